@@ -1,0 +1,101 @@
+import type { Bytes } from "../contract/bytes.ts";
+import { HaversackError } from "../contract/errors.ts";
+import type { ByteRange } from "../contract/files.ts";
+
+export interface ObjectInfo {
+  key: string;
+  size: number;
+  /** Unquoted. It may follow the content, so a body that is compared and swapped must never repeat. */
+  etag: string;
+  /** Milliseconds since the epoch, by the store's clock. */
+  modifiedAt: number;
+}
+
+export interface Attributes {
+  contentType?: string;
+  /** Lower-case ASCII names and ASCII values. */
+  metadata?: Readonly<Record<string, string>>;
+}
+
+export type ObjectHead = ObjectInfo & Attributes;
+
+/** Use exactly one of `stream()` and `bytes()`, once; cancel the stream to drop the body. */
+export interface StoredObject extends ObjectHead {
+  /** The part served, when a range was asked for. `size` stays the whole object's. */
+  range?: { offset: number; length: number };
+  stream(): ReadableStream<Uint8Array>;
+  bytes(): Promise<Bytes>;
+}
+
+export type Body = Uint8Array | { stream: ReadableStream<Uint8Array>; size: number };
+
+/** Stated on every write, so that an unconditional one cannot happen by omission. */
+export type WriteMode = { kind: "overwrite" } | { kind: "create" } | { kind: "update"; etag: string };
+
+export const OVERWRITE: WriteMode = { kind: "overwrite" };
+export const CREATE: WriteMode = { kind: "create" };
+
+/** Replaces exactly what was seen at a key: the object with this ETag, or nothing. */
+export const replacing = (etag: string | undefined): WriteMode =>
+  etag === undefined ? CREATE : { kind: "update", etag };
+
+export interface ListRequest {
+  prefix: string;
+  /** Group keys by the next `/` after the prefix. */
+  shallow?: boolean;
+  /** A key or a listed prefix. Neither it nor, for a prefix in a shallow list, anything below it comes back. */
+  after?: string;
+  /** At most 1,000, the default. */
+  limit?: number;
+}
+
+/** In UTF-8 byte order. A page may be short, but `next`, the `after` of the next page, is set whenever more may follow. */
+export interface ListPage {
+  objects: ObjectInfo[];
+  prefixes: string[];
+  next?: string;
+}
+
+export interface Part {
+  number: number;
+  etag: string;
+}
+
+/** A flat, strongly consistent object store. Failures of the store are thrown as `BucketFault`. */
+export interface Bucket {
+  /** Names the store and the full prefix. It keys every cache and queue. */
+  readonly identity: string;
+  /** The store allows about one write a second to a key, as R2 does. */
+  readonly throttlesKeys: boolean;
+  /** Null when missing. A range that starts at or past the end throws `range_not_satisfiable`, with `size`. */
+  get(key: string, range?: ByteRange): Promise<StoredObject | null>;
+  getIfChanged(key: string, etag: string): Promise<StoredObject | null | "unchanged">;
+  head(key: string): Promise<ObjectHead | null>;
+  /** Null when the mode's condition did not hold, or the store saw a competing write: nothing was stored. */
+  put(key: string, body: Body, mode: WriteMode, attributes?: Attributes): Promise<{ etag: string } | null>;
+  /** Any number of keys; missing ones are fine. */
+  delete(keys: readonly string[]): Promise<void>;
+  list(request: ListRequest): Promise<ListPage>;
+  /** Returns the upload's id. Parts count from 1, and all but the last have one size of 5 MiB or more. */
+  startUpload(key: string, attributes?: Attributes): Promise<string>;
+  /** Throws `not_found` when the upload is unknown, as `completeUpload` does. */
+  putPart(key: string, upload: string, number: number, body: Body): Promise<Part>;
+  /** Always unconditional: R2's binding cannot make it otherwise. */
+  completeUpload(key: string, upload: string, parts: readonly Part[]): Promise<{ etag: string }>;
+  abortUpload(key: string, upload: string): Promise<void>;
+}
+
+/**
+ * What became of a failed call. `throttled` and `refused` (credentials, permissions, a missing bucket) had no effect;
+ * after `unsure` a write may have landed, or still may.
+ */
+export type FaultKind = "throttled" | "refused" | "unsure";
+
+export class BucketFault extends HaversackError {
+  readonly kind: FaultKind;
+
+  constructor(kind: FaultKind, message: string, cause?: unknown) {
+    super("unavailable", message, {}, { cause });
+    this.kind = kind;
+  }
+}

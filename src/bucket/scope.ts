@@ -1,0 +1,44 @@
+import type { Limits } from "../contract/limits.ts";
+import type { Bucket } from "./bucket.ts";
+import type { Cache } from "./cache.ts";
+import type { Clock } from "./clock.ts";
+
+/** What the core takes from the process or request that it runs in. */
+export interface Runtime {
+  readonly clock: Clock;
+  readonly cache: Cache;
+  readonly limits: Limits;
+  /** Ring slots for new logs, when not the store's default. */
+  readonly ring?: number;
+  /** Keeps work alive past the answer. Its failure is ignored, so it must be work that the sweep can redo. */
+  defer(work: Promise<unknown>): void;
+}
+
+/** A write's permission to go ahead. Await `confirm` or `recheck` before acknowledging it. */
+export interface Pass {
+  /** Marks the session active, if that is due. Start it in the same wave as the write. */
+  confirm(): Promise<void>;
+  /** The same, on a fresh look at the session: for after a write that no anchor covers. */
+  recheck(): Promise<void>;
+}
+
+/** Keeps writes out of a session that is being deleted. */
+export interface Fence {
+  /**
+   * Call in a write's first wave; it stores nothing, and throws `session_deleting`.
+   * With `warm`, a remembered record will do, because the write is covered by a log's anchor.
+   */
+  enter(warm?: boolean): Promise<Pass>;
+}
+
+const OPEN_PASS: Pass = { confirm: async () => {}, recheck: async () => {} };
+
+/** For shared workspaces, which belong to no session. */
+export const NO_FENCE: Fence = { enter: async () => OPEN_PASS };
+
+/** All that history and files get: a bucket that can name nothing outside its prefix, and its fence. */
+export interface Scope {
+  readonly bucket: Bucket;
+  readonly fence: Fence;
+  readonly runtime: Runtime;
+}

@@ -1,0 +1,160 @@
+import type { Bytes, Content } from "./bytes.ts";
+import type { PageOptions, Precondition, Progress, StepOptions } from "./calls.ts";
+import type { FileLinkOptions, Link } from "./links.ts";
+
+export interface WrittenFile {
+  path: string;
+  size: number;
+  version: string;
+}
+
+export interface FileInfo extends WrittenFile {
+  contentType: string;
+  /** ISO 8601. */
+  modifiedAt: string;
+}
+
+export interface WriteOptions extends Precondition {
+  /** Taken from the file's extension by default. */
+  contentType?: string;
+  /** A stream's length, if known. */
+  size?: number;
+  onProgress?: (sentBytes: number) => void;
+  signal?: AbortSignal;
+}
+
+/** Bytes `offset` to `offset + length`, or the last `suffix` bytes. */
+export type ByteRange = { offset: number; length?: number } | { suffix: number };
+
+export interface ReadOptions {
+  range?: ByteRange;
+  /** Throw `precondition_failed` unless the file has this version. */
+  ifVersion?: string;
+}
+
+/** A file being read. Use one of `body`, `bytes()` and `text()`, once. `size` is the whole file's. */
+export interface FileContent extends FileInfo {
+  range?: { offset: number; length: number };
+  readonly body: ReadableStream<Uint8Array>;
+  bytes(): Promise<Bytes>;
+  text(): Promise<string>;
+}
+
+export interface LineWindowOptions {
+  /** From 1, inclusive. */
+  startLine?: number;
+  endLine?: number;
+  /** Characters to skip in the first line, to go on with one that was cut. */
+  column?: number;
+  maxCharacters?: number;
+}
+
+export interface LineWindow {
+  version: string;
+  totalLines: number;
+  /** Without their line ends. */
+  lines: { line: number; text: string }[];
+  /** Where to go on, when `maxCharacters` cut the window. */
+  next?: { startLine: number; column: number };
+}
+
+/** Line numbers refer to the file as it was before the call. An empty `newText` deletes the line. */
+export type Edit =
+  | { oldText: string; newText: string; replaceAll?: boolean }
+  | { line: number; newText: string; expectedText?: string }
+  | { append: string };
+
+export interface EditResult {
+  version: string;
+  replacements: number;
+}
+
+export interface ListOptions extends PageOptions {
+  recursive?: boolean;
+  /** A pattern without a slash matches names at any depth. */
+  glob?: string;
+}
+
+export interface DirectoryEntry {
+  /** Relative to the listed directory. */
+  name: string;
+  type: "file" | "directory";
+  size?: number;
+  version?: string;
+  modifiedAt?: string;
+  /** Why Haversack cannot address this name, which another tool wrote. */
+  invalid?: string;
+}
+
+export interface Listing extends Progress {
+  entries: DirectoryEntry[];
+  /** Changes when anything on this page does. */
+  version: string;
+}
+
+export interface SearchQuery extends PageOptions {
+  /** RE2 syntax, matched line by line. */
+  pattern: string;
+  literal?: boolean;
+  caseSensitive?: boolean;
+  /** A directory or one file. */
+  path?: string;
+  glob?: string;
+  /** Lines to include on each side of a match. */
+  context?: number;
+}
+
+export interface FileMatches {
+  path: string;
+  snippet: string;
+  matches: { line: number; text: string; before?: string[]; after?: string[] }[];
+}
+
+export interface SearchResults extends Progress {
+  results: FileMatches[];
+  /** Files that were not searched, binary ones aside. */
+  skipped?: { path: string; reason: string }[];
+}
+
+export interface FileToWrite extends Precondition {
+  path: string;
+  content: string | Uint8Array;
+  contentType?: string;
+}
+
+export interface TransferOptions extends StepOptions {
+  /** Replace files at the destination; refused with `already_exists` by default. */
+  overwrite?: boolean;
+}
+
+/** A tree of files: a session's own, or a shared one. Paths are relative to its root. */
+export interface Workspace {
+  /** Creates or replaces a file of any size up to the limit. */
+  write(path: string, content: Content, options?: WriteOptions): Promise<WrittenFile>;
+  writeMany(files: readonly FileToWrite[]): Promise<WrittenFile[]>;
+  /** Null when there is no such file. */
+  read(path: string, options?: ReadOptions): Promise<FileContent | null>;
+  /** In the order asked, with null for each missing file. */
+  readMany(paths: readonly string[]): Promise<((FileInfo & { content: Bytes }) | null)[]>;
+  readLines(path: string, options?: LineWindowOptions): Promise<LineWindow | null>;
+  stat(path: string): Promise<FileInfo | null>;
+  /** Applies all the edits or none. Concurrent edits are retried, so each lands. */
+  edit(path: string, edits: readonly Edit[], options?: Pick<Precondition, "ifVersion">): Promise<EditResult>;
+  /** Deletes a file. False for a directory or a missing path. */
+  delete(path: string): Promise<boolean>;
+  /** Null when there is no such directory. The root always exists. */
+  list(path?: string, options?: ListOptions): Promise<Listing | null>;
+  createDirectory(path: string): Promise<void>;
+  /** Removes an empty directory. False for the root, a missing path, a file, or a directory that holds anything. */
+  deleteDirectory(path: string): Promise<boolean>;
+  /** Like `deleteDirectory`, but throws the reason; with `recursive` it removes the contents too. */
+  removeDirectory(path: string, options?: StepOptions & { recursive?: boolean }): Promise<Progress>;
+  /** Copies a file or a directory. */
+  copy(from: string, to: string, options?: TransferOptions): Promise<Progress>;
+  /** Copies, then deletes, so that an interrupted move loses nothing. */
+  move(from: string, to: string, options?: TransferOptions): Promise<Progress>;
+  search(query: SearchQuery): Promise<SearchResults>;
+  link(path: string, options?: FileLinkOptions): Promise<Link>;
+  /** A directory as a zip archive. */
+  zip(path?: string): Promise<ReadableStream<Uint8Array>>;
+}

@@ -1,0 +1,96 @@
+import type { PageOptions, Progress, StepOptions } from "./calls.ts";
+import type { Workspace } from "./files.ts";
+import type { Codec, History, HistoryMatch, HistoryMatches, LogInfo, TextQuery } from "./history.ts";
+import type { State } from "./state.ts";
+
+/** Who is calling. Plain data, so it can sit in an agent run's context. */
+export interface Caller {
+  tenant: string;
+  user: string;
+  /** Restricts nothing by itself; a remote store passes it to its token function. */
+  session?: string;
+}
+
+/** The way in, over a bucket or over HTTP. Making a handle costs no I/O, and throws on a bad id. */
+export interface Store {
+  user(caller: Caller): User;
+  tenant(tenant: string): Tenant;
+}
+
+export interface SessionInfo {
+  id: string;
+  title?: string;
+  metadata?: Record<string, unknown>;
+  /** Times are ISO 8601. */
+  createdAt: string;
+  /** The latest write, to within 10 seconds. */
+  updatedAt: string;
+  expiresAt?: string;
+}
+
+/** A field that is given is replaced whole; null clears it. */
+export interface SessionChanges {
+  title?: string | null;
+  metadata?: Record<string, unknown> | null;
+  expiresAt?: string | null;
+}
+
+export interface SessionList extends Progress {
+  sessions: SessionInfo[];
+}
+
+export interface ForkOptions extends StepOptions {
+  /** Keep only the first `at` entries of `log`. Without it, every log and state document is copied. */
+  at?: number;
+  log?: string;
+  /** Copy the files and notes too; true by default. */
+  files?: boolean;
+  /** The source's title by default. */
+  title?: string;
+}
+
+/** One user's sessions and the workspaces they share. */
+export interface User {
+  session(id: string): Session;
+  /** A workspace shared by this user's sessions, or by the whole tenant. */
+  workspace(owner: "user" | "tenant", name: string): Workspace;
+  /** Most recently active first. */
+  sessions(options?: PageOptions): Promise<SessionList>;
+  /** Searches one log ("main" by default) of every session, most recently active first. */
+  search(query: TextQuery & { log?: string }): Promise<HistoryMatches<HistoryMatch & { session: string }>>;
+  /** Copies session `from` into a new, independent session `to`. */
+  fork(from: string, to: string, options?: ForkOptions): Promise<Progress>;
+}
+
+/** A session exists from its first write; reading never creates one. */
+export interface Session {
+  readonly id: string;
+  readonly files: Workspace;
+  /** The agent's notebook, kept apart from its working files. */
+  readonly notes: Workspace;
+  history<T = unknown>(log?: string, codec?: Codec<T>): History<T>;
+  logs(options?: PageOptions): Promise<Progress & { logs: LogInfo[] }>;
+  state<T = unknown>(name: string, codec?: Codec<T>): State<T>;
+  states(options?: PageOptions): Promise<Progress & { names: string[] }>;
+  /** Null when the session does not exist. */
+  info(): Promise<SessionInfo | null>;
+  update(changes: SessionChanges): Promise<SessionInfo>;
+  /** The record, files, notes, logs and state as a zip archive. */
+  zip(): Promise<ReadableStream<Uint8Array>>;
+  /** Removes all content. The id can be used again at once. */
+  delete(options?: StepOptions): Promise<Progress>;
+}
+
+/** Totals so far; complete when there is no cursor. */
+export interface Usage extends Progress {
+  bytes: number;
+  objects: number;
+}
+
+/** An operator's view of one tenant. Over HTTP it needs the `admin` scope. */
+export interface Tenant {
+  users(options?: PageOptions): Promise<Progress & { users: string[] }>;
+  usage(options?: StepOptions & { user?: string }): Promise<Usage>;
+  eraseUser(user: string, options?: StepOptions): Promise<Progress>;
+  erase(options?: StepOptions): Promise<Progress>;
+}
