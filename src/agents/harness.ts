@@ -1,0 +1,52 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { openRun, type Run, type RunIds, type RunOptions } from "./run.ts";
+import type { Tool } from "./tools/tool.ts";
+import { instructionsFor, selectTools, type ToolOptions } from "./toolset.ts";
+
+export interface HarnessOptions extends RunOptions, ToolOptions {}
+
+/** What an agent needs from storage. It belongs to no session: each run names its own. */
+export interface Harness {
+  readonly tools: readonly (Tool & { needsApproval: boolean })[];
+  /**
+   * Opens a run for these ids, without I/O; call it once per run. If `ids` has none of the four fields, this is the
+   * run of the enclosing `withSession`. Throws `missing_session` when there is neither a session nor a scope.
+   */
+  open(ids?: RunIds): Run;
+  /** Makes one run current for everything that `work` starts. */
+  withSession<T>(ids: RunIds, work: (run: Run) => T): T;
+  /** What to tell the model about the tools, with the notebook's index. Read once per run. */
+  instructions(run: Run): Promise<string>;
+}
+
+const ID_FIELDS = ["tenant", "user", "session", "scope"];
+
+/**
+ * Builds the harness once, before any session exists.
+ *
+ * @example
+ * const harness = createHarness({ store });
+ * await harness.withSession({ tenant: "acme", user: "u1", session: "t1" }, () => runTheAgent());
+ */
+export function createHarness(options: HarnessOptions): Harness {
+  const current = new AsyncLocalStorage<Run>();
+  const told = new WeakMap<Run, Promise<string>>();
+  return {
+    tools: selectTools(options).map((tool) => ({ ...tool, needsApproval: options.approval?.[tool.access] ?? false })),
+    open(given) {
+      const ids: RunIds = Object(given);
+      // Ids are never mixed: a context that lost its session must not borrow the enclosing one.
+      const enclosing = ID_FIELDS.some((field) => field in ids) ? undefined : current.getStore();
+      return enclosing ?? openRun(options, ids);
+    },
+    withSession(ids, work) {
+      const run = openRun(options, Object(ids));
+      return current.run(run, work, run);
+    },
+    instructions(run) {
+      const text = told.get(run) ?? instructionsFor(options, run);
+      told.set(run, text);
+      return text;
+    },
+  };
+}

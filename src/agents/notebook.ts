@@ -1,0 +1,51 @@
+import type { Progress } from "../contract/calls.ts";
+import { HaversackError, hasCode } from "../contract/errors.ts";
+import type { ListOptions, Workspace } from "../contract/files.ts";
+
+/** All descriptions are in this one file beside the notes, so that the index costs one round trip. */
+export const DESCRIPTIONS = ".descriptions.json";
+
+const INDEX_NOTES = 50;
+const DEADLINE_MS = 30_000;
+
+async function readDescriptions(notes: Workspace): Promise<{ byName: Map<string, string>; version?: string }> {
+  const file = await notes.read(DESCRIPTIONS);
+  return { byName: new Map(file ? JSON.parse(await file.text()) : []), version: file?.version };
+}
+
+/** Sets a note's description, or removes it if empty. Compare-and-swap keeps what other replicas set meanwhile. */
+export async function describeNote(notes: Workspace, name: string, description: string): Promise<void> {
+  const deadline = Date.now() + DEADLINE_MS;
+  for (let attempt = 1; Date.now() < deadline; attempt++) {
+    const { byName, version } = await readDescriptions(notes);
+    if ((byName.get(name) ?? "") === description) return;
+    if (description) byName.set(name, description);
+    else byName.delete(name);
+    try {
+      await notes.write(DESCRIPTIONS, JSON.stringify([...byName]), { ifVersion: version, ifAbsent: !version });
+      return;
+    } catch (error) {
+      if (!hasCode(error, "precondition_failed")) throw error;
+    }
+    await new Promise((resume) => setTimeout(resume, Math.random() * Math.min(10 * 2 ** attempt, 1000)));
+  }
+  throw new HaversackError("contended", "Other writers kept changing the notebook's descriptions. Try again.");
+}
+
+/** A page of notes, a row each. Descriptions are quoted, so that one cannot pass for a row or an instruction. */
+export async function listNotes(notes: Workspace, options: ListOptions): Promise<Progress & { rows: string[] }> {
+  const [page, { byName }] = await Promise.all([notes.list("", options), readDescriptions(notes)]);
+  const rows = (page?.entries ?? [])
+    .filter(({ name, type, invalid }) => type === "file" && !invalid && name !== DESCRIPTIONS)
+    .map(({ name }) => (byName.has(name) ? `${name}: ${JSON.stringify(byName.get(name))}` : name));
+  return { rows, cursor: page?.cursor };
+}
+
+/** What the model is told of its notebook at the start of a run. */
+export async function notebookIndex(notes: Workspace): Promise<string> {
+  const { rows, cursor } = await listNotes(notes, { limit: INDEX_NOTES + 2 });
+  if (!rows.length && !cursor) return "Your notebook is empty.";
+  const index = rows.slice(0, INDEX_NOTES).map((row) => `- ${row}`);
+  if (cursor || rows.length > INDEX_NOTES) index.push("There are more; file_memory_ls lists them all.");
+  return ["Your notebook holds these notes:", ...index].join("\n");
+}

@@ -1,0 +1,59 @@
+import * as z from "zod";
+import type { Progress } from "../../contract/calls.ts";
+import { HaversackError } from "../../contract/errors.ts";
+import { excerpt } from "../../contract/excerpt.ts";
+
+/** The characters of content in one tool result: about 5,000 tokens. */
+export const MAX_OUTPUT = 20_000;
+
+/** How many pages of a sparse search one call looks through before it hands the model a cursor. */
+const MAX_EMPTY_PAGES = 5;
+
+export const cursorInput = z.string().optional().describe("From the end of a result that was cut, to go on from there");
+
+/** Shortens `text` to `max` characters, and says so. */
+export function clip(text: string, max: number): string {
+  return text.length <= max ? text : `${excerpt(text, 0, max)}… [cut from ${text.length} characters]`;
+}
+
+/** Ends a partial result with the arguments that get the next part. */
+export function cut(text: string, next: Record<string, string | number>): string {
+  return `${text}\n[Cut here. To go on, repeat the call with ${JSON.stringify(next)}.]`;
+}
+
+/** How many of the rows fit in one result; at least one. */
+export function fitting(rows: readonly string[]): number {
+  let size = 0;
+  const over = rows.findIndex((row) => {
+    size += row.length + 1;
+    return size > MAX_OUTPUT;
+  });
+  return over < 0 ? rows.length : Math.max(over, 1);
+}
+
+/** A page of the store's may not fit in one result, so a tool's cursor is the rows already shown, then the store's. */
+function parseCursor(cursor: string): { shown: number; at: string | undefined } {
+  const parts = /^(\d+):(.*)$/s.exec(cursor);
+  if (!parts) throw new HaversackError("invalid_cursor", "The cursor is not one that this tool gave.");
+  return { shown: Number(parts[1]), at: parts[2] || undefined };
+}
+
+/** One bounded result of a paged call, a row to a line, or `none` if there are no rows at all. */
+export async function paged(
+  cursor: string | undefined,
+  none: string,
+  read: (cursor: string | undefined) => Promise<Progress & { rows: string[] }>,
+): Promise<string> {
+  let { shown, at } = parseCursor(cursor || "0:");
+  for (let tried = 1; ; tried++) {
+    const page = await read(at);
+    const rows = page.rows.slice(shown);
+    const count = fitting(rows);
+    const text = rows.slice(0, count).join("\n");
+    if (count < rows.length) return cut(text, { cursor: `${shown + count}:${at ?? ""}` });
+    if (page.cursor === undefined) return text || (cursor ? "There is no more." : none);
+    if (text || tried === MAX_EMPTY_PAGES) return cut(text || "Nothing so far.", { cursor: `0:${page.cursor}` });
+    shown = 0;
+    at = page.cursor;
+  }
+}

@@ -1,0 +1,51 @@
+import { notebookIndex } from "./notebook.ts";
+import type { Run } from "./run.ts";
+import { fileTools, linkTool } from "./tools/files.ts";
+import { memoryTools } from "./tools/memory.ts";
+import type { Tool } from "./tools/tool.ts";
+
+const GROUPS = {
+  files: {
+    tools: fileTools,
+    instructions:
+      "The file_access tools work on your workspace, whose files last between turns. Paths start at its root. " +
+      "Change a file with the replace tools instead of writing it again.",
+  },
+  links: {
+    tools: [linkTool],
+    instructions: "Refer to files by their paths. Links expire, so make one only when the user wants to download.",
+  },
+  memory: {
+    tools: memoryTools,
+    instructions:
+      "The file_memory tools work on your notebook, apart from the workspace. Keep plans, decisions and findings " +
+      "there, each with a description, and look there before you redo work.",
+  },
+};
+
+export type ToolGroup = keyof typeof GROUPS;
+
+export interface ToolOptions {
+  /** Which groups of tools the model gets; all by default. */
+  tools?: readonly ToolGroup[];
+  /** Offer only the tools that change nothing. */
+  readOnly?: boolean;
+  /** Ask a person before reading or writing tools run. Both are off by default. */
+  approval?: { read?: boolean; write?: boolean };
+}
+
+const groupsOf = (options: ToolOptions): readonly ToolGroup[] => options.tools ?? (Object.keys(GROUPS) as ToolGroup[]);
+
+export function selectTools(options: ToolOptions): Tool[] {
+  const tools = groupsOf(options).flatMap((group) => GROUPS[group].tools);
+  return options.readOnly ? tools.filter((tool) => tool.access === "read") : tools;
+}
+
+/** The instructions for the selected tools; given a run, followed by its notebook's index. */
+export async function instructionsFor(options: ToolOptions, run?: Run): Promise<string> {
+  const groups = groupsOf(options);
+  const paragraphs = groups.map((group) => GROUPS[group].instructions);
+  if (options.readOnly) paragraphs.push("In this run you can only read: nothing can be written, changed or deleted.");
+  if (run && groups.includes("memory")) paragraphs.push(await notebookIndex(run.notes));
+  return paragraphs.join("\n\n");
+}
