@@ -1,0 +1,33 @@
+import { type Bytes, concat, piecesOf } from "../contract/bytes.ts";
+import { HaversackError } from "../contract/errors.ts";
+import type { Body } from "./bucket.ts";
+
+export const sizeOf = (body: Body): number => (body instanceof Uint8Array ? body.length : body.size);
+
+/**
+ * A body piece by piece, failing if it is not the size it stated. The piece that completes it is held back until the
+ * stream has ended well, or a store that counts bytes would keep the front of a body that went on to fail.
+ */
+export async function* piecesOfBody(body: Body): AsyncGenerator<Uint8Array> {
+  if (body instanceof Uint8Array) return yield body;
+  let seen = 0;
+  let last: Uint8Array | undefined;
+  for await (const piece of piecesOf(body.stream)) {
+    seen += piece.length;
+    if (seen > body.size) break;
+    if (seen < body.size) yield piece;
+    else last ??= piece;
+  }
+  if (seen !== body.size) {
+    const problem = seen > body.size ? "is longer than" : `ended after ${seen} of`;
+    throw new HaversackError("invalid_request", `The body ${problem} its stated ${body.size} bytes.`);
+  }
+  if (last) yield last;
+}
+
+/** A copy of the whole body. */
+export async function bytesOfBody(body: Body): Promise<Bytes> {
+  const pieces: Uint8Array[] = [];
+  for await (const piece of piecesOfBody(body)) pieces.push(piece);
+  return concat(pieces);
+}

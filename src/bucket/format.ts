@@ -1,0 +1,79 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { toBytes, toText } from "../contract/bytes.ts";
+import { HaversackError } from "../contract/errors.ts";
+import { attempt } from "./attempt.ts";
+import { KEY_INTERVAL_MS, startBackoff } from "./backoff.ts";
+import { type Bucket, BucketFault, OVERWRITE, replacing } from "./bucket.ts";
+import { TRUST_MS } from "./cache.ts";
+import type { Clock } from "./clock.ts";
+import { probe, type Verdict } from "./probe.ts";
+import { RETRY_MS } from "./retry.ts";
+
+export const FORMAT_KEY = "haversack.json";
+export const FORMAT_VERSION = 1;
+
+/** One bucket may be reached by several addresses, each of which is probed. */
+const MAX_PROBES = 16;
+
+/** A verdict names its store, so that it does not travel with a copy of the bucket. */
+type Probed = Verdict & { store: string; at: number };
+
+interface FormatFile {
+  etag?: string;
+  probes: Probed[];
+}
+
+const storeOf = (bucket: Bucket): string => bytesToHex(sha256(toBytes(bucket.identity))).slice(0, 16);
+
+function parse(text: string): Probed[] {
+  let file: { format?: unknown; probes?: unknown } | null;
+  try {
+    file = JSON.parse(text);
+  } catch {
+    file = null;
+  }
+  if (file?.format === FORMAT_VERSION) return Array.isArray(file.probes) ? file.probes.filter(Boolean) : [];
+  const problem =
+    file?.format === undefined
+      ? "states no format. Restore it, or use another bucket or prefix"
+      : `states format ${JSON.stringify(file.format)}, and this Haversack knows only ${FORMAT_VERSION}. Upgrade it`;
+  throw new HaversackError("unsupported_format", `The bucket's ${FORMAT_KEY} ${problem}.`);
+}
+
+async function readFormatFile(bucket: Bucket): Promise<FormatFile> {
+  const object = await bucket.get(FORMAT_KEY);
+  return object ? { etag: object.etag, probes: parse(toText(await object.bytes())) } : { probes: [] };
+}
+
+/** A bad verdict lapses, so that a store that has been upgraded is let in. */
+function verdictIn({ probes }: FormatFile, bucket: Bucket, clock: Clock): Verdict | undefined {
+  const store = storeOf(bucket);
+  return probes.find((probed) => probed.store === store && (probed.safe || clock.now() - probed.at < TRUST_MS));
+}
+
+/** The verdict that is kept for this store, if any. Throws `unsupported_format`; writes nothing. */
+export async function readVerdict(bucket: Bucket, clock: Clock): Promise<Verdict | undefined> {
+  return verdictIn(await readFormatFile(bucket), bucket, clock);
+}
+
+/** The same, but probes a store that has no verdict and keeps the result, with the format version. */
+export async function establishVerdict(bucket: Bucket, clock: Clock): Promise<Verdict> {
+  let file = await readFormatFile(bucket);
+  const kept = verdictIn(file, bucket, clock);
+  if (kept) return kept;
+  const probed: Probed = { store: storeOf(bucket), at: clock.now(), ...(await probe(bucket, clock)) };
+  const backoff = startBackoff(clock, RETRY_MS);
+  do {
+    const probes = [probed, ...file.probes.filter(({ store }) => store !== probed.store)].slice(0, MAX_PROBES);
+    const body = toBytes(`${JSON.stringify({ format: FORMAT_VERSION, probes }, null, 2)}\n`);
+    const mode = probed.safe ? replacing(file.etag) : OVERWRITE;
+    const { outcome } = await attempt(bucket.put(FORMAT_KEY, body, mode, { contentType: "application/json" }));
+    if (outcome === "won") return probed;
+    if (!(await backoff.pause(outcome === "throttled" ? KEY_INTERVAL_MS : 0))) {
+      throw new BucketFault("unsure", `The bucket would not store ${FORMAT_KEY}. Try again.`);
+    }
+    file = await readFormatFile(bucket);
+  } while (!verdictIn(file, bucket, clock));
+  return probed;
+}

@@ -1,0 +1,113 @@
+import { HaversackError, hasCode } from "../contract/errors.ts";
+import { type Bucket, BucketFault } from "./bucket.ts";
+import { TRUST_MS } from "./cache.ts";
+import { establishVerdict, readVerdict } from "./format.ts";
+import { hasBody, intercept } from "./intercept.ts";
+import type { Verdict } from "./probe.ts";
+import { withRetry } from "./retry.ts";
+import type { Runtime } from "./scope.ts";
+
+type Host = Pick<Runtime, "clock" | "cache" | "defer">;
+
+/** That the format was a known one at `at`, and the store's verdict if it had one. */
+interface Checked {
+  at: number;
+  verdict?: Verdict;
+}
+
+/** After this long a check is made again, beside the calls that it covers and not before them. */
+const RECHECK_MS = TRUST_MS / 2;
+
+/** How long a call waits for a check that another began. */
+const PATIENCE_MS = 5_000;
+
+/** Lets calls share one run of `work`. They do not wait for ever: in a Worker it ends with the request that began it. */
+function shared<T>({ clock, defer }: Host, work: () => Promise<T>): () => Promise<T> {
+  let running: Promise<T> | undefined;
+  function start(): Promise<T> {
+    const run = work().finally(() => {
+      if (running === run) running = undefined;
+    });
+    running = run;
+    defer(run.catch(() => {}));
+    return run;
+  }
+  async function join(run: Promise<T>): Promise<T> {
+    const timer = new AbortController();
+    await Promise.race([run, clock.sleep(PATIENCE_MS, timer.signal)]).finally(() => timer.abort());
+    if (running === run) return Promise.race([run, start()]);
+    return running ? Promise.race([run, join(running)]) : run;
+  }
+  return () => (running ? join(running) : start());
+}
+
+function refuseUnsafe(verdict: Verdict): void {
+  if (verdict.safe) return;
+  throw new HaversackError(
+    "unsafe_bucket",
+    `Haversack will not write to this store, because ${verdict.reason}. Use one that honours conditional writes.`,
+  );
+}
+
+/** The write that waited for a failed check was never sent, so its outcome is not in doubt. */
+function neverSent(error: unknown): never {
+  throw error instanceof BucketFault ? new BucketFault("refused", error.message, error) : error;
+}
+
+/**
+ * A bucket as the core uses it: retried, refused if its format is unknown, and probed before its first write.
+ * It does no I/O until it is used, and reading never writes.
+ */
+export function openBucket(store: Bucket, host: Host): Bucket {
+  const { clock, cache } = host;
+  const bucket = withRetry(store, clock);
+  const checks = cache.shelf<Checked>("format");
+
+  // A check outlives whatever was cached before its renewal fell due, so a warm write never waits for one.
+  const remember = (checked: Checked): void => checks.set(store.identity, checked, 0, checked.at + RECHECK_MS);
+
+  async function remembering<T extends Verdict | undefined>(check: Promise<T>): Promise<T> {
+    try {
+      const verdict = await check;
+      remember({ at: clock.now(), verdict });
+      return verdict;
+    } catch (error) {
+      if (hasCode(error, "unsupported_format")) checks.delete(store.identity);
+      throw error;
+    }
+  }
+
+  const read = shared(host, () => remembering(readVerdict(bucket, clock)));
+  const establish = shared(host, () => remembering(establishVerdict(bucket, clock)));
+  let renewedAt = Number.NEGATIVE_INFINITY;
+
+  function recall(): Checked | undefined {
+    const checked = checks.get(store.identity);
+    if (checked && clock.now() - checked.at >= RECHECK_MS && clock.now() - renewedAt >= PATIENCE_MS) {
+      renewedAt = clock.now();
+      read().catch(() => {});
+    }
+    return checked;
+  }
+
+  async function readChecked<T>(send: () => Promise<T>): Promise<T> {
+    const [check, result] = await Promise.allSettled([read(), send()]);
+    if (check.status === "rejected") {
+      if (result.status === "fulfilled" && hasBody(result.value)) await result.value.stream().cancel();
+      throw check.reason;
+    }
+    if (result.status === "rejected") throw result.reason;
+    return result.value;
+  }
+
+  async function writeChecked<T>(verdict: Verdict | undefined, send: () => Promise<T>): Promise<T> {
+    refuseUnsafe(verdict ?? (await establish().catch(neverSent)));
+    return send();
+  }
+
+  return intercept(bucket, (call, send) => {
+    const checked = recall();
+    if (call.writes) return writeChecked(checked?.verdict, send);
+    return checked ? send() : readChecked(send);
+  });
+}

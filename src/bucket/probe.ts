@@ -1,0 +1,64 @@
+import { toBytes } from "../contract/bytes.ts";
+import { KEY_INTERVAL_MS, startBackoff } from "./backoff.ts";
+import { type Bucket, BucketFault, CREATE, OVERWRITE, replacing, type WriteMode } from "./bucket.ts";
+import { type Clock, systemClock } from "./clock.ts";
+import { RETRY_MS, withRetry } from "./retry.ts";
+
+export type Verdict = { safe: true } | { safe: false; reason: string };
+
+interface Trial {
+  /** Whether the key holds an object beforehand. */
+  occupied: boolean;
+  mode(etag: string | undefined): WriteMode;
+  lands: boolean;
+  otherwise: string;
+}
+
+const TRIALS: readonly Trial[] = [
+  { occupied: true, mode: () => CREATE, lands: false, otherwise: "it ignores If-None-Match and overwrote an object" },
+  {
+    occupied: true,
+    mode: () => replacing("0".repeat(32)),
+    lands: false,
+    otherwise: "it ignores If-Match and overwrote an object that had another ETag",
+  },
+  { occupied: true, mode: replacing, lands: true, otherwise: "it failed an If-Match write that had the right ETag" },
+  { occupied: false, mode: () => CREATE, lands: true, otherwise: "it failed an If-None-Match write to a free key" },
+];
+
+/** What is wrong with the store, if this trial shows anything. */
+async function runTrial(bucket: Bucket, clock: Clock, key: string, trial: Trial): Promise<string | undefined> {
+  const before = trial.occupied ? await bucket.put(key, toBytes("before"), OVERWRITE) : null;
+  const backoff = startBackoff(clock, RETRY_MS);
+  for (;;) {
+    try {
+      const stored = await bucket.put(key, toBytes("after"), trial.mode(before?.etag));
+      return (stored !== null) === trial.lands ? undefined : trial.otherwise;
+    } catch (fault) {
+      if (!(fault instanceof BucketFault)) throw fault;
+      // Only where a plain write has just worked is a refusal about the condition, not about permissions.
+      if (fault.kind === "refused" && before) return `it rejects conditional writes (${fault.message})`;
+      if (fault.kind !== "throttled" || !(await backoff.pause(KEY_INTERVAL_MS))) throw fault;
+    }
+  }
+}
+
+/**
+ * Finds out, on a few scratch objects, whether a store honours conditional writes. Each trial has a key of its own,
+ * so a store that throttles keys costs one wait. A store that is down gives no verdict: that throws.
+ */
+export async function probe(store: Bucket, clock: Clock = systemClock): Promise<Verdict> {
+  const bucket = withRetry(store, clock);
+  const run = clock.nonce();
+  const keyOf = (_: Trial, number: number): string => `probe/${run}-${number}`;
+  const results = await Promise.allSettled(
+    TRIALS.map((trial, number) => runTrial(bucket, clock, keyOf(trial, number), trial)),
+  );
+  // The verdict stands even if the scratch objects cannot be removed.
+  await bucket.delete(TRIALS.map(keyOf)).catch(() => {});
+  for (const result of results) {
+    if (result.status === "fulfilled" && result.value) return { safe: false, reason: result.value };
+  }
+  for (const result of results) if (result.status === "rejected") throw result.reason;
+  return { safe: true };
+}

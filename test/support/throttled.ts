@@ -1,0 +1,21 @@
+import { KEY_INTERVAL_MS } from "../../src/bucket/backoff.ts";
+import { type Bucket, BucketFault } from "../../src/bucket/bucket.ts";
+import { type Clock, systemClock } from "../../src/bucket/clock.ts";
+import { intercept } from "../../src/bucket/intercept.ts";
+
+/** R2's limit of one write a second to a key, failed conditions included. `refused` lists the keys that met it. */
+export function throttled(store: Bucket, clock: Pick<Clock, "now"> = systemClock) {
+  const writtenAt = new Map<string, number>();
+  const refused: string[] = [];
+  const bucket = intercept(store, async ({ method, keys: [key = ""] }, send) => {
+    if (method === "put" || method === "completeUpload") {
+      if (clock.now() - (writtenAt.get(key) ?? Number.NEGATIVE_INFINITY) < KEY_INTERVAL_MS) {
+        refused.push(key);
+        throw new BucketFault("throttled", `More than one write a second to ${key}.`);
+      }
+      writtenAt.set(key, clock.now());
+    }
+    return send();
+  });
+  return { bucket: { ...bucket, throttlesKeys: true } satisfies Bucket, refused };
+}
