@@ -1,4 +1,12 @@
+export { type MessageView, viewOf } from "../contract/messages.ts";
 export { createHarness, type Harness, type HarnessOptions } from "./harness.ts";
+export {
+  createHistoryProvider,
+  type HistoryProvider,
+  type HistoryProviderOptions,
+  type Turn,
+} from "./history-provider.ts";
 export type { Run, RunIds } from "./run.ts";
 export type { Tool, ToolResult } from "./tools/tool.ts";
 export type { ToolGroup } from "./toolset.ts";
+export { readWindow, windowOf } from "./window.ts";

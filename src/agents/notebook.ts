@@ -1,12 +1,11 @@
 import type { Progress } from "../contract/calls.ts";
-import { HaversackError, hasCode } from "../contract/errors.ts";
 import type { ListOptions, Workspace } from "../contract/files.ts";
+import { untilUncontended } from "./contention.ts";
 
 /** All descriptions are in this one file beside the notes, so that the index costs one round trip. */
 export const DESCRIPTIONS = ".descriptions.json";
 
 const INDEX_NOTES = 50;
-const DEADLINE_MS = 30_000;
 
 async function readDescriptions(notes: Workspace): Promise<{ byName: Map<string, string>; version?: string }> {
   const file = await notes.read(DESCRIPTIONS);
@@ -14,22 +13,14 @@ async function readDescriptions(notes: Workspace): Promise<{ byName: Map<string,
 }
 
 /** Sets a note's description, or removes it if empty. Compare-and-swap keeps what other replicas set meanwhile. */
-export async function describeNote(notes: Workspace, name: string, description: string): Promise<void> {
-  const deadline = Date.now() + DEADLINE_MS;
-  for (let attempt = 1; Date.now() < deadline; attempt++) {
+export function describeNote(notes: Workspace, name: string, description: string): Promise<void> {
+  return untilUncontended("the notebook's descriptions", async () => {
     const { byName, version } = await readDescriptions(notes);
     if ((byName.get(name) ?? "") === description) return;
     if (description) byName.set(name, description);
     else byName.delete(name);
-    try {
-      await notes.write(DESCRIPTIONS, JSON.stringify([...byName]), { ifVersion: version, ifAbsent: !version });
-      return;
-    } catch (error) {
-      if (!hasCode(error, "precondition_failed")) throw error;
-    }
-    await new Promise((resume) => setTimeout(resume, Math.random() * Math.min(10 * 2 ** attempt, 1000)));
-  }
-  throw new HaversackError("contended", "Other writers kept changing the notebook's descriptions. Try again.");
+    await notes.write(DESCRIPTIONS, JSON.stringify([...byName]), version ? { ifVersion: version } : { ifAbsent: true });
+  });
 }
 
 /** A page of notes, a row each. Descriptions are quoted, so that one cannot pass for a row or an instruction. */

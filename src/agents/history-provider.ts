@@ -1,0 +1,59 @@
+import type { AppendOptions, Codec, History } from "../contract/history.ts";
+import type { Run } from "./run.ts";
+import { readWindow } from "./window.ts";
+
+export interface HistoryProviderOptions<T> {
+  /** "main" by default. */
+  log?: string;
+  /** JSON by default. */
+  codec?: Codec<T>;
+  /** Load a window of this many messages, which never splits a tool call from its result. All by default. */
+  last?: number;
+  /** False makes a provider that only records, such as an audit log. */
+  loadMessages?: boolean;
+  /** Do not load messages marked `additional_properties._excluded`. They stay in the log. */
+  skipExcluded?: boolean;
+  storeInputs?: boolean;
+  storeOutputs?: boolean;
+  /** Store context messages too: all of them, or those of the named sources. Off by default. */
+  storeContext?: boolean | readonly string[];
+}
+
+/** The new messages of one turn. What was loaded from the history does not belong here. */
+export interface Turn<T> {
+  /** What retrieval and the like added for the model, by source. */
+  context?: Record<string, readonly T[]>;
+  inputs?: readonly T[];
+  outputs?: readonly T[];
+}
+
+export interface HistoryProvider<T> {
+  load(run: Run): Promise<T[]>;
+  /** Stores the turn in one commit: context, then inputs, then outputs. */
+  save(run: Run, turn: Turn<T>, options?: AppendOptions): Promise<void>;
+}
+
+const isExcluded = (message: unknown): boolean => Boolean(Object(message).additional_properties?._excluded);
+
+/** Loads a session's messages before a turn and saves the new ones after it. One provider serves every session. */
+export function createHistoryProvider<T>(options: HistoryProviderOptions<T> = {}): HistoryProvider<T> {
+  const { loadMessages = true, storeInputs = true, storeOutputs = true, storeContext = false } = options;
+  const historyOf = (run: Run): History<T> => run.session().history(options.log, options.codec);
+  const storesFrom = (source: string): boolean =>
+    typeof storeContext === "boolean" ? storeContext : storeContext.includes(source);
+  return {
+    async load(run) {
+      if (!loadMessages) return [];
+      return readWindow(historyOf(run), options.last, (message) => !(options.skipExcluded && isExcluded(message)));
+    },
+    async save(run, { context = {}, inputs = [], outputs = [] }, conditions) {
+      const history = historyOf(run);
+      const messages = [
+        ...Object.entries(context).flatMap(([source, added]) => (storesFrom(source) ? added : [])),
+        ...(storeInputs ? inputs : []),
+        ...(storeOutputs ? outputs : []),
+      ];
+      if (messages.length) await history.append(messages, conditions);
+    },
+  };
+}

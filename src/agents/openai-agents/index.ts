@@ -1,0 +1,2 @@
+export { agentSession } from "./session.ts";
+export { agentInstructions, agentTools } from "./tools.ts";

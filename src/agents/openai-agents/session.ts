@@ -1,0 +1,45 @@
+import type { AgentInputItem, SessionHistoryTransactionAwareSession } from "@openai/agents-core";
+import { untilUncontended } from "../contention.ts";
+import type { Harness } from "../harness.ts";
+import type { RunIds } from "../run.ts";
+import { readWindow } from "../window.ts";
+import { itemCodec } from "./items.ts";
+import { applyTransaction, OPERATIONS } from "./transactions.ts";
+
+/**
+ * One conversation's `Session`. Make one for each run: it costs no I/O. Without `ids` it is that of the enclosing
+ * `withSession`. With `last`, the model gets a window of that many items, which never splits a call from its result.
+ */
+export function agentSession(
+  harness: Harness,
+  ids?: RunIds,
+  options: { last?: number } = {},
+): SessionHistoryTransactionAwareSession {
+  const session = harness.open(ids).session();
+  const history = session.history(undefined, itemCodec);
+
+  async function addItems(items: AgentInputItem[]): Promise<void> {
+    if (items.length) await history.append(items);
+  }
+
+  return {
+    getSessionId: async () => session.id,
+    async getItems(limit) {
+      if (limit === undefined) return readWindow(history, options.last);
+      return limit > 0 ? (await history.read({ last: limit })).entries : [];
+    },
+    addItems,
+    // The runner replays from the latest compaction item, so the full log can stay for search and audit.
+    replaceHistoryWithCompaction: addItems,
+    popItem: () =>
+      untilUncontended("the history", async () => {
+        const { entries, first, version } = await history.read({ last: 1 });
+        if (entries.length) await history.splice({ from: first, ifVersion: version, erase: false });
+        return entries[0];
+      }),
+    async clearSession() {
+      await Promise.all([history.delete(), session.state(OPERATIONS).delete()]);
+    },
+    applyHistoryTransaction: (operation) => applyTransaction(session, history, operation),
+  };
+}

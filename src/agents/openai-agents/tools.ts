@@ -1,0 +1,41 @@
+import { type FunctionTool, type RunContext, tool } from "@openai/agents-core";
+import * as z from "zod";
+import type { Harness } from "../harness.ts";
+import type { Run, RunIds } from "../run.ts";
+
+/** The SDK makes one `RunContext` for each run, so an entry here lives exactly as long as its run. */
+const runs = new WeakMap<RunContext, Map<Harness, Run>>();
+
+function runOf(harness: Harness, context: RunContext): Run {
+  const byHarness = runs.get(context) ?? new Map<Harness, Run>();
+  const run = byHarness.get(harness) ?? harness.open(context.context as RunIds);
+  runs.set(context, byHarness.set(harness, run));
+  return run;
+}
+
+/** The harness's tools for an `Agent`. Each call takes its session from the run's `context`, or from `withSession`. */
+export function agentTools(harness: Harness): FunctionTool<unknown, never>[] {
+  return harness.tools.map(({ name, description, input, needsApproval, call }) =>
+    tool({
+      name,
+      description,
+      // Strict mode would make the model spell out every optional argument.
+      strict: false,
+      parameters: z.toJSONSchema(input) as never,
+      needsApproval,
+      // `call` answers for whatever the model can mend. A run without a session must fail, not carry on.
+      errorFunction(_, error) {
+        if (error instanceof Error && error.name === "InvalidToolInputError") {
+          return "Error (invalid_request): The arguments are not valid JSON. Correct them and call again.";
+        }
+        throw error;
+      },
+      execute: async (input, context) => (await call(runOf(harness, context as RunContext), input)).text,
+    }),
+  );
+}
+
+/** An `Agent`'s instructions: your own, then the harness's, with the index of that run's notebook. */
+export function agentInstructions(harness: Harness, own: string): (context: RunContext) => Promise<string> {
+  return async (context) => `${own}\n\n${await harness.instructions(runOf(harness, context))}`;
+}
