@@ -1,0 +1,72 @@
+import { type Context, Hono } from "hono";
+import { TrieRouter } from "hono/router/trie-router";
+import { createCache } from "../src/bucket/cache.ts";
+import { systemClock } from "../src/bucket/clock.ts";
+import { HaversackError } from "../src/contract/errors.ts";
+import { type Exchange, openExchange } from "./exchange.ts";
+import { allowOrigin } from "./http/cors.ts";
+import { problemResponse, publicError } from "./http/problem.ts";
+import type { AppOptions } from "./options.ts";
+import type { Route } from "./route.ts";
+import { ROUTES } from "./routes/index.ts";
+import { openService, type Service } from "./service.ts";
+import { endTrace, startTrace } from "./trace.ts";
+
+/** Runs the one of a path's routes that has the request's method. */
+async function dispatch(routes: readonly Route[], exchange: Exchange): Promise<Response> {
+  const { method } = exchange.request;
+  const route = routes.find((candidate) => candidate.method === (method === "HEAD" ? "GET" : method));
+  if (route) return route.run(exchange);
+  if (!routes.length) throw new HaversackError("not_found", "No route has this path; /openapi.json lists them.");
+  const allow = routes.map((other) => (other.method === "GET" ? "GET, HEAD" : other.method)).join(", ");
+  if (method === "OPTIONS") return new Response(null, { status: 204, headers: { Allow: allow } });
+  throw new HaversackError("method_not_allowed", `This path takes ${allow}, not ${method}.`, { allow });
+}
+
+/**
+ * The HTTP service, to run as it is or to mount in another Hono app with `route()`.
+ * On Workers, where bindings come with a request, give a function of the environment.
+ */
+export function createApp<Env extends object = object>(
+  options: AppOptions | ((env: Env) => AppOptions | Promise<AppOptions>),
+): Hono<{ Bindings: Env }> {
+  const cache = createCache(systemClock);
+  const services = new WeakMap<object, Service>();
+
+  async function serviceFor(env: Env): Promise<Service> {
+    const key = typeof options === "function" && env ? env : options;
+    // Only the result is shared: a promise would strand its waiters if the request that made it were cancelled.
+    const service =
+      services.get(key) ?? (await openService(typeof options === "function" ? await options(env) : options, cache));
+    services.set(key, service);
+    return service;
+  }
+
+  const serve =
+    (template: string, routes: readonly Route[]) =>
+    async (context: Context): Promise<Response> => {
+      const trace = startTrace(context.req.method, template);
+      let service: Service | undefined;
+      let response: Response;
+      try {
+        service = await serviceFor(context.env);
+        response = await dispatch(routes, openExchange(context, template, service, trace));
+      } catch (error) {
+        trace.error = error;
+        response = problemResponse(publicError(error));
+      }
+      if (!response.headers.has("Cache-Control")) response.headers.set("Cache-Control", "no-store");
+      response.headers.set("X-Content-Type-Options", "nosniff");
+      allowOrigin(context.req.raw, response.headers, service?.corsOrigins ?? []);
+      return endTrace(trace, response, service?.log);
+    };
+
+  // The default router compiles every route during the first request.
+  const app = new Hono<{ Bindings: Env }>({ router: new TrieRouter() });
+  for (const template of new Set(ROUTES.map((route) => route.path))) {
+    const routes = ROUTES.filter((route) => route.path === template);
+    app.all(template.replace("{path}", "*").replace(/\{(\w+)\}/g, ":$1"), serve(template, routes));
+  }
+  // A host that mounts the app keeps its own answer for unknown paths, except below /v1.
+  return app.all("/v1/*", serve("/v1/*", [])).notFound(serve("/*", []));
+}

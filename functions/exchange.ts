@@ -1,0 +1,99 @@
+import type { Context } from "hono";
+import { routePath } from "hono/route";
+import type { Access } from "../src/auth/access.ts";
+import { openTicket, signerWith, type Ticket } from "../src/auth/links.ts";
+import { counted } from "../src/bucket/counted.ts";
+import { HaversackError } from "../src/contract/errors.ts";
+import type { Limits } from "../src/contract/limits.ts";
+import type { Store } from "../src/contract/store.ts";
+import { createStore } from "../src/sessions/store.ts";
+import type { Service } from "./service.ts";
+import type { Trace } from "./trace.ts";
+
+/** One request, as a route sees it. */
+export interface Exchange {
+  request: Request;
+  url: URL;
+  /** The app's public URL, with the path that it is mounted under and no final slash. */
+  base: string;
+  /** Decoded. */
+  params: Record<string, string | undefined>;
+  /** The decoded `{path}`; "" when there is none. */
+  path: string;
+  limits: Limits;
+  trace: Trace;
+  subrequestsLeft(): number;
+  authenticate(): Promise<Access>;
+  openTicket(ticket: string): Promise<Ticket>;
+  /** Unguarded. Its links end with `expiresAt`. */
+  storeFor(caller: { tenant: string; expiresAt?: number }): Promise<Store>;
+}
+
+/** Hono passes malformed escapes through, which would give one id two spellings; so the URL is decoded here. */
+function locate(context: Context, url: URL, template: string): Pick<Exchange, "params" | "path"> & { mount: string } {
+  try {
+    decodeURIComponent(url.pathname + url.search);
+  } catch {
+    throw new HaversackError("invalid_request", 'The URL is not percent-encoded UTF-8. Write a literal "%" as "%25".');
+  }
+  const names = template.split("/").slice(1);
+  const segments = url.pathname.split("/");
+  const mount = segments.splice(0, routePath(context).split("/").length - names.length).join("/");
+  const params: Exchange["params"] = {};
+  for (const [index, name] of names.entries()) {
+    if (!name.startsWith("{")) continue;
+    const text = name === "{path}" ? segments.slice(index).join("/") : segments[index];
+    params[name.slice(1, -1)] = decodeURIComponent(text ?? "");
+  }
+  return { mount, params, path: params.path ?? "" };
+}
+
+async function authenticate(context: Context, service: Service): Promise<Access> {
+  if (service.authenticate) {
+    const access = await service.authenticate(context);
+    if (access) return access;
+    throw new HaversackError("unauthorized", "Sign in first.");
+  }
+  const token = context.req.header("Authorization")?.match(/^Bearer +(\S+)$/i)?.[1];
+  if (token) return service.verifyToken(token);
+  throw new HaversackError("unauthorized", 'Send a token in the header "Authorization: Bearer <token>".');
+}
+
+/** Only Workers have an execution context; elsewhere, work goes on after the answer without one. */
+function waitUntilOf(context: Context): ((work: Promise<unknown>) => void) | undefined {
+  try {
+    const execution = context.executionCtx;
+    return (work) => execution.waitUntil(work);
+  } catch {
+    return undefined;
+  }
+}
+
+export function openExchange(context: Context, template: string, service: Service, trace: Trace): Exchange {
+  const url = new URL(context.req.url);
+  const { mount, params, path } = locate(context, url, template);
+  const { bucket, limits, ring, cache, linkKeys, rateLimiter, subrequests = Number.POSITIVE_INFINITY } = service;
+  const base = service.url?.replace(/\/$/, "") ?? url.origin + mount;
+  return {
+    request: context.req.raw,
+    url,
+    base,
+    params,
+    path,
+    limits,
+    trace,
+    subrequestsLeft: () => subrequests - (trace.tally?.requests ?? 0),
+    authenticate: () => authenticate(context, service),
+    openTicket: (ticket) => openTicket(ticket, linkKeys),
+    async storeFor({ tenant, expiresAt }) {
+      trace.tenant = tenant;
+      if (rateLimiter && !(await rateLimiter.limit({ key: tenant })).success) {
+        throw new HaversackError("rate_limited", "This tenant is over its rate limit.", { retryAfter: 10 });
+      }
+      const meter = counted(typeof bucket === "function" ? await bucket(tenant) : bucket);
+      trace.tally = meter.tally;
+      const signLink = signerWith(linkKeys[0], base, expiresAt);
+      return createStore({ bucket: meter.bucket, limits, ring, cache, signLink, waitUntil: waitUntilOf(context) });
+    },
+  };
+}

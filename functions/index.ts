@@ -1,0 +1,3 @@
+export { createApp } from "./app.ts";
+export type { AppOptions, LogLine } from "./options.ts";
+export { type Environment, optionsFrom } from "./settings.ts";

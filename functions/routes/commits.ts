@@ -1,0 +1,121 @@
+import { z } from "zod";
+import { HaversackError } from "../../src/contract/errors.ts";
+import { type AppendOptions, EMPTY_VERSION } from "../../src/contract/history.ts";
+import { JSONL, termsIn } from "../../src/contract/wire.ts";
+import { noContent, versioned } from "../http/answers.ts";
+import { readCommand, readEntries } from "../http/entries.ts";
+import { sessionRoute } from "../route.ts";
+import { LOG, RETRY_HEADERS } from "./schemas.ts";
+
+const Commit = z.object({
+  first: z.number(),
+  count: z.number().describe("The log's new length."),
+  version: z.string(),
+});
+const entries = z.array(z.unknown()).optional();
+const tickets = z.array(z.string());
+
+const Splice = z.strictObject({
+  from: z.number(),
+  remove: z.number().optional().describe("To the end by default."),
+  entries,
+  erase: z.boolean().optional(),
+});
+
+const Merge = z.strictObject({
+  entries,
+  idField: z.string().optional(),
+  replace: z.array(z.string()).optional(),
+  loadedVersion: z.string().optional(),
+});
+
+const Staged = z.strictObject({ tickets, entries });
+
+const WRITE = { access: "write", query: z.object(LOG) } as const;
+const COMMIT = { ...WRITE, headers: ["If-Match", ...RETRY_HEADERS], answers: { 200: Commit } };
+
+function termsOf(request: Request): AppendOptions {
+  const { ifAbsent, ...terms } = termsIn(request.headers);
+  return ifAbsent ? { ...terms, ifVersion: terms.ifVersion ?? EMPTY_VERSION } : terms;
+}
+
+/** The routes that change a log. Entries stay text from the body to the bucket. */
+export const commitRoutes = [
+  sessionRoute({
+    ...COMMIT,
+    method: "POST",
+    path: "/history",
+    summary: "Append entries, all or none",
+    accepts: { [JSONL]: null, "application/json": null },
+    async handle({ session, query, request, limits }) {
+      const log = session.history(query.log).raw;
+      return versioned(await log.append(await readEntries(request, limits), termsOf(request)));
+    },
+  }),
+  sessionRoute({
+    ...COMMIT,
+    method: "PATCH",
+    path: "/history",
+    summary: "Splice a log: rewind, pop, clear, replace or redact",
+    accepts: { "application/json": Splice, [JSONL]: null },
+    async handle({ session, query, request, limits }) {
+      const { ifVersion, ...retry } = termsOf(request);
+      if (ifVersion === undefined) {
+        throw new HaversackError(
+          "precondition_required",
+          "A splice needs the version that it is based on, in If-Match.",
+        );
+      }
+      const splice = await readCommand(request, limits, Splice);
+      return versioned(await session.history(query.log).raw.splice({ ...splice, ...retry, ifVersion }));
+    },
+  }),
+  sessionRoute({
+    ...COMMIT,
+    method: "POST",
+    path: "/history/merge",
+    summary: "Append the entries whose ids are new",
+    headers: RETRY_HEADERS,
+    accepts: { "application/json": Merge, [JSONL]: null },
+    async handle({ session, query, request, limits }) {
+      const { ifVersion, ...retry } = termsOf(request);
+      if (ifVersion !== undefined) {
+        throw new HaversackError("invalid_request", "A merge takes no condition; give loadedVersion in the body.");
+      }
+      const { entries, ...options } = await readCommand(request, limits, Merge);
+      return versioned(await session.history(query.log).raw.merge(entries, { ...options, ...retry }));
+    },
+  }),
+  sessionRoute({
+    ...WRITE,
+    method: "POST",
+    path: "/history/parts",
+    summary: "Stage one part of a long import",
+    accepts: { [JSONL]: null, "application/json": null },
+    answers: { 200: z.object({ ticket: z.string() }) },
+    async handle({ session, query, request, limits }) {
+      return Response.json({ ticket: await session.history(query.log).raw.stage(await readEntries(request, limits)) });
+    },
+  }),
+  sessionRoute({
+    ...COMMIT,
+    method: "POST",
+    path: "/history/parts/commit",
+    summary: "Append the staged parts, and then any entries, in one commit",
+    accepts: { "application/json": Staged, [JSONL]: null },
+    async handle({ session, query, request, limits }) {
+      const { tickets, entries } = await readCommand(request, limits, Staged);
+      return versioned(await session.history(query.log).raw.commitStaged(tickets, entries, termsOf(request)));
+    },
+  }),
+  sessionRoute({
+    ...WRITE,
+    method: "POST",
+    path: "/history/parts/discard",
+    summary: "Remove staged parts",
+    body: z.strictObject({ tickets }),
+    bodyLimit: "appendBytes",
+    answers: { 204: null },
+    handle: ({ session, query, body }) => session.history(query.log).raw.discardStaged(body.tickets).then(noContent),
+  }),
+].flat();

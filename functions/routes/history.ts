@@ -1,0 +1,102 @@
+import { z } from "zod";
+import { piecesOf, streamFrom } from "../../src/contract/bytes.ts";
+import { etagOf, HEADER, JSONL } from "../../src/contract/wire.ts";
+import { isUnchanged, missing, noContent, notModified, versioned } from "../http/answers.ts";
+import { followResponse } from "../http/events.ts";
+import { sessionRoute } from "../route.ts";
+import { Link, LOG, Match, PAGE, Progress } from "./schemas.ts";
+
+const LogInfo = z.object({ name: z.string(), count: z.number(), version: z.string(), updatedAt: z.string() });
+
+/** Starts the body before the status is sent, so that a missing or damaged first chunk is an error and not a cut. */
+async function started(body: ReadableStream<Uint8Array>): Promise<ReadableStream<Uint8Array>> {
+  const pieces = piecesOf(body);
+  let first: IteratorResult<Uint8Array> | undefined = await pieces.next();
+  async function next(): Promise<IteratorResult<Uint8Array>> {
+    const result = first ?? (await pieces.next());
+    first = undefined;
+    return result;
+  }
+  return streamFrom({ [Symbol.asyncIterator]: () => ({ next, return: () => pieces.return(undefined) }) });
+}
+
+export const historyRoutes = [
+  sessionRoute({
+    method: "GET",
+    path: "/history",
+    summary: "Read a log: all of it, the last entries, or a range",
+    access: "read",
+    query: z.object({ ...LOG, last: z.number().optional(), from: z.number().optional(), limit: z.number().optional() }),
+    headers: ["If-None-Match"],
+    answers: { 200: JSONL, 304: null },
+    async handle({ session, request, query: { log, ...window } }) {
+      const { body, first, length, count, version } = await session.history(log).raw.export(window);
+      if (isUnchanged(request, version)) return body.cancel().then(() => notModified(version));
+      const headers = {
+        "Content-Type": JSONL,
+        ETag: etagOf(version),
+        [HEADER.first]: String(first),
+        [HEADER.entries]: String(length),
+        [HEADER.count]: String(count),
+      };
+      return new Response(await started(body), { headers });
+    },
+  }),
+  sessionRoute({
+    method: "DELETE",
+    path: "/history",
+    summary: "Delete a log",
+    access: "write",
+    query: z.object(LOG),
+    answers: { 204: null },
+    handle: async ({ session, query }) =>
+      (await session.history(query.log).delete()) ? noContent() : missing("such log"),
+  }),
+  sessionRoute({
+    method: "GET",
+    path: "/history/info",
+    summary: "Get a log's length and version",
+    access: "read",
+    query: z.object(LOG),
+    answers: { 200: LogInfo },
+    handle: async ({ session, query }) => versioned((await session.history(query.log).stat()) ?? missing("such log")),
+  }),
+  sessionRoute({
+    method: "GET",
+    path: "/history/search",
+    summary: "Find text in a log, newest first",
+    access: "read",
+    query: z.object({ ...LOG, text: z.string(), ...PAGE }),
+    answers: { 200: Progress.extend({ matches: z.array(Match) }) },
+    handle: async ({ session, query: { log, ...query } }) => Response.json(await session.history(log).search(query)),
+  }),
+  sessionRoute({
+    method: "GET",
+    path: "/history/events",
+    summary: "Follow a log as server-sent events",
+    access: "read",
+    query: z.object({ ...LOG, after: z.string().optional().describe("A version or an event's id; now by default.") }),
+    headers: ["Last-Event-ID"],
+    answers: { 200: "text/event-stream" },
+    handle: (call) => followResponse(call, call.session.history(call.query.log).raw, call.access.expiresAt),
+  }),
+  sessionRoute({
+    method: "POST",
+    path: "/history/links",
+    summary: "Sign a link that follows a log without a token",
+    access: "read",
+    query: z.object(LOG),
+    body: z.strictObject({ expiresIn: z.number().optional() }),
+    answers: { 200: Link },
+    handle: async ({ session, query, body }) => Response.json(await session.history(query.log).followLink(body)),
+  }),
+  sessionRoute({
+    method: "GET",
+    path: "/logs",
+    summary: "List a session's logs",
+    access: "read",
+    query: z.object(PAGE),
+    answers: { 200: Progress.extend({ logs: z.array(LogInfo) }) },
+    handle: async ({ session, query }) => Response.json(await session.logs(query)),
+  }),
+].flat();

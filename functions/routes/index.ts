@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { publicRoute, type Route } from "../route.ts";
+import { adminRoutes } from "./admin.ts";
+import { commitRoutes } from "./commits.ts";
+import { historyRoutes } from "./history.ts";
+import { linkRoutes } from "./links.ts";
+import { sessionRoutes } from "./sessions.ts";
+import { stateRoutes } from "./state.ts";
+
+const health = publicRoute({
+  method: "GET",
+  path: "/health",
+  summary: "Check that the service is configured and running",
+  access: "public",
+  answers: { 200: z.object({ ok: z.boolean() }) },
+  handle: () => Response.json({ ok: true }),
+});
+
+const openApi = publicRoute({
+  method: "GET",
+  path: "/openapi.json",
+  summary: "Get this document",
+  access: "public",
+  answers: { 200: "application/json" },
+  handle: async ({ base }) => Response.json((await import("../openapi.ts")).openApiOf(ROUTES, base)),
+});
+
+export const ROUTES: readonly Route[] = [
+  health,
+  openApi,
+  sessionRoutes,
+  historyRoutes,
+  commitRoutes,
+  stateRoutes,
+  linkRoutes,
+  adminRoutes,
+].flat();

@@ -1,0 +1,87 @@
+import { z } from "zod";
+import { linkName } from "../../src/auth/links.ts";
+import { HaversackError } from "../../src/contract/errors.ts";
+import { parseFilePath } from "../../src/contract/paths.ts";
+import { followResponse } from "../http/events.ts";
+import { routesBelow, workspaceAt, workspaceRoute } from "../route.ts";
+import { receiveFile, serveFile } from "./files.ts";
+import { Link } from "./schemas.ts";
+
+const target = { path: z.string(), expiresIn: z.number().optional().describe("Seconds; one hour by default.") };
+
+const LinkRequest = z.discriminatedUnion("kind", [
+  z.strictObject({
+    ...target,
+    kind: z.literal("file").optional(),
+    version: z.string().optional(),
+    download: z.boolean().optional(),
+  }),
+  z.strictObject({ ...target, kind: z.literal("directory") }),
+  z.strictObject({
+    ...target,
+    kind: z.literal("upload"),
+    maxBytes: z.number().optional(),
+    overwrite: z.boolean().optional(),
+  }),
+]);
+
+function refuse(reason: string): never {
+  throw new HaversackError("invalid_link", reason);
+}
+
+const linkRoute = routesBelow(["/v1/links/{ticket}"], async (exchange) => {
+  const ticket = await exchange.openTicket(exchange.params.ticket ?? "");
+  if (ticket.allows.kind !== "directory" && exchange.path !== linkName(ticket.allows)) {
+    refuse("This link was signed for another name.");
+  }
+  return { ticket, user: (await exchange.storeFor(ticket)).user(ticket) };
+});
+
+export const linkRoutes = [
+  workspaceRoute({
+    method: "POST",
+    path: "/links",
+    summary: "Sign a link to a file or a directory, or for an upload",
+    access: "token",
+    body: LinkRequest,
+    answers: { 200: Link },
+    handle: async ({ workspace, body: { path, ...options } }) => Response.json(await workspace.link(path, options)),
+  }),
+  linkRoute({
+    method: "GET",
+    path: "/{path}",
+    summary: "Download a linked file, or one below a linked directory, or follow a linked log",
+    access: "link",
+    query: z.object({ after: z.string().optional().describe("For a log: a version or an event's id.") }),
+    headers: ["Range", "If-None-Match", "Last-Event-ID"],
+    answers: { 200: "*/*", 206: "*/*", 304: null },
+    async handle(call) {
+      const { request, user, ticket } = call;
+      const { allows, place } = ticket;
+      if (allows.kind === "upload") refuse("This link is for an upload; send the file with PUT.");
+      if (allows.kind === "follow") {
+        return followResponse(call, user.session(place.name).history(allows.log).raw, ticket.expiresAt);
+      }
+      const workspace = workspaceAt(user, place);
+      const response = await (allows.kind === "file"
+        ? serveFile(request, workspace, allows.path, allows)
+        : serveFile(request, workspace, `${allows.path}/${parseFilePath(call.path)}`, {}));
+      // The URL is the credential, so a document opened by it must not pass it on.
+      response.headers.set("Referrer-Policy", "no-referrer");
+      return response;
+    },
+  }),
+  linkRoute({
+    method: "PUT",
+    path: "/{path}",
+    summary: "Upload a file by its link",
+    access: "link",
+    accepts: { "*/*": null },
+    answers: { 200: z.object({ path: z.string(), size: z.number(), version: z.string() }) },
+    handle({ request, user, ticket: { allows, place } }) {
+      if (allows.kind !== "upload") refuse("This link does not allow an upload.");
+      const terms = { maxBytes: allows.maxBytes, ifAbsent: !allows.overwrite };
+      return receiveFile(request, workspaceAt(user, place), allows.path, terms);
+    },
+  }),
+].flat();

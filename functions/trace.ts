@@ -1,0 +1,71 @@
+import type { counted } from "../src/bucket/counted.ts";
+import { HaversackError } from "../src/contract/errors.ts";
+import { HEADER, JSONL } from "../src/contract/wire.ts";
+import type { LogLine } from "./options.ts";
+
+/** What is noted of a request while it runs, for its log line and `Server-Timing`. */
+export interface Trace extends Pick<LogLine, "id" | "method" | "route" | "tenant"> {
+  started: number;
+  tally?: ReturnType<typeof counted>["tally"];
+  error?: unknown;
+}
+
+/** Bodies that go on calling the bucket while they are sent. */
+const LONG_BODIES = [JSONL, "text/event-stream", "application/zip"];
+
+export const startTrace = (method: string, route: string): Trace => ({
+  id: crypto.randomUUID(),
+  method,
+  route,
+  started: Date.now(),
+});
+
+/** A caller's mistake is logged by its code alone, because its message can quote what was sent. */
+function faultIn(error: unknown): Pick<LogLine, "code" | "cause"> {
+  if (error instanceof HaversackError)
+    return { code: error.code, cause: error.status >= 500 ? error.message : undefined };
+  return error === undefined ? {} : { code: "internal", cause: error instanceof Error ? error.stack : String(error) };
+}
+
+function watched(body: ReadableStream<Uint8Array>, trace: Trace, onEnd: () => void): ReadableStream<Uint8Array> {
+  const reader = body.getReader();
+  void reader.closed
+    .catch((error: unknown) => {
+      trace.error = error;
+    })
+    .then(onEnd);
+  return new ReadableStream(
+    {
+      async pull(controller) {
+        const next = await reader.read();
+        if (next.done) controller.close();
+        else controller.enqueue(next.value);
+      },
+      cancel: (reason) => reader.cancel(reason),
+    },
+    { highWaterMark: 0 },
+  );
+}
+
+/** Adds the trace's headers to the response, and logs the request once its bucket calls are over. */
+export function endTrace(trace: Trace, response: Response, log = logJson): Response {
+  const { id, method, route, tenant, tally, started } = trace;
+  const { status, headers, body } = response;
+  const calls = `requests=${tally?.requests ?? 0} round-trips=${tally?.roundTrips ?? 0}`;
+  headers.set(HEADER.requestId, id);
+  headers.set("Server-Timing", `total;dur=${Date.now() - started}, bucket;desc="${calls}"`);
+  function write(): void {
+    const ms = Date.now() - started;
+    log({ id, method, route, status, ms, tenant, bucket: tally && { ...tally }, ...faultIn(trace.error) });
+  }
+  // A file that happens to have such a type has a declared length, which wrapping its body would lose.
+  if (body && LONG_BODIES.includes(headers.get("Content-Type") ?? "") && !headers.has("Content-Length")) {
+    return new Response(watched(body, trace, write), response);
+  }
+  write();
+  return response;
+}
+
+function logJson(line: LogLine): void {
+  console.log(JSON.stringify(line));
+}

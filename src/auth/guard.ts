@@ -1,0 +1,133 @@
+import type { Workspace } from "../contract/files.ts";
+import type { Codec, History, RawLog } from "../contract/history.ts";
+import type { RawState, State } from "../contract/state.ts";
+import type { Session, Store, Tenant, User } from "../contract/store.ts";
+import { type Access, forbid, requireScope, requireUnbound, scopesAt, type TokenScope } from "./access.ts";
+
+/** The scopes that each method needs. The type makes a method that is added to the contract state its own. */
+type Needs<T> = Record<keyof T, readonly TokenScope[]>;
+
+const READ = ["read"] as const;
+const WRITE = ["write"] as const;
+const BOTH = ["read", "write"] as const;
+
+const WORKSPACE: Needs<Omit<Workspace, "link">> = {
+  read: READ,
+  readMany: READ,
+  readLines: READ,
+  stat: READ,
+  list: READ,
+  search: READ,
+  zip: READ,
+  write: WRITE,
+  writeMany: WRITE,
+  delete: WRITE,
+  createDirectory: WRITE,
+  deleteDirectory: WRITE,
+  removeDirectory: WRITE,
+  move: WRITE,
+  copy: WRITE,
+  // Whether an edit matches tells what the file holds.
+  edit: BOTH,
+};
+
+const LOG: Needs<Omit<RawLog & History<unknown>, "raw">> = {
+  read: READ,
+  export: READ,
+  follow: READ,
+  followLink: READ,
+  search: READ,
+  stat: READ,
+  append: WRITE,
+  splice: WRITE,
+  merge: WRITE,
+  import: WRITE,
+  stage: WRITE,
+  commitStaged: WRITE,
+  discardStaged: WRITE,
+  delete: WRITE,
+};
+
+const STATE: Needs<RawState> = { get: READ, put: WRITE, delete: WRITE };
+
+const SESSION: Needs<Omit<Session, "id" | "files" | "notes" | "history" | "state">> = {
+  logs: READ,
+  states: READ,
+  info: READ,
+  zip: READ,
+  // It answers with the whole record.
+  update: BOTH,
+  delete: WRITE,
+};
+
+const refusal = (scope: TokenScope): never => forbid(`This token does not have the "${scope}" scope here.`);
+
+/** `handle`, with every method that needs more than `held` replaced by a refusal. */
+function restrict<T extends object>(
+  handle: T,
+  needs: Record<string, readonly TokenScope[]>,
+  held: readonly TokenScope[],
+): T {
+  const refusals: Record<string, unknown> = {};
+  for (const [method, scopes] of Object.entries(needs)) {
+    const missing = scopes.find((scope) => !held.includes(scope));
+    if (!missing || !(method in handle)) continue;
+    const refuse = async (): Promise<never> => refusal(missing);
+    refusals[method] = method === "follow" ? () => ({ [Symbol.asyncIterator]: () => ({ next: refuse }) }) : refuse;
+  }
+  return { ...handle, ...refusals };
+}
+
+const isFull = (held: readonly TokenScope[]): boolean => BOTH.every((scope) => held.includes(scope));
+
+function guardWorkspace(workspace: Workspace, held: readonly TokenScope[]): Workspace {
+  if (isFull(held)) return workspace;
+  return {
+    ...restrict(workspace, WORKSPACE, held),
+    async link(path, options) {
+      const scope = options?.kind === "upload" ? "write" : "read";
+      return held.includes(scope) ? workspace.link(path, options) : refusal(scope);
+    },
+  };
+}
+
+function guardSession(session: Session, held: readonly TokenScope[]): Session {
+  if (isFull(held)) return session;
+  return {
+    ...restrict(session, SESSION, held),
+    files: guardWorkspace(session.files, held),
+    notes: guardWorkspace(session.notes, held),
+    history<T>(log?: string, codec?: Codec<T>): History<T> {
+      const history = session.history(log, codec);
+      return { ...restrict(history, LOG, held), raw: restrict(history.raw, LOG, held) };
+    },
+    state<T>(name: string, codec?: Codec<T>): State<T> {
+      const state = session.state(name, codec);
+      return { ...restrict(state, STATE, held), raw: restrict(state.raw, STATE, held) };
+    },
+  };
+}
+
+/** The caller's handle, which refuses with `forbidden` whatever `access` does not allow. */
+export function guardedUser(store: Store, access: Access): User {
+  const user = store.user(access);
+  function across(action: string, scopes: readonly TokenScope[]): User {
+    requireUnbound(access, action);
+    for (const scope of scopes) requireScope(access, scope);
+    return user;
+  }
+  return {
+    session: (id) => guardSession(user.session(id), scopesAt(access, { kind: "session", name: id })),
+    workspace: (kind, name) => guardWorkspace(user.workspace(kind, name), scopesAt(access, { kind, name })),
+    sessions: async (options) => across("list sessions", READ).sessions(options),
+    search: async (query) => across("search across sessions", READ).search(query),
+    fork: async (from, to, options) => across("fork", BOTH).fork(from, to, options),
+  };
+}
+
+/** The operator's handle on the caller's own tenant. */
+export function guardedTenant(store: Store, access: Access): Tenant {
+  requireScope(access, "admin");
+  requireUnbound(access, "manage the tenant");
+  return store.tenant(access.tenant);
+}

@@ -1,0 +1,72 @@
+import { base64url } from "jose";
+import { toBytes, toText } from "../contract/bytes.ts";
+import { HaversackError } from "../contract/errors.ts";
+import type { Link, LinkSigner, LinkTarget } from "../contract/links.ts";
+import { checkSecret, hmacKey } from "./secret.ts";
+
+/** A link's content. It is signed, not encrypted. */
+export interface Ticket extends LinkTarget {
+  /** Milliseconds since the epoch. */
+  expiresAt: number;
+}
+
+/** A key of its own, so that nothing signed for a link can pass as an API token. */
+export async function linkKey(secret: string): Promise<CryptoKey> {
+  return hmacKey(await crypto.subtle.sign("HMAC", await hmacKey(toBytes(secret)), toBytes("haversack links 1")));
+}
+
+/** What follows the ticket in a link's URL. A file keeps its name, for the sake of browsers and `curl -O`. */
+export function linkName(allows: LinkTarget["allows"]): string {
+  if (allows.kind === "follow") return "events";
+  return allows.kind === "directory" ? "" : allows.path.slice(allows.path.lastIndexOf("/") + 1);
+}
+
+async function signatureOf(content: string, key: CryptoKey): Promise<string> {
+  return base64url.encode(new Uint8Array(await crypto.subtle.sign("HMAC", key, toBytes(content))));
+}
+
+/** Signs links to the service at `url`, none of which outlasts `notAfter`. */
+export function signerWith(key: CryptoKey, url: string, notAfter = Number.POSITIVE_INFINITY): LinkSigner {
+  return async ({ tenant, user, place, allows }, expiresIn): Promise<Link> => {
+    const expiresAt = Math.min(Date.now() + expiresIn * 1000, notAfter);
+    const content = base64url.encode(JSON.stringify([tenant, user, place.kind, place.name, allows, expiresAt]));
+    // Markdown ends a link at a parenthesis, which encodeURIComponent lets through.
+    const name = encodeURIComponent(linkName(allows)).replaceAll("(", "%28").replaceAll(")", "%29");
+    return {
+      url: `${url.replace(/\/$/, "")}/v1/links/${content}.${await signatureOf(content, key)}/${name}`,
+      expiresAt: new Date(expiresAt).toISOString(),
+    };
+  };
+}
+
+/** For `createStore({ signLink })`: signs links that the service at `url`, which has the same secret, will serve. */
+export function linkSigner({ url, secret }: { url: string; secret: string }): LinkSigner {
+  checkSecret(secret);
+  let key: CryptoKey | undefined;
+  return async (target, expiresIn) => {
+    key ??= await linkKey(secret);
+    return signerWith(key, url)(target, expiresIn);
+  };
+}
+
+async function isSigned(content: string, signature: string, keys: readonly CryptoKey[]): Promise<boolean> {
+  // The last character holds two spare bits; with them clear, a signature has one spelling.
+  if (!/^[\w-]{42}[AEIMQUYcgkosw048]$/.test(signature)) return false;
+  const bytes = new Uint8Array(base64url.decode(signature));
+  for (const key of keys) if (await crypto.subtle.verify("HMAC", key, bytes, toBytes(content))) return true;
+  return false;
+}
+
+/** The content of a ticket that was signed with one of `keys` and has not expired. */
+export async function openTicket(ticket: string, keys: readonly CryptoKey[]): Promise<Ticket> {
+  const dot = ticket.indexOf(".");
+  const content = ticket.slice(0, dot);
+  if (dot < 0 || !(await isSigned(content, ticket.slice(dot + 1), keys))) {
+    throw new HaversackError("invalid_link", "This link was changed, cut short or not signed by this service.");
+  }
+  const [tenant, user, kind, name, allows, expiresAt] = JSON.parse(toText(base64url.decode(content)));
+  if (Date.now() >= expiresAt) {
+    throw new HaversackError("link_expired", `This link expired at ${new Date(expiresAt).toISOString()}.`);
+  }
+  return { tenant, user, place: { kind, name }, allows, expiresAt };
+}

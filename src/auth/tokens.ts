@@ -1,0 +1,95 @@
+import {
+  createRemoteJWKSet,
+  decodeProtectedHeader,
+  errors,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  jwtVerify,
+  SignJWT,
+} from "jose";
+import { toBytes } from "../contract/bytes.ts";
+import { HaversackError, messageOf } from "../contract/errors.ts";
+import { parseId } from "../contract/ids.ts";
+import { checkInteger } from "../contract/limits.ts";
+import type { Access } from "./access.ts";
+import { accessIn, type ClaimNames } from "./claims.ts";
+import { checkSecret } from "./secret.ts";
+
+const AUDIENCE = "haversack";
+
+export interface TokenOptions extends Omit<Access, "scopes" | "expiresAt"> {
+  secret: string;
+  /** Read and write by default. */
+  scopes?: Access["scopes"];
+  /** Seconds; one hour by default. */
+  expiresIn?: number;
+}
+
+/** Signs an API token. Call it on your server: whoever holds the secret can act as anyone. */
+export async function signToken(options: TokenOptions): Promise<string> {
+  const { secret, tenant, user, session, workspaces, scopes = ["read", "write"], expiresIn = 3600 } = options;
+  checkInteger("expiresIn", expiresIn, 1);
+  const claims = {
+    aud: AUDIENCE,
+    exp: Math.floor(Date.now() / 1000) + expiresIn,
+    tenant: parseId(tenant, "tenant"),
+    sub: parseId(user, "user"),
+    scope: scopes.join(" "),
+    session: session === undefined ? undefined : parseId(session, "session"),
+    workspaces,
+  };
+  return new SignJWT(claims).setProtectedHeader({ alg: "HS256" }).sign(toBytes(checkSecret(secret)));
+}
+
+/** An outside issuer of tokens. */
+export interface IdentityProvider {
+  jwksUrl: string;
+  issuer?: string;
+  /** "haversack" by default. */
+  audience?: string;
+  claims?: Partial<ClaimNames>;
+}
+
+export type TokenVerifier = (token: string) => Promise<Access>;
+
+const KEY_SET_FAULTS = ["ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID"];
+
+function providerVerifier({ jwksUrl, issuer, audience = AUDIENCE, claims }: IdentityProvider): TokenVerifier {
+  const keys = createRemoteJWKSet(new URL(jwksUrl));
+  const keyFor: JWTVerifyGetKey = (header, token) =>
+    keys(header, token).catch((cause: unknown) => {
+      if (cause instanceof errors.JOSEError && !KEY_SET_FAULTS.includes(cause.code)) throw cause;
+      throw new HaversackError("unavailable", `The provider's keys could not be fetched: ${messageOf(cause)}`);
+    });
+  return async (token) => {
+    const { payload } = await jwtVerify(token, keyFor, { issuer, audience, requiredClaims: ["exp"] });
+    return accessIn(payload, claims);
+  };
+}
+
+async function verifyOwn(token: string, keys: readonly CryptoKey[]): Promise<JWTPayload> {
+  for (const key of keys) {
+    try {
+      return (await jwtVerify(token, key, { algorithms: ["HS256"], audience: AUDIENCE, requiredClaims: ["exp"] }))
+        .payload;
+    } catch (error) {
+      if (!(error instanceof errors.JWSSignatureVerificationFailed)) throw error;
+    }
+  }
+  throw new Error("it was not signed with this deployment's secret");
+}
+
+/** Accepts tokens signed with one of `keys`, or by the provider. */
+export function tokenVerifier(keys: readonly CryptoKey[], provider?: IdentityProvider): TokenVerifier {
+  const verifyOutside = provider && providerVerifier(provider);
+  return async (token) => {
+    try {
+      if (verifyOutside && decodeProtectedHeader(token).alg !== "HS256") return await verifyOutside(token);
+      return accessIn(await verifyOwn(token, keys));
+    } catch (cause) {
+      if (cause instanceof HaversackError && cause.code === "unavailable") throw cause;
+      if (cause instanceof errors.JWTExpired) throw new HaversackError("token_expired", "The token has expired.");
+      throw new HaversackError("unauthorized", `The token is not valid: ${messageOf(cause)}`);
+    }
+  };
+}

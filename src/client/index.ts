@@ -1,0 +1,69 @@
+import { HaversackError } from "../contract/errors.ts";
+import { parseId } from "../contract/ids.ts";
+import type { Caller, Store, Tenant, User } from "../contract/store.ts";
+import { remoteSession, segment } from "./session.ts";
+import { type ClientOptions, createTransport, type Transport } from "./transport.ts";
+import { remoteWorkspace } from "./workspace.ts";
+
+export { type ErrorCode, HaversackError, hasCode } from "../contract/errors.ts";
+export type * from "../contract/files.ts";
+export * from "../contract/history.ts";
+export type * from "../contract/links.ts";
+export type * from "../contract/state.ts";
+export type * from "../contract/store.ts";
+export type { ClientOptions };
+
+/** The sessions and workspaces of the token's user, over HTTP. */
+export function createClient(options: ClientOptions): User {
+  const api = createTransport(options).below("/v1");
+  return {
+    session: (id) => remoteSession(api, id),
+    workspace: (owner, name) =>
+      remoteWorkspace(api.below(`/workspaces${segment(owner, "owner")}${segment(name, "workspace")}`)),
+    sessions: (query) => api.json({ path: "/sessions", query }),
+    search: (query) => api.json({ path: "/search", query }),
+    async fork(from, to, { stepwise, cursor, ...options } = {}) {
+      const path = `/sessions${segment(from, "session")}/fork`;
+      return api.steps(
+        { method: "POST", path, json: { ...options, to: parseId(to, "session") } },
+        { stepwise, cursor },
+      );
+    },
+  };
+}
+
+function remoteTenant(admin: Transport): Tenant {
+  return {
+    users: (query) => admin.json({ path: "/users", query }),
+    async usage(options = {}) {
+      const user = options.user === undefined ? undefined : parseId(options.user, "user");
+      return admin.steps({ path: "/usage", query: { user } }, options);
+    },
+    eraseUser: async (user, options) =>
+      admin.steps({ method: "DELETE", path: `/users${segment(user, "user")}`, repeat: "safe" }, options),
+    erase: (options) => admin.steps({ method: "DELETE", path: "/tenant", repeat: "safe" }, options),
+  };
+}
+
+export interface RemoteStoreOptions extends Omit<ClientOptions, "token"> {
+  /** Asked before every request. */
+  token(caller: Caller): string | Promise<string>;
+  /** Gives a token with the `admin` scope, for `tenant()`. */
+  adminToken?(tenant: string): string | Promise<string>;
+}
+
+/** A `Store` over HTTP, for a server that acts for many users. */
+export function createRemoteStore({ token, adminToken, ...options }: RemoteStoreOptions): Store {
+  return {
+    user(caller) {
+      // A copy, so that the handle keeps its user if the caller's object is changed.
+      const own = { ...caller, tenant: parseId(caller.tenant, "tenant"), user: parseId(caller.user, "user") };
+      return createClient({ ...options, token: () => token(own) });
+    },
+    tenant(tenant) {
+      parseId(tenant, "tenant");
+      if (!adminToken) throw new HaversackError("misconfigured", "Give createRemoteStore an adminToken function.");
+      return remoteTenant(createTransport({ ...options, token: () => adminToken(tenant) }).below("/v1/admin"));
+    },
+  };
+}

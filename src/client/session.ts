@@ -1,0 +1,44 @@
+import { historyOver, stateOver } from "../contract/codec.ts";
+import { MAIN_LOG } from "../contract/history.ts";
+import { parseId } from "../contract/ids.ts";
+import { parseEntry } from "../contract/jsonl.ts";
+import type { RawState } from "../contract/state.ts";
+import type { Session } from "../contract/store.ts";
+import { versionIn } from "../contract/wire.ts";
+import { remoteLog } from "./history.ts";
+import { orNull, type Transport } from "./transport.ts";
+import { remoteWorkspace } from "./workspace.ts";
+
+/** An id as one segment of a URL's path. */
+export const segment = (id: string, kind: string): string => `/${encodeURIComponent(parseId(id, kind))}`;
+
+function remoteState(state: Transport): RawState {
+  const document = async (response: Response): Promise<{ value: string; version: string }> => ({
+    value: await response.text(),
+    version: versionIn(response.headers.get("ETag") ?? ""),
+  });
+  return {
+    get: () => orNull(state.send({}, document)),
+    put: async (value, terms) =>
+      state.json({ method: "PUT", body: parseEntry(value, state.limits), terms, repeat: "keyed" }),
+    delete: async (terms) => !!(await orNull(state.json({ method: "DELETE", terms, repeat: "keyed" }))),
+  };
+}
+
+export function remoteSession(api: Transport, id: string): Session {
+  const session = api.below(`/sessions${segment(id, "session")}`);
+  return {
+    id,
+    files: remoteWorkspace(session),
+    notes: remoteWorkspace(session.below("/notes")),
+    history: (log = MAIN_LOG, codec = undefined) =>
+      historyOver(remoteLog(session, parseId(log, "log")), api.limits, codec),
+    logs: (query) => session.json({ path: "/logs", query }),
+    state: (name, codec) => stateOver(remoteState(session.below(`/state${segment(name, "state")}`)), codec),
+    states: (query) => session.json({ path: "/state", query }),
+    info: () => orNull(session.json({})),
+    update: (json) => session.json({ method: "PATCH", json, repeat: "safe" }),
+    zip: () => session.send({ path: "/archive" }, (response) => response.body as ReadableStream<Uint8Array>),
+    delete: (options) => session.steps({ method: "DELETE", repeat: "safe" }, options),
+  };
+}
