@@ -1,5 +1,4 @@
 import { type FunctionTool, type RunContext, tool } from "@openai/agents-core";
-import * as z from "zod";
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
 
@@ -15,13 +14,13 @@ function runOf(harness: Harness, context: RunContext): Run {
 
 /** The harness's tools for an `Agent`. Each call takes its session from the run's `context`, or from `withSession`. */
 export function agentTools(harness: Harness): FunctionTool<unknown, never>[] {
-  return harness.tools.map(({ name, description, input, needsApproval, call }) =>
+  return harness.tools.map(({ name, description, jsonSchema, needsApproval, call }) =>
     tool({
       name,
       description,
       // Strict mode would make the model spell out every optional argument.
       strict: false,
-      parameters: z.toJSONSchema(input) as never,
+      parameters: jsonSchema as never,
       needsApproval,
       // `call` answers for whatever the model can mend. A run without a session must fail, not carry on.
       errorFunction(_, error) {

@@ -19,6 +19,8 @@ export interface Tool {
   /** Every tool that writes can also replace or remove what was there. */
   readonly access: "read" | "write";
   readonly input: z.ZodObject;
+  /** `input` as JSON Schema. */
+  readonly jsonSchema: Record<string, unknown>;
   /** Checks `input` itself. Bad input and storage errors come back as results, not as exceptions. */
   call(run: ToolContext, input: unknown): Promise<ToolResult>;
 }
@@ -56,12 +58,23 @@ function withoutNulls(value: unknown): unknown {
   return Object.fromEntries(given.map(([name, field]) => [name, withoutNulls(field)]));
 }
 
-function failure(error: unknown): ToolResult {
+/** A Haversack error as text for the model. Anything else is thrown again. */
+export function failure(error: unknown): ToolResult {
   if (!(error instanceof HaversackError)) throw error;
   // A server's faults may name buckets and keys, which are not for the model.
   const cause = error.status < 500 ? clip(error.message, 2000) : "The storage did not complete the call.";
   const advice = ADVICE[error.code] ?? "Calling again will not help; tell the user.";
   return { text: `Error (${error.code}): ${cause} ${advice}`, isError: true };
+}
+
+/** Leaves out what tells a model nothing, since it is paid for in every request. */
+function jsonSchemaOf(input: z.ZodObject): Record<string, unknown> {
+  const { $schema: _, ...schema } = z.toJSONSchema(input, {
+    override({ jsonSchema }) {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
+  return schema;
 }
 
 export function defineTool<Shape extends z.ZodRawShape>({ execute, ...definition }: Definition<Shape>): Tool {
@@ -72,5 +85,10 @@ export function defineTool<Shape extends z.ZodRawShape>({ execute, ...definition
     if (!parsed.success) throw new HaversackError("invalid_request", `${z.prettifyError(parsed.error)}\n`);
     return { text: await execute(run, parsed.data as z.output<z.ZodObject<Shape>>), isError: false };
   }
-  return { ...definition, input, call: (run, given) => attempt(run, given).catch(failure) };
+  return {
+    ...definition,
+    input,
+    jsonSchema: jsonSchemaOf(input),
+    call: (run, given) => attempt(run, given).catch(failure),
+  };
 }
