@@ -4,6 +4,7 @@ import { adminRoutes } from "./admin.ts";
 import { commitRoutes } from "./commits.ts";
 import { historyRoutes } from "./history.ts";
 import { linkRoutes } from "./links.ts";
+import { mcpRoutes } from "./mcp.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { stateRoutes } from "./state.ts";
 
@@ -33,5 +34,6 @@ export const ROUTES: readonly Route[] = [
   commitRoutes,
   stateRoutes,
   linkRoutes,
+  mcpRoutes,
   adminRoutes,
 ].flat();

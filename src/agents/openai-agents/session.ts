@@ -38,7 +38,7 @@ export function agentSession(
         return entries[0];
       }),
     async clearSession() {
-      await Promise.all([history.delete(), session.state(OPERATIONS).delete()]);
+      await Promise.all([history.delete(), session.history(OPERATIONS).delete()]);
     },
     applyHistoryTransaction: (operation) => applyTransaction(session, history, operation),
   };

@@ -3,24 +3,29 @@ import { bytesToHex } from "@noble/hashes/utils.js";
 import type { AgentInputItem, SessionHistoryTransactionArgs } from "@openai/agents-core";
 import { toBytes } from "../../contract/bytes.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
-import type { History } from "../../contract/history.ts";
+import { EMPTY_VERSION, type History } from "../../contract/history.ts";
 import type { Session } from "../../contract/store.ts";
 import { untilUncontended } from "../contention.ts";
 import { canonical } from "./items.ts";
 
-/** The state document whose idempotency keys tie each operation id to one transaction. */
+/** The log whose idempotency keys tie each operation id to one transaction. */
 export const OPERATIONS = "openai-agents-operations";
 
 const digestOf = (value: unknown): string => bytesToHex(sha256(toBytes(canonical(value))));
 
-/** Whether the log knows the write's key already. A repeated splice starts elsewhere, so it shows as a mismatch. */
-async function wasApplied(write: Promise<unknown>): Promise<boolean> {
+/** A repeated splice starts at another position than the first did, so the log reports its key as a mismatch. */
+function allowRepeat(error: unknown): void {
+  if (!hasCode(error, "idempotency_mismatch")) throw error;
+}
+
+/** Asks with a splice that can change nothing, since a log checks the key before the version. */
+async function knowsKey(history: History<AgentInputItem>, idempotencyKey: string): Promise<boolean> {
   try {
-    await write;
+    await history.splice({ from: 0, remove: 0, ifVersion: EMPTY_VERSION, idempotencyKey });
     return false;
   } catch (error) {
-    if (hasCode(error, "idempotency_mismatch")) return true;
-    throw error;
+    if (!hasCode(error, "idempotency_mismatch", "precondition_failed")) throw error;
+    return error.code === "idempotency_mismatch";
   }
 }
 
@@ -36,11 +41,11 @@ export async function applyTransaction(
   if (!operationId?.trim()) throw new HaversackError("invalid_request", "A transaction needs an operationId.");
   const idempotencyKey = digestOf([operationId, transaction]);
   const claim = (): Promise<unknown> =>
-    session.state(OPERATIONS).put(idempotencyKey, { idempotencyKey: digestOf(operationId) });
+    session.history(OPERATIONS).append([idempotencyKey], { idempotencyKey: digestOf(operationId) });
 
   if (transaction.type === "append_items") {
     await claim();
-    await wasApplied(history.append(transaction.items, { idempotencyKey }));
+    await history.append(transaction.items, { idempotencyKey }).catch(allowRepeat);
     return;
   }
   const { expectedSuffix, replacement } = transaction;
@@ -48,10 +53,9 @@ export async function applyTransaction(
     const { entries, count, version: ifVersion } = await history.read({ last: expectedSuffix.length });
     if (canonical(entries) === canonical(expectedSuffix)) {
       await claim();
-      await wasApplied(
-        history.splice({ from: count - entries.length, entries: replacement, ifVersion, idempotencyKey }),
-      );
-    } else if (!(await wasApplied(history.splice({ from: 0, remove: 0, ifVersion: "", idempotencyKey })))) {
+      const from = count - entries.length;
+      await history.splice({ from, entries: replacement, ifVersion, idempotencyKey }).catch(allowRepeat);
+    } else if (!(await knowsKey(history, idempotencyKey))) {
       throw new HaversackError("history_changed", "The history no longer ends with the transaction's expectedSuffix.");
     }
   });

@@ -99,7 +99,7 @@ export function replaceTool(shelf: Shelf): Tool {
 export function replaceLinesTool(shelf: Shelf): Tool {
   const edit = z.strictObject({
     line_number: z.int().min(1).describe("From 1, counted before any of these edits"),
-    new_line: z.string().describe("The new text, with its line end. Empty deletes the line"),
+    new_line: z.string().describe("The line's new text. Empty deletes the line"),
     expected_line: z.string().optional().describe("The line's present text; nothing changes if it differs"),
   });
   return defineTool({
