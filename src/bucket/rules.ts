@@ -1,6 +1,6 @@
 import { HaversackError } from "../contract/errors.ts";
 import type { ByteRange } from "../contract/files.ts";
-import type { ObjectInfo, WriteMode } from "./bucket.ts";
+import type { ObjectInfo, Part, StoredObject, WriteMode } from "./bucket.ts";
 
 // What every backend must answer alike, whether it decides for itself or translates a provider's answer.
 
@@ -15,7 +15,7 @@ export function allows(mode: WriteMode, current: ObjectInfo | undefined): boolea
   return mode.kind === "create" ? current === undefined : current?.etag === mode.etag;
 }
 
-export const rangeNotSatisfiable = (size: number): HaversackError =>
+const rangeNotSatisfiable = (size: number): HaversackError =>
   new HaversackError("range_not_satisfiable", `The range holds none of the ${size} bytes there are.`, { size });
 
 /** The bytes that `range` selects from an object of this size. */
@@ -35,19 +35,46 @@ export const invalidParts = (): HaversackError =>
     "The parts do not make a file: each must have been uploaded, and all but the last need one size of 5 MiB or more.",
   );
 
-/** The uploaded parts that a completion names, in order of number. */
+/** The parts that a completion names, in order. Providers differ on a list that is empty or repeats one; it is refused. */
+export function inOrder(parts: readonly Part[]): Part[] {
+  if (parts.length === 0 || new Set(parts.map(({ number }) => number)).size < parts.length) throw invalidParts();
+  return parts.toSorted((a, b) => a.number - b.number);
+}
+
+/** Those parts among the ones uploaded, if they make a file. */
 export function chooseParts<T extends { etag: string; size: number }>(
   uploaded: ReadonlyMap<number, T>,
-  named: readonly { number: number; etag: string }[],
+  named: readonly Part[],
 ): T[] {
-  const parts = named
-    .toSorted((a, b) => a.number - b.number)
-    .map(({ number, etag }) => {
-      const part = uploaded.get(number);
-      if (part?.etag !== etag) throw invalidParts();
-      return part;
-    });
-  const uneven = parts.slice(0, -1).some((part) => part.size < MIN_PART_BYTES || part.size !== parts[0]?.size);
-  if (uneven || parts.length === 0) throw invalidParts();
+  const parts = inOrder(named).map(({ number, etag }) => {
+    const part = uploaded.get(number);
+    if (part?.etag !== etag) throw invalidParts();
+    return part;
+  });
+  if (parts.slice(0, -1).some(({ size }) => size < MIN_PART_BYTES || size !== parts[0]?.size)) throw invalidParts();
   return parts;
+}
+
+/** `keys` in as few requests to delete as will hold them. */
+export const batchesOf = (keys: readonly string[]): string[][] =>
+  Array.from({ length: Math.ceil(keys.length / PAGE_KEYS) }, (_, n) => keys.slice(n * PAGE_KEYS, (n + 1) * PAGE_KEYS));
+
+/** Ends a read whose range the provider refused, given a fresh look at the object. */
+export function refuseRange(object: ObjectInfo | null): null {
+  if (object) throw rangeNotSatisfiable(object.size);
+  return null;
+}
+
+/** The part that a provider sent for `range`. Providers differ on a range that selects nothing; that is refused here. */
+export async function rangeServed(
+  range: ByteRange | undefined,
+  size: number,
+  stream: () => ReadableStream,
+): Promise<StoredObject["range"]> {
+  try {
+    return range && resolveRange(range, size);
+  } catch (error) {
+    await stream().cancel();
+    throw error;
+  }
 }

@@ -1,0 +1,43 @@
+import { build } from "esbuild";
+import { Miniflare, type WorkerOptions } from "miniflare";
+
+/** A Worker's entry file and all that it imports, as one script. */
+export async function bundle(entry: string): Promise<string> {
+  const { outputFiles } = await build({
+    entryPoints: [entry],
+    bundle: true,
+    write: false,
+    format: "esm",
+    conditions: ["workerd", "worker", "browser"],
+    external: ["node:*", "cloudflare:*"],
+  });
+  return outputFiles[0].text;
+}
+
+/** Starts a script in workerd, on loopback. End it with `dispose()`. */
+export async function startWorkerd({ script, env }: { script: string; env?: WorkerOptions["config"]["env"] }) {
+  const manifest = { mainModule: "worker.js", modules: { "worker.js": { type: "esm" as const, contents: script } } };
+  const miniflare = new Miniflare({
+    cf: false,
+    host: "127.0.0.1",
+    port: 0,
+    workers: [{ config: { name: "test", compatibilityDate: "2026-12-01", manifest, env } }],
+  });
+  await miniflare.ready;
+  return miniflare;
+}
+
+/** One empty R2 bucket in Miniflare, as a `binding` and as `options` for `s3Bucket`. */
+export async function startR2() {
+  const credentials = { accessKeyId: "haversack", secretAccessKey: crypto.randomUUID() };
+  const miniflare = await startWorkerd({
+    script: "export default { fetch: () => new Response(null, { status: 404 }) }",
+    env: { BUCKET: { type: "r2", name: "haversack", dev: { experimentalS3Credentials: credentials } } },
+  });
+  const endpoint = new URL("/cdn-cgi/local/r2/s3", await miniflare.ready).href;
+  return {
+    binding: await miniflare.getR2Bucket("BUCKET"),
+    options: { bucket: "haversack", endpoint, region: "auto", credentials },
+    stop: () => miniflare.dispose(),
+  };
+}
