@@ -20,7 +20,33 @@ export interface WriteOptions extends Precondition {
   /** A stream's length, if known. */
   size?: number;
   onProgress?: (sentBytes: number) => void;
+  /** Called as a large file's parts are stored. With it, an upload that fails is kept, so that it can be resumed. */
+  onCheckpoint?: (checkpoint: Checkpoint) => void;
+  /** Goes on with an upload. Give the whole content again: parts that are already stored are not sent. */
+  resume?: Checkpoint;
   signal?: AbortSignal;
+}
+
+export interface UploadedPart {
+  etag: string;
+  size: number;
+}
+
+/** How far an upload got. Plain data, so it can be saved as JSON. */
+export interface Checkpoint {
+  upload: string;
+  parts: (UploadedPart & { sha256?: string })[];
+}
+
+/** A file sent in parts. `write` does this by itself; these are its steps. */
+export interface Uploads {
+  /** Returns the upload's id. A condition is checked now, and again, atomically, on completion. */
+  start(path: string, options?: Pick<WriteOptions, "ifAbsent" | "ifVersion" | "contentType" | "size">): Promise<string>;
+  /** Parts count from 1, and all but the last hold `PART_BYTES`. */
+  putPart(path: string, upload: string, number: number, content: Content, size: number): Promise<UploadedPart>;
+  /** `parts` are in order. Safe to repeat. */
+  complete(path: string, upload: string, parts: readonly UploadedPart[]): Promise<WrittenFile>;
+  abort(path: string, upload: string): Promise<void>;
 }
 
 /** Bytes `offset` to `offset + length`, or the last `suffix` bytes. */
@@ -58,7 +84,10 @@ export interface LineWindow {
   next?: { startLine: number; column: number };
 }
 
-/** Line numbers refer to the file as it was before the call. An empty `newText` deletes the line. */
+/**
+ * Line edits come first, so their numbers refer to the file as it was before the call; an empty `newText` deletes the
+ * line. The others follow in order, each on the result of the last. Appends alone create a file that is missing.
+ */
 export type Edit =
   | { oldText: string; newText: string; replaceAll?: boolean }
   | { line: number; newText: string; expectedText?: string }
@@ -70,6 +99,7 @@ export interface EditResult {
 }
 
 export interface ListOptions extends PageOptions {
+  /** True by default when there is a glob. */
   recursive?: boolean;
   /** A pattern without a slash matches names at any depth. */
   glob?: string;
@@ -129,6 +159,7 @@ export interface TransferOptions extends StepOptions {
 
 /** A tree of files: a session's own, or a shared one. Paths are relative to its root. */
 export interface Workspace {
+  readonly uploads: Uploads;
   /** Creates or replaces a file of any size up to the limit. */
   write(path: string, content: Content, options?: WriteOptions): Promise<WrittenFile>;
   writeMany(files: readonly FileToWrite[]): Promise<WrittenFile[]>;

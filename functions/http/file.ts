@@ -1,0 +1,117 @@
+import { create as contentDisposition } from "content-disposition";
+import { piecesOf, streamFrom } from "../../src/contract/bytes.ts";
+import type { Precondition } from "../../src/contract/calls.ts";
+import { HaversackError } from "../../src/contract/errors.ts";
+import type { ByteRange, FileContent, FileInfo, Workspace } from "../../src/contract/files.ts";
+import { etagOf, HEADER } from "../../src/contract/wire.ts";
+import { isUnchanged, missing, versioned } from "./answers.ts";
+import { mediaTypeOf } from "./body.ts";
+
+/** Types that cannot run script. A comma would let a browser read a second type. */
+const INERT =
+  /^(text\/(plain|markdown|csv)|application\/json|image\/(png|jpeg|gif|webp|avif|bmp)|(audio|video)\/\w+)(;[^,]*)?$/i;
+
+const SANDBOX = "sandbox; default-src 'none'; img-src 'self'; media-src 'self'; style-src 'unsafe-inline'";
+
+/** One range of bytes. Several, or one that is malformed, may be ignored, and are. */
+function rangeIn(request: Request): ByteRange | undefined {
+  const [, first, last] = /^bytes=(\d{0,15})-(\d{0,15})$/i.exec(request.headers.get("Range") ?? "") ?? [];
+  if (!first) return Number(last) > 0 ? { suffix: Number(last) } : undefined;
+  if (!last) return { offset: Number(first) };
+  const length = Number(last) - Number(first) + 1;
+  return length > 0 ? { offset: Number(first), length } : undefined;
+}
+
+function headersOf(file: FileInfo & Pick<FileContent, "range">, download = false): Record<string, string> {
+  const { range, size } = file;
+  const type = download || !INERT.test(file.contentType) ? "attachment" : "inline";
+  return {
+    "Content-Type": file.contentType,
+    "Content-Length": String(range?.length ?? size),
+    ...(range && { "Content-Range": `bytes ${range.offset}-${range.offset + range.length - 1}/${size}` }),
+    "Content-Disposition": contentDisposition(file.path.slice(file.path.lastIndexOf("/") + 1), { type }),
+    "Content-Security-Policy": SANDBOX,
+    "Cache-Control": "private, no-cache, no-transform",
+    "Accept-Ranges": "bytes",
+    "Last-Modified": new Date(file.modifiedAt).toUTCString(),
+    ETag: etagOf(file.version),
+    [HEADER.size]: String(size),
+  };
+}
+
+async function open(request: Request, workspace: Workspace, path: string, ifVersion?: string): Promise<FileContent> {
+  const range = request.method === "GET" ? rangeIn(request) : undefined;
+  const ifRange = request.headers.get("If-Range");
+  // A download that is being resumed gets the rest only of the version that it began with.
+  const current = range && ifRange ? await workspace.stat(path) : undefined;
+  const resumes =
+    current && [etagOf(current.version), new Date(current.modifiedAt).toUTCString()].includes(ifRange ?? "");
+  const options = resumes
+    ? { range, ifVersion: ifVersion ?? current.version }
+    : { range: ifRange ? undefined : range, ifVersion };
+  return (await workspace.read(path, options)) ?? missing(`file "${path}"`);
+}
+
+/** The one answer that carries a file, to a token or to a link. */
+export async function serveFile(
+  request: Request,
+  workspace: Workspace,
+  path: string,
+  { version, download }: { version?: string; download?: boolean },
+): Promise<Response> {
+  const file = await open(request, workspace, path, version);
+  const headers = new Headers(headersOf(file, download));
+  const unchanged = isUnchanged(request, file.version);
+  if (!unchanged && request.method === "GET")
+    return new Response(file.body, { status: file.range ? 206 : 200, headers });
+  await file.body.cancel();
+  if (unchanged) for (const name of ["Content-Length", "Content-Range"]) headers.delete(name);
+  return new Response(null, { status: unchanged ? 304 : 200, headers });
+}
+
+/** A request's body as it arrives, with its length if that was declared. */
+export function bodyOf(
+  request: Request,
+  check: (size: number) => void,
+): { stream: ReadableStream<Uint8Array>; size?: number } {
+  const declared = request.headers.get("Content-Length");
+  const size = declared === null ? undefined : Number(declared);
+  check(size ?? 0);
+  async function* pieces(): AsyncGenerator<Uint8Array> {
+    let seen = 0;
+    try {
+      for await (const piece of piecesOf(request.body ?? "")) {
+        seen += piece.length;
+        check(seen);
+        yield piece;
+      }
+    } catch (cause) {
+      if (cause instanceof HaversackError) throw cause;
+      throw new HaversackError("invalid_request", "The request's body was cut short.", {}, { cause });
+    }
+  }
+  return { stream: streamFrom(pieces()), size };
+}
+
+/** The one way that a request's body becomes a file. */
+export async function receiveFile(
+  request: Request,
+  workspace: Workspace,
+  path: string,
+  {
+    maxBytes,
+    limit = "maxBytes",
+    ...options
+  }: Precondition & { maxBytes: number; limit?: string; contentType?: string },
+): Promise<Response> {
+  const { stream, size } = bodyOf(request, (actual) => {
+    if (actual <= maxBytes) return;
+    const message = `The file is over the limit ${limit}: ${actual} > ${maxBytes}.`;
+    throw new HaversackError("limit_exceeded", message, { limit, max: maxBytes });
+  });
+  // curl says this of every body unless it is told otherwise.
+  const declared =
+    mediaTypeOf(request) === "application/x-www-form-urlencoded" ? null : request.headers.get("Content-Type");
+  const contentType = options.contentType ?? declared ?? undefined;
+  return versioned(await workspace.write(path, stream, { ...options, contentType, size }));
+}

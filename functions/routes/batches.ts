@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { BUNDLE, fromBundle, toBundle } from "../../src/contract/bundle.ts";
+import { decodeBody, mediaTypeOf, parseJson, readBytes } from "../http/body.ts";
+import { validate } from "../http/validate.ts";
+import { workspaceRoute } from "../route.ts";
+import { CONTENT_TYPE, WrittenFile } from "./files.ts";
+
+const TextFile = z.strictObject({
+  path: z.string(),
+  content: z.string(),
+  ...CONTENT_TYPE,
+  ifAbsent: z.boolean().optional(),
+  ifVersion: z.string().optional(),
+});
+
+const TextFiles = z.strictObject({ files: z.array(TextFile) });
+
+const BundledFiles = z.array(TextFile.extend({ content: z.instanceof(Uint8Array) }));
+
+export const batchRoutes = [
+  workspaceRoute({
+    method: "POST",
+    path: "/batch/write",
+    summary: "Write many files: text as JSON, or any bytes as a bundle",
+    access: "write",
+    accepts: { "application/json": TextFiles, [BUNDLE]: null },
+    answers: { 200: z.object({ files: z.array(WrittenFile) }) },
+    async handle({ request, workspace, limits }) {
+      const bytes = await readBytes(request, limits, "batchBytes");
+      const files =
+        mediaTypeOf(request) === BUNDLE
+          ? validate(BundledFiles, fromBundle(bytes), "body")
+          : parseJson(decodeBody(bytes), TextFiles).files;
+      return Response.json({ files: await workspace.writeMany(files) });
+    },
+  }),
+  workspaceRoute({
+    method: "POST",
+    path: "/batch/read",
+    summary: "Read many files as a bundle: a line of JSON that lists them, then their bytes",
+    access: "read",
+    body: z.strictObject({ paths: z.array(z.string()) }),
+    bodyLimit: "batchBytes",
+    answers: { 200: BUNDLE },
+    handle: async ({ workspace, body }) =>
+      new Response(toBundle(await workspace.readMany(body.paths)), { headers: { "Content-Type": BUNDLE } }),
+  }),
+].flat();

@@ -1,0 +1,81 @@
+import { create as contentDisposition } from "content-disposition";
+import { z } from "zod";
+import { parsePath } from "../../src/contract/paths.ts";
+import { isUnchanged, missing, noContent, notModified, stepped, versioned } from "../http/answers.ts";
+import { workspaceRoute } from "../route.ts";
+import { PAGE, Progress, STEPS } from "./schemas.ts";
+
+const Entry = z.object({
+  name: z.string(),
+  type: z.enum(["file", "directory"]),
+  size: z.number().optional(),
+  version: z.string().optional(),
+  modifiedAt: z.string().optional(),
+  invalid: z.string().optional().describe("Why this name, which another tool wrote, cannot be addressed."),
+});
+
+const STEP = { cursor: z.string().optional().describe("From the 202 of the step before.") };
+
+const transferRoutes = (["copy", "move"] as const).map((action) =>
+  workspaceRoute({
+    method: "POST",
+    path: `/${action}`,
+    summary: `${action === "copy" ? "Copy" : "Move"} a file or a directory, in steps`,
+    access: "write",
+    query: z.object(STEP),
+    body: z.strictObject({ from: z.string(), to: z.string(), overwrite: z.boolean().optional() }),
+    answers: STEPS,
+    handle: async ({ workspace, query, body: { from, to, overwrite } }) =>
+      stepped(await workspace[action](from, to, { ...query, overwrite, stepwise: true })),
+  }),
+);
+
+export const directoryRoutes = [
+  workspaceRoute({
+    method: "PUT",
+    path: "/directories/{path}",
+    summary: "Create a directory and its ancestors",
+    access: "write",
+    answers: { 204: null },
+    handle: ({ workspace, path }) => workspace.createDirectory(path).then(noContent),
+  }),
+  workspaceRoute({
+    method: "GET",
+    path: "/directories/{path}",
+    summary: "List a directory",
+    access: "read",
+    query: z.object({ recursive: z.boolean().optional(), glob: z.string().optional(), ...PAGE }),
+    headers: ["If-None-Match"],
+    answers: { 200: Progress.extend({ entries: z.array(Entry), version: z.string() }), 304: null },
+    async handle({ request, workspace, path, query }) {
+      const listing = (await workspace.list(path, query)) ?? missing(`directory "${path}"`);
+      const response = isUnchanged(request, listing.version) ? notModified(listing.version) : versioned(listing);
+      // So a browser that polls sends If-None-Match by itself.
+      response.headers.set("Cache-Control", "private, no-cache");
+      return response;
+    },
+  }),
+  workspaceRoute({
+    method: "DELETE",
+    path: "/directories/{path}",
+    summary: "Remove an empty directory, or with recursive a whole one, in steps",
+    access: "write",
+    query: z.object({ recursive: z.boolean().optional(), ...STEP }),
+    answers: STEPS,
+    handle: async ({ workspace, path, query }) =>
+      stepped(await workspace.removeDirectory(path, { ...query, stepwise: true })),
+  }),
+  ...transferRoutes,
+  workspaceRoute({
+    method: "GET",
+    path: "/zip/{path}",
+    summary: "Download a directory as a zip archive",
+    access: "read",
+    answers: { 200: "application/zip" },
+    async handle({ workspace, path }) {
+      const name = `${parsePath(path).split("/").at(-1) || "files"}.zip`;
+      const headers = { "Content-Type": "application/zip", "Content-Disposition": contentDisposition(name) };
+      return new Response(await workspace.zip(path), { headers });
+    },
+  }),
+].flat();

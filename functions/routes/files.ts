@@ -1,0 +1,105 @@
+import { z } from "zod";
+import { HaversackError } from "../../src/contract/errors.ts";
+import { termsIn, versionIn } from "../../src/contract/wire.ts";
+import { missing, noContent, versioned } from "../http/answers.ts";
+import { receiveFile, serveFile } from "../http/file.ts";
+import { workspaceRoute } from "../route.ts";
+
+export const WrittenFile = z.object({ path: z.string(), size: z.number(), version: z.string() });
+
+export const CONTENT_TYPE = { contentType: z.string().optional().describe("Taken from the extension by default.") };
+
+const Edit = z.union(
+  [
+    z.strictObject({ oldText: z.string(), newText: z.string(), replaceAll: z.boolean().optional() }),
+    z.strictObject({ line: z.number(), newText: z.string(), expectedText: z.string().optional() }),
+    z.strictObject({ append: z.string() }),
+  ],
+  "give {oldText, newText, replaceAll?}, {line, newText, expectedText?} or {append}",
+);
+
+const LineWindow = z.object({
+  version: z.string(),
+  totalLines: z.number(),
+  lines: z.array(z.object({ line: z.number(), text: z.string() })),
+  next: z.object({ startLine: z.number(), column: z.number() }).optional(),
+});
+
+export const fileRoutes = [
+  workspaceRoute({
+    method: "PUT",
+    path: "/files/{path}",
+    summary: "Create or replace a file",
+    access: "write",
+    query: z.object(CONTENT_TYPE),
+    accepts: { "*/*": null },
+    headers: ["If-Match", "If-None-Match"],
+    answers: { 200: WrittenFile },
+    handle({ request, workspace, path, query, limits }) {
+      const { ifVersion, ifAbsent } = termsIn(request.headers);
+      const bound = { maxBytes: limits.uploadBytes, limit: "uploadBytes" };
+      return receiveFile(request, workspace, path, { ...query, ...bound, ifVersion, ifAbsent });
+    },
+  }),
+  workspaceRoute({
+    method: "GET",
+    path: "/files/{path}",
+    summary: "Download a file, or a range of it",
+    access: "read",
+    query: z.object({ download: z.boolean().optional() }),
+    headers: ["Range", "If-Range", "If-Match", "If-None-Match"],
+    answers: { 200: "*/*", 206: "*/*", 304: null },
+    handle({ request, workspace, path, query }) {
+      const etag = request.headers.get("If-Match") ?? "*";
+      return serveFile(request, workspace, path, { ...query, version: etag === "*" ? undefined : versionIn(etag) });
+    },
+  }),
+  workspaceRoute({
+    method: "PATCH",
+    path: "/files/{path}",
+    summary: "Edit a text file: all the edits or none",
+    access: "write",
+    body: z.strictObject({ edits: z.array(Edit) }),
+    bodyLimit: "textBytes",
+    headers: ["If-Match"],
+    answers: { 200: z.object({ version: z.string(), replacements: z.number() }) },
+    async handle({ request, workspace, path, body }) {
+      const { ifVersion, ifAbsent } = termsIn(request.headers);
+      if (ifAbsent) throw new HaversackError("invalid_request", "An edit takes If-Match, not If-None-Match.");
+      return versioned(await workspace.edit(path, body.edits, { ifVersion }));
+    },
+  }),
+  workspaceRoute({
+    method: "DELETE",
+    path: "/files/{path}",
+    summary: "Delete a file",
+    access: "write",
+    answers: { 204: null },
+    async handle({ request, workspace, path }) {
+      if (request.headers.has("If-Match")) {
+        throw new HaversackError("invalid_request", "No bucket deletes conditionally, so If-Match cannot be honoured.");
+      }
+      return (await workspace.delete(path)) ? noContent() : missing(`file "${path}"`);
+    },
+  }),
+  workspaceRoute({
+    method: "GET",
+    path: "/stat/{path}",
+    summary: "Describe a file",
+    access: "read",
+    answers: { 200: WrittenFile.extend({ contentType: z.string(), modifiedAt: z.string() }) },
+    handle: async ({ workspace, path }) => versioned((await workspace.stat(path)) ?? missing(`file "${path}"`)),
+  }),
+  workspaceRoute({
+    method: "GET",
+    path: "/lines/{path}",
+    summary: "Read a window of a text file's lines",
+    access: "read",
+    query: z
+      .object({ startLine: z.number(), endLine: z.number(), column: z.number(), maxCharacters: z.number() })
+      .partial(),
+    answers: { 200: LineWindow },
+    handle: async ({ workspace, path, query }) =>
+      Response.json((await workspace.readLines(path, query)) ?? missing(`file "${path}"`)),
+  }),
+].flat();

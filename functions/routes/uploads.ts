@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { PART_BYTES } from "../../src/contract/upload.ts";
+import { termsIn } from "../../src/contract/wire.ts";
+import { noContent, versioned } from "../http/answers.ts";
+import { bodyOf } from "../http/file.ts";
+import { workspaceRoute } from "../route.ts";
+import { CONTENT_TYPE, WrittenFile } from "./files.ts";
+
+const UPLOAD = { upload: z.string() };
+
+const Part = z.object({ etag: z.string(), size: z.number() });
+
+export const uploadRoutes = [
+  workspaceRoute({
+    method: "POST",
+    path: "/uploads/{path}",
+    summary: "Start sending a file in parts",
+    access: "write",
+    query: z.object({ ...CONTENT_TYPE, size: z.number().optional() }),
+    headers: ["If-Match", "If-None-Match"],
+    answers: { 200: z.object({ ...UPLOAD, partSize: z.number() }) },
+    async handle({ request, workspace, path, query }) {
+      const upload = await workspace.uploads.start(path, { ...query, ...termsIn(request.headers) });
+      return Response.json({ upload, partSize: PART_BYTES });
+    },
+  }),
+  workspaceRoute({
+    method: "PUT",
+    path: "/uploads/{path}",
+    summary: "Send one part; all but the last hold partSize bytes",
+    access: "write",
+    query: z.object({
+      ...UPLOAD,
+      part: z.number().describe("From 1."),
+      size: z.number().optional().describe("Content-Length by default."),
+    }),
+    accepts: { "*/*": null },
+    answers: { 200: Part },
+    async handle({ request, workspace, path, query }) {
+      // A part is bounded by its stated size, which the core checks.
+      const { stream, size = 0 } = bodyOf(request, () => {});
+      return Response.json(await workspace.uploads.putPart(path, query.upload, query.part, stream, query.size ?? size));
+    },
+  }),
+  workspaceRoute({
+    method: "PATCH",
+    path: "/uploads/{path}",
+    summary: "Join the parts, given in order, into the file",
+    access: "write",
+    query: z.object(UPLOAD),
+    body: z.strictObject({ parts: z.array(Part) }),
+    bodyLimit: "batchBytes",
+    answers: { 200: WrittenFile },
+    handle: async ({ workspace, path, query, body }) =>
+      versioned(await workspace.uploads.complete(path, query.upload, body.parts)),
+  }),
+  workspaceRoute({
+    method: "DELETE",
+    path: "/uploads/{path}",
+    summary: "Give up an upload and drop its parts",
+    access: "write",
+    query: z.object(UPLOAD),
+    answers: { 204: null },
+    handle: ({ workspace, path, query }) => workspace.uploads.abort(path, query.upload).then(noContent),
+  }),
+].flat();

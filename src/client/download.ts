@@ -1,0 +1,49 @@
+import { concat, piecesOf, streamFrom, toText } from "../contract/bytes.ts";
+import { HaversackError } from "../contract/errors.ts";
+import type { ByteRange, FileContent } from "../contract/files.ts";
+import { HEADER, versionIn } from "../contract/wire.ts";
+
+export function rangeHeader(range: ByteRange): string {
+  if ("suffix" in range) return `bytes=-${range.suffix}`;
+  return `bytes=${range.offset}-${range.length ? range.offset + range.length - 1 : ""}`;
+}
+
+/** The file in a response. A body that ends early is an error, never a shorter file. */
+export function fileIn({ headers, body }: Response, path: string): FileContent {
+  const header = (name: string): string => headers.get(name) ?? "";
+  const size = Number(header(HEADER.size));
+  const [, first, last] = /(\d+)-(\d+)/.exec(header("Content-Range")) ?? [];
+  const range = first ? { offset: Number(first), length: Number(last) - Number(first) + 1 } : undefined;
+
+  async function* pieces(): AsyncGenerator<Uint8Array> {
+    let left = range?.length ?? size;
+    let cause: unknown;
+    try {
+      for await (const piece of piecesOf(body ?? "")) {
+        left -= piece.length;
+        yield piece;
+      }
+    } catch (error) {
+      cause = error;
+    }
+    if (left) throw new HaversackError("unavailable", `The download of "${path}" broke off.`, { path }, { cause });
+  }
+
+  async function bytes(): ReturnType<FileContent["bytes"]> {
+    const all: Uint8Array[] = [];
+    for await (const piece of pieces()) all.push(piece);
+    return concat(all);
+  }
+
+  return {
+    path,
+    size,
+    version: versionIn(header("ETag")),
+    contentType: header("Content-Type"),
+    modifiedAt: new Date(header("Last-Modified")).toISOString(),
+    range,
+    body: streamFrom(pieces()),
+    bytes,
+    text: async () => toText(await bytes()),
+  };
+}

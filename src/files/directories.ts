@@ -1,0 +1,24 @@
+import { OVERWRITE } from "../bucket/bucket.ts";
+import type { Scope } from "../bucket/scope.ts";
+import type { Path } from "../contract/paths.ts";
+import { checkDirectories } from "./clash.ts";
+import { ancestorsOf, markerOf } from "./keys.ts";
+import { inParallel } from "./parallel.ts";
+
+export async function putMarker({ bucket }: Scope, directory: string): Promise<void> {
+  await bucket.put(markerOf(directory), new Uint8Array(), OVERWRITE);
+}
+
+export async function createDirectory(scope: Scope, path: Path): Promise<void> {
+  if (path === "") return;
+  const { bucket, fence } = scope;
+  const ancestors = ancestorsOf(path);
+  // Markers that exist are left alone, or making two directories in one would meet R2's limit on writes to a key.
+  const [pass, markers] = await Promise.all([
+    fence.enter(),
+    inParallel(ancestors, (directory) => bucket.head(markerOf(directory))),
+    checkDirectories(bucket, [...ancestors, path]),
+  ]);
+  const unmarked = [...ancestors.filter((_, index) => !markers[index]), path];
+  await Promise.all([inParallel(unmarked, (directory) => putMarker(scope, directory)), pass.confirm()]);
+}

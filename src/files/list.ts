@@ -1,0 +1,82 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+import type { ListPage, ObjectInfo } from "../bucket/bucket.ts";
+import { listPages } from "../bucket/listing.ts";
+import { PAGE_KEYS } from "../bucket/rules.ts";
+import type { Scope } from "../bucket/scope.ts";
+import { toBytes } from "../contract/bytes.ts";
+import type { DirectoryEntry, Listing, ListOptions } from "../contract/files.ts";
+import { checkInteger } from "../contract/limits.ts";
+import type { Path } from "../contract/paths.ts";
+import { cursorAt, positionOf } from "./cursor.ts";
+import { compileGlob } from "./glob.ts";
+import { ancestorsOf, below, faultInName, isMarker, markerOf, precedes } from "./keys.ts";
+import { timeOf } from "./read.ts";
+
+/** How far one call looks for names that match a glob. */
+const PAGES_PER_CALL = 10;
+
+/** A name relative to the listed directory. One with no object is a directory, and ends in a slash. */
+export type Item = [name: string, file?: ObjectInfo];
+
+/** A page in order, with each directory before what it holds, whether or not it has a marker. */
+export function* itemsOf(page: ListPage, prefix: string, after: string): Generator<Item> {
+  const listed = page.objects.map((object): Item => [object.key, object]);
+  if (page.prefixes.length) {
+    listed.push(...page.prefixes.map((key): Item => [key]));
+    listed.sort(([a], [b]) => (precedes(a, b) ? -1 : 1));
+  }
+  let previous = after;
+  for (const [key, object] of listed) {
+    const name = key.slice(prefix.length);
+    for (const directory of ancestorsOf(name)) if (!previous.startsWith(`${directory}/`)) yield [`${directory}/`];
+    if (!isMarker(key)) yield [name, object];
+    previous = name;
+  }
+}
+
+function entryOf(directory: Path, [item, file]: Item): DirectoryEntry {
+  const name = file ? item : item.slice(0, -1);
+  const invalid = faultInName(below(directory) + name);
+  const entry: DirectoryEntry = file
+    ? { name, type: "file", size: file.size, version: file.etag, modifiedAt: timeOf(file.modifiedAt) }
+    : { name, type: "directory" };
+  return invalid ? { ...entry, invalid } : entry;
+}
+
+function listingOf(entries: DirectoryEntry[], after: string | undefined): Listing {
+  const page = after === undefined ? { entries } : { entries, cursor: cursorAt({ after }) };
+  return { ...page, version: bytesToHex(sha256(toBytes(JSON.stringify(page)))).slice(0, 32) };
+}
+
+export async function listDirectory(
+  { bucket, runtime }: Scope,
+  path: Path,
+  options: ListOptions,
+): Promise<Listing | null> {
+  const { glob, cursor, recursive = !!glob } = options;
+  checkInteger("limit", options.limit, 1);
+  const limit = Math.min(options.limit ?? PAGE_KEYS, PAGE_KEYS);
+  const matches = compileGlob(glob, runtime.limits);
+  const prefix = markerOf(path);
+  let { after } = positionOf(cursor);
+  // Two more keys than entries: the directory's own marker, and one that tells whether there is more.
+  const keys = glob ? PAGE_KEYS : Math.min(limit + 2, PAGE_KEYS);
+  const request = { prefix, shallow: !recursive, after: after ? prefix + after : undefined, limit: keys };
+  const entries: DirectoryEntry[] = [];
+  let exists = path === "" || cursor !== undefined;
+  let pages = 0;
+  for await (const page of listPages(bucket, request)) {
+    exists ||= page.objects.length + page.prefixes.length > 0;
+    for (const item of itemsOf(page, prefix, after)) {
+      if (matches(item[0])) {
+        if (entries.length === limit) return listingOf(entries, after);
+        entries.push(entryOf(path, item));
+      }
+      [after] = item;
+    }
+    const enough = glob ? ++pages >= PAGES_PER_CALL || entries.length === limit : entries.length > 0;
+    if (page.next !== undefined && enough) return listingOf(entries, after);
+  }
+  return exists ? listingOf(entries, undefined) : null;
+}

@@ -1,0 +1,62 @@
+import type { Bucket, ObjectHead, StoredObject } from "../bucket/bucket.ts";
+import type { Scope } from "../bucket/scope.ts";
+import { toText } from "../contract/bytes.ts";
+import { checkRange } from "../contract/file-rules.ts";
+import type { FileContent, FileInfo, ReadOptions } from "../contract/files.ts";
+import { checkLimit } from "../contract/limits.ts";
+import type { Path } from "../contract/paths.ts";
+import { contentTypeOf } from "./content-type.ts";
+import { keyOf, pathOf } from "./keys.ts";
+import { checkCondition } from "./put.ts";
+
+/** In whole seconds, which is all that some stores and HTTP tell. */
+export const timeOf = (milliseconds: number): string => new Date(Math.floor(milliseconds / 1000) * 1000).toISOString();
+
+export function infoOf({ key, size, etag, contentType, modifiedAt }: ObjectHead): FileInfo {
+  const path = pathOf(key);
+  return { path, size, version: etag, contentType: contentType ?? contentTypeOf(path), modifiedAt: timeOf(modifiedAt) };
+}
+
+/** Runs `check`, and drops the object's body if it refuses. */
+export async function accept(object: StoredObject, check: () => void): Promise<void> {
+  try {
+    check();
+  } catch (error) {
+    await object.stream().cancel();
+    throw error;
+  }
+}
+
+export async function statFile(bucket: Bucket, path: Path): Promise<FileInfo | null> {
+  const object = await bucket.head(keyOf(path));
+  return object && infoOf(object);
+}
+
+export async function readFile(bucket: Bucket, path: Path, options: ReadOptions): Promise<FileContent | null> {
+  if (options.range) checkRange(options.range);
+  const object = await bucket.get(keyOf(path), options.range);
+  if (!object) return null;
+  await accept(object, () => checkCondition(path, { ifVersion: options.ifVersion }, object));
+  let body: ReadableStream<Uint8Array> | undefined;
+  return {
+    ...infoOf(object),
+    range: object.range,
+    get body() {
+      body ??= object.stream();
+      return body;
+    },
+    bytes: () => object.bytes(),
+    text: async () => toText(await object.bytes()),
+  };
+}
+
+/** A file that is to be worked on as text, refused before its download if it is too large for that. */
+export async function getText(
+  { bucket, runtime }: Scope,
+  path: Path,
+): Promise<(ObjectHead & { content: Uint8Array }) | null> {
+  const object = await bucket.get(keyOf(path));
+  if (!object) return null;
+  await accept(object, () => checkLimit(runtime.limits, "textBytes", object.size, `"${path}"`));
+  return { ...object, content: await object.bytes() };
+}

@@ -1,0 +1,49 @@
+import { HaversackError } from "../contract/errors.ts";
+
+export const BOM = "\ufeff";
+
+const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/** `foreign` is text in an encoding other than UTF-8. */
+export type Decoded = { kind: "text"; bom: string; text: string } | { kind: "binary" | "foreign" };
+
+export const NOT_UTF8 = "is not UTF-8 text; save it as UTF-8";
+
+const isUtf16 = ([first = 0, second = 0]: Uint8Array): boolean => Math.min(first, second) === 0xfe && first !== second;
+
+/** As for grep, a NUL byte makes a file binary. */
+export function decode(bytes: Uint8Array): Decoded {
+  if (bytes.includes(0)) return { kind: isUtf16(bytes) ? "foreign" : "binary" };
+  try {
+    const text = decoder.decode(bytes);
+    return text.startsWith(BOM) ? { kind: "text", bom: BOM, text: text.slice(1) } : { kind: "text", bom: "", text };
+  } catch {
+    return { kind: "foreign" };
+  }
+}
+
+export function textOf(path: string, bytes: Uint8Array): { bom: string; text: string } {
+  const decoded = decode(bytes);
+  if (decoded.kind === "text") return decoded;
+  const fault = decoded.kind === "binary" ? "is a binary file, not text" : NOT_UTF8;
+  throw new HaversackError("not_text", `"${path}" ${fault}.`, { path });
+}
+
+/** Its text lies from `start` to `end`, and its line end from there to `next`. */
+export interface Line {
+  number: number;
+  start: number;
+  end: number;
+  next: number;
+}
+
+/** The one numbering of lines that reads, edits and search share: a line ends with `\n` or `\r\n`. */
+export function* linesOf(text: string): Generator<Line> {
+  for (let number = 1, start = 0; start < text.length; number++) {
+    const newline = text.indexOf("\n", start);
+    const next = newline < 0 ? text.length : newline + 1;
+    const end = newline < 0 ? next : newline - (text[newline - 1] === "\r" ? 1 : 0);
+    yield { number, start, end, next };
+    start = next;
+  }
+}
