@@ -1,8 +1,18 @@
 import { type Bytes, concat, piecesOf } from "../contract/bytes.ts";
-import { HaversackError } from "../contract/errors.ts";
+import { HaversackError, messageOf } from "../contract/errors.ts";
 import type { Body } from "./bucket.ts";
 
 export const sizeOf = (body: Body): number => (body instanceof Uint8Array ? body.length : body.size);
+
+/** A stream that breaks off is its sender's failure, and must not pass for one of the store. */
+async function* piecesOfStream(stream: ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array> {
+  try {
+    yield* piecesOf(stream);
+  } catch (cause) {
+    if (cause instanceof HaversackError) throw cause;
+    throw new HaversackError("invalid_request", `The body broke off: ${messageOf(cause)}`, {}, { cause });
+  }
+}
 
 /**
  * A body piece by piece, failing if it is not the size it stated. The piece that completes it is held back until the
@@ -12,7 +22,7 @@ export async function* piecesOfBody(body: Body): AsyncGenerator<Uint8Array> {
   if (body instanceof Uint8Array) return yield body;
   let seen = 0;
   let last: Uint8Array | undefined;
-  for await (const piece of piecesOf(body.stream)) {
+  for await (const piece of piecesOfStream(body.stream)) {
     seen += piece.length;
     if (seen > body.size) break;
     if (seen < body.size) yield piece;

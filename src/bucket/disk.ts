@@ -25,7 +25,6 @@ interface Opened {
 const REFUSALS = ["ENOSPC", "EDQUOT", "EACCES", "EROFS"];
 
 function translate(error: unknown): never {
-  // Anything else is Haversack's own error, or that of a body being read.
   if (!(error instanceof Error && "syscall" in error)) throw error;
   const kind = REFUSALS.includes(errnoOf(error) ?? "") ? "refused" : "unsure";
   throw new BucketFault(kind, `The data folder failed: ${error.syscall} gave ${errnoOf(error)}.`, error);
@@ -49,13 +48,17 @@ function bucketIn(root: string): DiskBucket {
   let closed: Promise<unknown> = Promise.resolve();
   const running = new Set<Promise<unknown>>();
 
+  function start(): Promise<Opened> {
+    const started = closed.then(() => openFolder(root));
+    // A folder that was refused is tried again by the next call.
+    started.catch(() => {
+      if (opening === started) opening = undefined;
+    });
+    return started;
+  }
+
   function call<T>(work: (opened: Opened) => T | Promise<T>): Promise<T> {
-    opening ??= closed
-      .then(() => openFolder(root))
-      .catch((error) => {
-        opening = undefined;
-        throw error;
-      });
+    opening ??= start();
     const result: Promise<T> = opening
       .then(work)
       .catch(translate)

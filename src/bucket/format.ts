@@ -24,7 +24,10 @@ interface FormatFile {
   probes: Probed[];
 }
 
-const storeOf = (bucket: Bucket): string => bytesToHex(sha256(toBytes(bucket.identity))).slice(0, 16);
+function storeOf({ identity }: Bucket): string {
+  // A binding's number differs from isolate to isolate, and every one of them is R2.
+  return bytesToHex(sha256(toBytes(identity.replace(/^r2:\d+/, "r2")))).slice(0, 16);
+}
 
 function parse(text: string): Probed[] {
   let file: { format?: unknown; probes?: unknown } | null;

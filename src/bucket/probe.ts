@@ -43,12 +43,7 @@ async function runTrial(bucket: Bucket, clock: Clock, key: string, trial: Trial)
   }
 }
 
-/**
- * Finds out, on a few scratch objects, whether a store honours conditional writes. Each trial has a key of its own,
- * so a store that throttles keys costs one wait. A store that is down gives no verdict: that throws.
- */
-export async function probe(store: Bucket, clock: Clock = systemClock): Promise<Verdict> {
-  const bucket = withRetry(store, clock);
+async function runTrials(bucket: Bucket, clock: Clock): Promise<Verdict> {
   const run = clock.nonce();
   const keyOf = (_: Trial, number: number): string => `probe/${run}-${number}`;
   const results = await Promise.allSettled(
@@ -61,4 +56,20 @@ export async function probe(store: Bucket, clock: Clock = systemClock): Promise<
   }
   for (const result of results) if (result.status === "rejected") throw result.reason;
   return { safe: true };
+}
+
+/**
+ * Finds out, on a few scratch objects, whether a store honours conditional writes. Each trial has a key of its own,
+ * so a store that throttles keys costs one wait. A store that is down gives no verdict: that throws.
+ */
+export async function probe(store: Bucket, clock: Clock = systemClock): Promise<Verdict> {
+  const backoff = startBackoff(clock, RETRY_MS);
+  for (;;) {
+    try {
+      return await runTrials(withRetry(store, clock), clock);
+    } catch (fault) {
+      // A write whose answer was lost proves nothing, so the trials start again on new keys.
+      if (!(fault instanceof BucketFault && fault.kind === "unsure" && (await backoff.pause()))) throw fault;
+    }
+  }
 }

@@ -1,4 +1,5 @@
 import { BucketFault } from "./bucket.ts";
+import { systemClock } from "./clock.ts";
 import { IN_WORKERD, type Payload } from "./sending.ts";
 
 /** A request as the SDK has signed it. */
@@ -23,6 +24,7 @@ const READ_MS = 5_000;
 const WRITE_MS = 10_000;
 /** A POST deletes a thousand keys, or joins gigabytes of parts. */
 const POST_MS = 120_000;
+const MINIO_CLOSE_MS = 3;
 const SLOWEST_BYTES_PER_MS = 32;
 
 /** An answer this short is read at once: under the time-out, and freeing its connection whatever the caller does. */
@@ -44,6 +46,8 @@ function urlOf({ protocol, hostname, port, path, query = {} }: Signed): string {
 }
 
 async function bodyOf(response: Response, { query }: Signed): Promise<Answer["body"]> {
+  // MinIO closes the connection just after a 412, unannounced. Until the answer is read, no other request can take it.
+  if (response.status === 412 && response.headers.get("server") === "MinIO") await systemClock.sleep(MINIO_CLOSE_MS);
   if (!response.ok || query?.["x-id"] !== "GetObject") return new Uint8Array(await response.arrayBuffer());
   return Number(response.headers.get("content-length")) > GATHER_BYTES && response.body
     ? response.body

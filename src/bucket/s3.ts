@@ -9,6 +9,7 @@ import {
   type S3Client,
   UploadPartCommand,
 } from "@aws-sdk/client-s3";
+import { toBytes } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { ByteRange } from "../contract/files.ts";
 import { sizeOf } from "./body.ts";
@@ -22,6 +23,9 @@ import { deleteKeys } from "./s3-delete.ts";
 import { codeOf, statusOf, translate } from "./s3-errors.ts";
 import { etagOf, headOf, providerPageOf, required, storedOf } from "./s3-objects.ts";
 import { sending } from "./sending.ts";
+
+/** What the longest ids and path leave of a key's 1,024 bytes, with some to spare. */
+const MAX_PREFIX_BYTES = 128;
 
 export interface S3Options extends S3Connection {
   bucket: string;
@@ -38,8 +42,13 @@ export function s3Bucket({ bucket: name, endpoint: address, region, credentials,
   const client = clientFor({ endpoint, region: region || undefined, credentials });
   const about = { identity: `s3:${endpoint ?? "aws"} ${name}/`, throttlesKeys: isR2(endpoint) };
   const bucket = intercept({ ...about, ...callsOn(client, name) }, (_, send) => send().catch(translate));
-  const folders = prefix.split("/").filter(Boolean);
-  return folders.length > 0 ? withPrefix(bucket, `${folders.join("/")}/`) : bucket;
+  return prefix ? withPrefix(bucket, parsePrefix(prefix)) : bucket;
+}
+
+function parsePrefix(prefix: string): string {
+  const folder = `/${prefix}/`.replace(/\/+/g, "/").slice(1);
+  if (toBytes(folder).length <= MAX_PREFIX_BYTES) return folder;
+  throw new HaversackError("misconfigured", `The S3 prefix may have at most ${MAX_PREFIX_BYTES} bytes.`);
 }
 
 /** Escaped so that it is always one ETag: never a list, and never `*`. */

@@ -16,8 +16,11 @@ export interface Runtime {
 
 /** A write's permission to go ahead. Await `confirm` or `recheck` before acknowledging it. */
 export interface Pass {
-  /** Marks the session active, if that is due. Start it in the same wave as the write. */
-  confirm(): Promise<void>;
+  /**
+   * Marks the session active, if that is due. Start it in the same wave as the write.
+   * With `landed`, a session that does not exist is created only once that resolves to true.
+   */
+  confirm(landed?: Promise<boolean>): Promise<void>;
   /** The same, on a fresh look at the session: for after a write that no anchor covers. */
   recheck(): Promise<void>;
 }

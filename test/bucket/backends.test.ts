@@ -91,7 +91,8 @@ describe.each(BACKENDS)("the $name bucket", ({ name, open }) => {
   it.each([0, 1000, 3 * MiB + 1])("streams %i bytes in and out, and keeps to its condition", async (size) => {
     const bytes = noise(size);
     expect(await bucket.put("a", streamed(bytes), CREATE)).not.toBeNull();
-    expect(await attempt(bucket.put("a", streamed(noise(size, "other")), CREATE))).toEqual({ outcome: "lost" });
+    // A store that answers before it has read the body may close the connection on it, which is unsure.
+    expect((await attempt(bucket.put("a", streamed(noise(size, "other")), CREATE))).outcome).toMatch(/lost|unsure/);
     await (await bucket.get("a"))?.stream().cancel();
     expect(digest(await new Response((await bucket.get("a"))?.stream()).arrayBuffer())).toBe(digest(bytes));
     expect(digest((await (await bucket.get("a"))?.bytes()) ?? bytes.subarray(1))).toBe(digest(bytes));
@@ -104,6 +105,8 @@ describe.each(BACKENDS)("the $name bucket", ({ name, open }) => {
     await expect(bucket.put("a", streamed(noise(size - 1), size), OVERWRITE)).rejects.toMatchObject(invalid);
     await expect(bucket.put("a", streamed(noise(size + 1), size), OVERWRITE)).rejects.toMatchObject(invalid);
     await expect(bucket.put("a", streamed(noise(size), size, failure), OVERWRITE)).rejects.toBe(failure);
+    const reset = streamed(noise(size / 2), size, new Error("reset"));
+    await expect(bucket.put("a", reset, OVERWRITE)).rejects.toMatchObject(invalid);
     expect(await textAt(bucket, "a")).toBe("before");
   });
 
@@ -176,6 +179,22 @@ describe.each(BACKENDS)("the $name bucket", ({ name, open }) => {
     await expect(bucket.putPart("big", upload, 1, noise(3))).rejects.toMatchObject({ code: "not_found" });
     await expect(bucket.completeUpload("big", upload, [parts[0]])).rejects.toMatchObject({ code: "not_found" });
     expect(await namesIn(bucket)).toEqual([]);
+  });
+
+  it("knows an upload only by its own key and id", async () => {
+    const upload = await bucket.startUpload("a");
+    const part = await bucket.putPart("a", upload, 1, noise(3));
+    for (const [key, id] of [
+      ["b", upload],
+      ["a", "made-up"],
+    ]) {
+      await expect(bucket.putPart(key, id, 1, noise(3))).rejects.toMatchObject({ code: "not_found" });
+      // The binding answers this with its code for an internal error.
+      const code = name === "r2" ? "unavailable" : "not_found";
+      await expect(bucket.completeUpload(key, id, [part])).rejects.toMatchObject({ code });
+    }
+    await bucket.completeUpload("a", upload, [part]);
+    expect(await namesIn(bucket)).toEqual(["a"]);
   });
 
   if (name !== "memory") {

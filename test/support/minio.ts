@@ -12,7 +12,7 @@ export const MINIO_BIN = process.env.MINIO_BIN;
 
 const START_MS = 60_000;
 
-export async function freePort(): Promise<number> {
+async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;

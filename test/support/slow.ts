@@ -10,7 +10,7 @@ interface Slowness {
   /** Milliseconds for a round trip: half on the way there, half on the way back. */
   latency: number | ((call: Call) => number);
   connections?: number;
-  clock?: Clock;
+  clock?: Pick<Clock, "sleep">;
 }
 
 /** A bucket that is far away, behind a Worker's few connections. */

@@ -1,0 +1,54 @@
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { MINIO_BIN, startMinio } from "../support/minio.ts";
+import { bundle, startR2, startWorkerd } from "../support/workerd.ts";
+import { digest, MiB, noise } from "./bodies.ts";
+
+const script = await bundle(join(import.meta.dirname, "in-worker.ts"));
+
+const STORES = [
+  { name: "the R2 binding", start: undefined },
+  { name: "the S3 client", start: startR2 },
+  ...(MINIO_BIN ? [{ name: "the S3 client on MinIO", start: startMinio }] : []),
+];
+
+describe.each(STORES)("inside workerd, $name", ({ start }) => {
+  let store: Awaited<ReturnType<typeof startMinio>> | undefined;
+  let worker: Awaited<ReturnType<typeof startWorkerd>>;
+  const ask = async (path: string, init?: RequestInit) => fetch(new URL(path, await worker.ready), init);
+  const send = async (query: string, body: BodyInit) => (await ask(`/file?${query}`, { method: "PUT", body })).text();
+
+  beforeAll(async () => {
+    store = await start?.();
+    const S3 = { type: "text", value: store ? JSON.stringify(store.options) : "" } as const;
+    worker = await startWorkerd({ script, env: { S3, BUCKET: { type: "r2", name: "bucket" } } });
+  });
+  afterAll(() => worker.dispose().finally(store?.stop));
+
+  it("writes, reads, lists and deletes", async () => {
+    const report = await (await ask("/exercise")).text();
+    const expected = {
+      verdict: { safe: true },
+      mostlyLost: true,
+      unchanged: "unchanged",
+      range: "llo",
+      past: { size: 5 },
+    };
+    expect(report).toBe(JSON.stringify({ ...expected, size: 1, keys: ["d/a é"], deleted: null }));
+  });
+
+  it("streams a request's body in and out, and keeps it when a later write is cut short or loses", async () => {
+    const [bytes, other] = [noise(3 * MiB), noise(MiB, "other")];
+    expect(await send(`size=${bytes.length}`, bytes)).toBe("won");
+    expect(await send(`size=${MiB + 1}`, other)).toMatch(/^invalid_request: The body ended after/);
+    expect(await send(`size=${MiB - 1}`, other)).toMatch(/^invalid_request: The body is longer/);
+    expect(await send(`size=${MiB}&new`, other)).toMatch(/^(lost|unsure)$/);
+    for (const path of ["/file", "/bytes"]) expect(digest(await (await ask(path)).arrayBuffer())).toBe(digest(bytes));
+  });
+
+  it("has the same identity in every request", async () => {
+    const first = await (await ask("/identity")).text();
+    expect(first).toMatch(/^(r2|s3):/);
+    expect(await (await ask("/identity")).text()).toBe(first);
+  });
+});
