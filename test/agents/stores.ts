@@ -1,0 +1,25 @@
+import { createApp } from "../../functions/app.ts";
+import { linkSigner, signToken } from "../../src/auth/index.ts";
+import { memoryBucket } from "../../src/bucket/memory.ts";
+import { createRemoteStore } from "../../src/client/index.ts";
+import { createStore } from "../../src/sessions/store.ts";
+import { SECRET as secret } from "../support/worker.ts";
+
+const url = "http://127.0.0.1";
+
+/** Each call of either function is another replica. */
+export const localStore = (bucket = memoryBucket()) => createStore({ bucket, signLink: linkSigner({ url, secret }) });
+
+export function remoteStore(bucket = memoryBucket(), claims = ({ tenant, user }) => ({ tenant, user })) {
+  const app = createApp({ bucket, secret, log: () => {} });
+  return createRemoteStore({
+    url,
+    token: (caller) => signToken({ secret, ...claims(caller) }),
+    fetch: async (input, init) => app.fetch(new Request(input, init)),
+  });
+}
+
+export const STORES = [
+  ["in process", localStore],
+  ["over HTTP", remoteStore],
+] as const;
