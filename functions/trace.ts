@@ -1,4 +1,4 @@
-import type { counted } from "../src/bucket/counted.ts";
+import type { Tally } from "../src/bucket/counted.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import { HEADER, JSONL } from "../src/contract/wire.ts";
 import type { LogLine } from "./options.ts";
@@ -6,7 +6,7 @@ import type { LogLine } from "./options.ts";
 /** What is noted of a request while it runs, for its log line and `Server-Timing`. */
 export interface Trace extends Pick<LogLine, "id" | "method" | "route" | "tenant"> {
   started: number;
-  tally?: ReturnType<typeof counted>["tally"];
+  tally?: Tally;
   error?: unknown;
 }
 

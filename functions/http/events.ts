@@ -1,5 +1,6 @@
 import { toBytes } from "../../src/contract/bytes.ts";
 import { EMPTY_VERSION, type FollowEvent, type RawLog } from "../../src/contract/history.ts";
+import { parseVersion } from "../../src/history/version.ts";
 import type { Exchange } from "../exchange.ts";
 import { problemOf, publicError } from "./problem.ts";
 
@@ -22,6 +23,8 @@ export async function followResponse(
   expiresAt = Number.POSITIVE_INFINITY,
 ): Promise<Response> {
   const given = exchange.request.headers.get("Last-Event-ID") || exchange.url.searchParams.get("after");
+  // Refused while there is still a status to say so, which stops an EventSource from trying again.
+  if (given !== null) parseVersion(given);
   // "From now" becomes a cursor at once, so that a follower that has seen no entry yet can still resume.
   const after = given ?? (await log.stat())?.version ?? EMPTY_VERSION;
   const stop = new AbortController();

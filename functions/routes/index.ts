@@ -1,12 +1,17 @@
 import { z } from "zod";
 import { publicRoute, type Route } from "../route.ts";
 import { adminRoutes } from "./admin.ts";
+import { batchRoutes } from "./batches.ts";
 import { commitRoutes } from "./commits.ts";
+import { directoryRoutes } from "./directories.ts";
+import { fileRoutes } from "./files.ts";
 import { historyRoutes } from "./history.ts";
 import { linkRoutes } from "./links.ts";
 import { mcpRoutes } from "./mcp.ts";
+import { searchRoutes } from "./search.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { stateRoutes } from "./state.ts";
+import { uploadRoutes } from "./uploads.ts";
 
 const health = publicRoute({
   method: "GET",
@@ -33,6 +38,11 @@ export const ROUTES: readonly Route[] = [
   historyRoutes,
   commitRoutes,
   stateRoutes,
+  fileRoutes,
+  directoryRoutes,
+  searchRoutes,
+  batchRoutes,
+  uploadRoutes,
   linkRoutes,
   mcpRoutes,
   adminRoutes,

@@ -3,8 +3,9 @@ import { linkName } from "../../src/auth/links.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { parseFilePath } from "../../src/contract/paths.ts";
 import { followResponse } from "../http/events.ts";
+import { receiveFile, serveFile } from "../http/file.ts";
 import { routesBelow, workspaceAt, workspaceRoute } from "../route.ts";
-import { receiveFile, serveFile } from "./files.ts";
+import { WrittenFile } from "./files.ts";
 import { Link } from "./schemas.ts";
 
 const target = { path: z.string(), expiresIn: z.number().optional().describe("Seconds; one hour by default.") };
@@ -68,6 +69,9 @@ export const linkRoutes = [
         : serveFile(request, workspace, `${allows.path}/${parseFilePath(call.path)}`, {}));
       // The URL is the credential, so a document opened by it must not pass it on.
       response.headers.set("Referrer-Policy", "no-referrer");
+      // A browser tab would otherwise guess a legacy encoding.
+      const type = response.headers.get("Content-Type") ?? "";
+      if (/^text\/[^;]+$/.test(type)) response.headers.set("Content-Type", `${type}; charset=utf-8`);
       return response;
     },
   }),
@@ -77,7 +81,7 @@ export const linkRoutes = [
     summary: "Upload a file by its link",
     access: "link",
     accepts: { "*/*": null },
-    answers: { 200: z.object({ path: z.string(), size: z.number(), version: z.string() }) },
+    answers: { 200: WrittenFile },
     handle({ request, user, ticket: { allows, place } }) {
       if (allows.kind !== "upload") refuse("This link does not allow an upload.");
       const terms = { maxBytes: allows.maxBytes, ifAbsent: !allows.overwrite };

@@ -1,4 +1,4 @@
-import type { Workspace } from "../contract/files.ts";
+import type { Uploads, Workspace } from "../contract/files.ts";
 import type { Codec, History, RawLog } from "../contract/history.ts";
 import type { RawState, State } from "../contract/state.ts";
 import type { Session, Store, Tenant, User } from "../contract/store.ts";
@@ -11,7 +11,7 @@ const READ = ["read"] as const;
 const WRITE = ["write"] as const;
 const BOTH = ["read", "write"] as const;
 
-const WORKSPACE: Needs<Omit<Workspace, "link">> = {
+const WORKSPACE: Needs<Omit<Workspace, "link" | "uploads">> = {
   read: READ,
   readMany: READ,
   readLines: READ,
@@ -30,6 +30,8 @@ const WORKSPACE: Needs<Omit<Workspace, "link">> = {
   // Whether an edit matches tells what the file holds.
   edit: BOTH,
 };
+
+const UPLOADS: Needs<Uploads> = { start: WRITE, putPart: WRITE, complete: WRITE, abort: WRITE };
 
 const LOG: Needs<Omit<RawLog & History<unknown>, "raw">> = {
   read: READ,
@@ -84,6 +86,7 @@ function guardWorkspace(workspace: Workspace, held: readonly TokenScope[]): Work
   if (isFull(held)) return workspace;
   return {
     ...restrict(workspace, WORKSPACE, held),
+    uploads: restrict(workspace.uploads, UPLOADS, held),
     async link(path, options) {
       const scope = options?.kind === "upload" ? "write" : "read";
       return held.includes(scope) ? workspace.link(path, options) : refusal(scope);

@@ -11,6 +11,7 @@ export * from "../contract/history.ts";
 export type * from "../contract/links.ts";
 export type * from "../contract/state.ts";
 export type * from "../contract/store.ts";
+export { withFreshLinks } from "./message-links.ts";
 export type { ClientOptions };
 
 /** The sessions and workspaces of the token's user, over HTTP. */

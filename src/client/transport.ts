@@ -111,13 +111,14 @@ export function createTransport(options: ClientOptions, base = options.url.repla
         throw await failureOf(response);
       } catch (error) {
         signal?.throwIfAborted();
-        const answered = error instanceof HaversackError;
+        // An outcome that the service itself does not know, but that the key can settle, is as good as a lost answer.
+        const answered = error instanceof HaversackError && !error.fields.repeatable;
         if (!answered) lost = error;
         const again = answered ? hasCode(error, "unavailable", "rate_limited") : repeat;
         if (!again || attempt === ATTEMPTS) {
           // After a lost answer, a refusal to try tells nothing of the earlier attempt.
           const unsure = lost && repeat !== "safe" && (!answered || error.status > 428 || error.status === 401);
-          if (answered && !unsure) throw error;
+          if (hasCode(error, "outcome_unknown") || (answered && !unsure)) throw error;
           const message = `No answer from ${options.url}: ${messageOf(lost)}`;
           throw new HaversackError(unsure ? "outcome_unknown" : "unavailable", message, {}, { cause: error });
         }

@@ -12,6 +12,8 @@ export const HEADER = {
   entries: "Haversack-Entries",
   /** The whole log's length. */
   count: "Haversack-Count",
+  /** A file's whole size, which Content-Length does not tell of a range or through every proxy. */
+  size: "Haversack-Size",
   retryAge: "Haversack-Retry-Age",
   requestId: "Haversack-Request-Id",
 } as const;

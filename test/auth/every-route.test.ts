@@ -1,0 +1,139 @@
+import { SignJWT } from "jose";
+import { describe, expect, test } from "vitest";
+import type { TokenOptions } from "../../src/auth/index.ts";
+import { toBytes } from "../../src/contract/bytes.ts";
+import { service, snapshot, tokenFor } from "../support/service.ts";
+import { SECRET } from "../support/worker.ts";
+
+const MARK = "CONFIDENTIAL";
+const GRANTS = { "tenant:a": "write", "user:a": "write" } as const;
+const OWNER: Partial<TokenOptions> = { scopes: ["read", "write", "admin"], workspaces: GRANTS };
+
+/** Ann's data, in which every name is "a" and every content holds the mark. */
+async function seeded() {
+  const site = service();
+  const user = site.client(OWNER);
+  const session = user.session("a");
+  const { version } = await session.history().append([MARK]);
+  await session.state("a").put(MARK);
+  await session.update({ title: MARK });
+  for (const files of [session.files, session.notes, user.workspace("user", "a"), user.workspace("tenant", "a")]) {
+    await files.writeMany([`d/${MARK}.txt`, "d/a.txt"].map((path) => ({ path, content: `a ${MARK}` })));
+  }
+  const ticket = (await session.files.link("d", { kind: "directory" })).url.split("/").at(-2) ?? "";
+  return { ...site, version, ticket };
+}
+
+const call = { name: "file_access_write", arguments: { file_name: "new.txt", content: "x" } };
+const BODIES: [RegExp, unknown][] = [
+  [/^PATCH .*\{id\}$/, { title: "changed" }],
+  [/^PATCH .*history$/, { from: 0 }],
+  [/^PATCH .*files/, { edits: [{ append: "x" }] }],
+  [/^PATCH .*uploads/, { parts: [] }],
+  [/fork$/, { to: "b" }],
+  [/merge$/, { entries: [1] }],
+  [/parts\/\w+$/, { tickets: [] }],
+  [/history\/links$/, {}],
+  [/\/links$/, { path: "d/a.txt" }],
+  [/(copy|move)$/, { from: "d", to: "e" }],
+  [/batch\/write$/, { files: [{ path: "new.txt", content: "x" }] }],
+  [/batch\/read$/, { paths: ["d/a.txt"] }],
+  [/mcp$/, { jsonrpc: "2.0", id: 1, method: "tools/call", params: call }],
+  [/^(PUT|POST) /, { any: "thing" }],
+];
+
+const { paths } = await (await service().ask("GET", "/openapi.json")).json();
+const OPERATIONS = Object.entries<Record<string, { security: { token: string[] }[] }>>(paths).flatMap(
+  ([path, methods]) =>
+    Object.entries(methods).flatMap(([method, { security }]) =>
+      (path.includes("{owner}") ? ["user", "tenant"] : [""]).map((owner) => ({
+        name: `${method.toUpperCase()} ${path.replace("{owner}", owner)}`,
+        isOpen: security.length === 0,
+      })),
+    ),
+);
+
+/** Sends a request that would succeed for the owner, and says what came of it for Ann's data. */
+async function attempt(name: string, credential: (ticket: string) => Promise<string | null> | string | null) {
+  const { ask, bucket, version, ticket } = await seeded();
+  const [method = "", template = ""] = name.split(" ");
+  const file = /directories|zip/.test(template) ? "d" : "d/a.txt";
+  const path = template
+    .replace("{path}", file)
+    .replace("{user}", "ann")
+    .replace(/\{\w+\}/g, "a");
+  const headers = {
+    Accept: "application/json, text/event-stream",
+    ...(/^PATCH .*history$/.test(name) && { "If-Match": version }),
+  };
+  const json = BODIES.find(([pattern]) => pattern.test(name))?.[1];
+  const annsData = async () =>
+    Object.entries(await snapshot(bucket, "tenants/acme/")).filter(([key]) => !key.includes("/users/bob/"));
+  const before = await annsData();
+  const query = "?text=conf&pattern=a&upload=a&part=1&recursive&after=0";
+  const response = await ask(method, path + query, { token: await credential(ticket), json, headers });
+  const isStream = template.endsWith("events") && response.ok;
+  const text = isStream ? await firstOf(response) : await response.text();
+  return { status: response.status, leaked: text.includes(MARK), changed: String(await annsData()) !== String(before) };
+}
+
+/** What a stream that does not end sends at once. */
+async function firstOf(response: Response): Promise<string> {
+  const pieces: Uint8Array[] = [];
+  const sink = new WritableStream({ write: (piece) => void pieces.push(piece) });
+  await response.body?.pipeTo(sink, { signal: AbortSignal.timeout(300) }).catch(() => {});
+  return Buffer.concat(pieces).toString();
+}
+
+const expired = () =>
+  new SignJWT({ aud: "haversack", exp: 1, tenant: "acme", sub: "ann", scope: "read write admin", workspaces: GRANTS })
+    .setProtectedHeader({ alg: "HS256" })
+    .sign(toBytes(SECRET));
+
+const UNTOUCHED = { leaked: false, changed: false };
+
+test("only the health check, the document and links are open without a token", () => {
+  const open = OPERATIONS.filter(({ isOpen }) => isOpen).map(({ name }) => name);
+  expect(open.sort()).toEqual([
+    "GET /health",
+    "GET /openapi.json",
+    "GET /v1/links/{ticket}/{path}",
+    "PUT /v1/links/{ticket}/{path}",
+  ]);
+});
+
+test.each(["GET", "PUT"])("%s of a link ignores even the owner's token", async (method) => {
+  expect(await attempt(`${method} /v1/links/{ticket}/{path}`, () => tokenFor(OWNER))).toEqual({
+    status: 403,
+    ...UNTOUCHED,
+  });
+});
+
+describe.each(OPERATIONS.filter(({ isOpen }) => !isOpen).map(({ name }) => name))("%s", (name) => {
+  const as = (options: Partial<TokenOptions>) => attempt(name, () => tokenFor(options));
+  const [isAdmin, isMcp, isShared] = ["/admin/", "/mcp", "/workspaces/tenant/"].map((part) => name.includes(part));
+
+  test("refuses no token, an expired one and a link's signature", async () => {
+    for (const credential of [() => null, expired, (ticket: string) => ticket]) {
+      expect(await attempt(name, credential)).toEqual({ status: 401, ...UNTOUCHED });
+    }
+  });
+
+  test("lets the owner write, and a read-only token not", async () => {
+    const [owner, reader] = [await as(OWNER), await as({ scopes: ["read"], workspaces: GRANTS })];
+    // The upload's id is made up; all else is a request that works, so that the refusals here mean something.
+    if (!name.includes("/uploads/")) expect(owner.status).toBeLessThan(300);
+    if (isMcp && name !== "POST /v1/mcp") expect(owner.changed).toBe(true);
+    const reads = !isAdmin && /^GET |links$|batch\/read$|mcp$/.test(name);
+    expect(reader).toMatchObject({ status: reads ? 200 : 403, changed: false });
+  });
+
+  test("gives nothing to another session, user or tenant", async () => {
+    const bound = await attempt(name, () =>
+      tokenFor({ session: "other", scopes: name === "POST /v1/mcp" ? ["read"] : OWNER.scopes }),
+    );
+    expect(bound).toEqual({ status: name === "POST /v1/mcp" ? 200 : 403, ...UNTOUCHED });
+    expect(await as({ user: "bob" })).toMatchObject({ ...UNTOUCHED, ...((isAdmin || isShared) && { status: 403 }) });
+    expect(await as({ ...OWNER, tenant: "rival" })).toMatchObject(UNTOUCHED);
+  });
+});
