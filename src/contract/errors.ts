@@ -41,8 +41,8 @@ export const STATUS_OF = {
   unavailable: 503,
   /** Other writers kept winning until the deadline. Nothing was stored. */
   contended: 503,
-  /** The write may or may not be stored; read before repeating it. */
-  outcome_unknown: 504,
+  /** The write may or may not be stored; read before repeating it, unless the field `repeatable` is true. */
+  outcome_unknown: 503,
 } as const;
 
 export type ErrorCode = keyof typeof STATUS_OF;

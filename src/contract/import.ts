@@ -8,7 +8,7 @@ const PART_BYTES = 4 * 1024 * 1024;
 
 /** Appends JSONL of any length: all but the end is staged part by part, then one commit takes the whole. */
 export async function importJsonl(
-  log: RawLog,
+  log: Pick<RawLog, "append" | "stage" | "commitStaged" | "discardStaged">,
   jsonl: Content,
   limits: Limits,
   options: ImportOptions = {},

@@ -1,0 +1,188 @@
+import type { Attempt } from "../bucket/attempt.ts";
+import { startBackoff } from "../bucket/backoff.ts";
+import { BucketFault } from "../bucket/bucket.ts";
+import type { Pass } from "../bucket/scope.ts";
+import { HaversackError, hasCode, messageOf } from "../contract/errors.ts";
+import type { Commit } from "../contract/history.ts";
+import { advance } from "./advance.ts";
+import type { Block } from "./block.ts";
+import { type Chunk, deleteChunks, nameChunk, writeChunk } from "./chunk.ts";
+import { isGarbage } from "./collect.ts";
+import { type Draft, draftCommit, type Job, type Verdict } from "./draft.ts";
+import type { LogFolder } from "./folder.ts";
+import { chunksOf, type Head, isLive } from "./head.ts";
+import { TAIL_BYTES } from "./layout.ts";
+import { issued } from "./receipts.ts";
+import { rewrite } from "./rewrite.ts";
+import { cachedRing, type Ring, readRing, ringAfterMiss } from "./ring.ts";
+import { sizeOf } from "./sequence.ts";
+
+/** A log that can be written: creating one records its name. */
+export interface NamedLog extends LogFolder {
+  readonly name: string;
+}
+
+/** An agent commits faster than the one write a second that R2 allows a key. */
+const THROTTLED_SLOTS = 6;
+
+/** `head` with the number of the commit that follows it; for a log that does not exist, a new incarnation. */
+function successor(log: NamedLog, head: Head): Head {
+  if (isLive(head)) return { ...head, commit: head.commit + 1 };
+  const { clock, ring } = log.runtime;
+  const slots = ring ?? (log.bucket.throttlesKeys ? THROTTLED_SLOTS : 1);
+  return { ...head, name: log.name, incarnation: clock.nonce(), slots, commit: 0, updatedAt: clock.now() };
+}
+
+function needsChunks(log: LogFolder, draft: Draft): boolean {
+  const pieces = draft.replacements.flatMap((replacement) => replacement.insert);
+  return pieces.reduce((size, piece) => size + sizeOf(piece), 0) > TAIL_BYTES[log.kind];
+}
+
+/** Takes one batch of jobs through as many attempts as it needs. */
+class Committer {
+  readonly #log: NamedLog;
+  readonly #jobs: readonly Job[];
+  /** Chunks written for attempts that did not win. Those of an unsure one must wait until it can no longer land. */
+  #spare: Chunk[] = [];
+  #inDoubt: Chunk[] = [];
+  #mayHaveCreated = false;
+
+  constructor(log: NamedLog, jobs: readonly Job[]) {
+    this.#log = log;
+    this.#jobs = jobs;
+  }
+
+  async run(): Promise<Verdict[]> {
+    const log = this.#log;
+    const backoff = startBackoff(log.runtime.clock);
+    const cached = cachedRing(log);
+    const warm = cached !== undefined && isLive(cached.head);
+    let [ring, pass] = warm ? [cached, await log.fence.enter(true)] : await this.#look();
+    for (let checked = !warm; ; checked = true) {
+      const result = await this.#attempt(ring, pass, checked);
+      if (Array.isArray(result)) return result;
+      // Losing from a cached head says that it was old, not that the log is busy.
+      const retryAtOnce = result.outcome === "won" || (result.outcome === "lost" && !checked);
+      if (!retryAtOnce && !(await backoff.pause())) {
+        throw "fault" in result
+          ? result.fault
+          : new HaversackError("contended", "Other writers kept the log busy. Try again.");
+      }
+      [ring, pass] = await this.#look();
+    }
+  }
+
+  /** Deletes the chunks that no commit can name any more. */
+  release(): void {
+    const head = cachedRing(this.#log)?.head;
+    const settled = head ? this.#inDoubt.filter((chunk) => isGarbage(chunk, head)) : [];
+    const garbage = [...this.#spare, ...settled];
+    if (garbage.length) this.#log.runtime.defer(deleteChunks(this.#log, garbage));
+  }
+
+  #look(): Promise<[Ring, Pass]> {
+    return Promise.all([readRing(this.#log), this.#log.fence.enter()]);
+  }
+
+  /** The verdicts, or else how the PUT ended if another attempt must follow. */
+  async #attempt(ring: Ring, pass: Pass, checked: boolean): Promise<Verdict[] | Attempt> {
+    const log = this.#log;
+    const base = successor(log, ring.head);
+    const creating = base.commit === 0;
+    this.#mayHaveCreated ||= creating;
+    let draft: Draft;
+    let head: Head;
+    try {
+      draft = await draftCommit(base, this.#jobs, log.runtime.clock.now());
+      const stored = draft.verdicts.map((verdict) => "stored" in verdict && verdict.stored);
+      if (!stored.includes("now")) {
+        if (!checked) return { outcome: "lost" };
+        if (stored.includes("before")) await pass.recheck();
+        return draft.verdicts;
+      }
+      // Nothing may be written under an incarnation before its anchor exists.
+      if (creating && needsChunks(log, draft)) return await advance(log, ring, base);
+      head = await this.#seal(draft);
+    } catch (error) {
+      await ringAfterMiss(log, ring.head, error);
+      return { outcome: "lost" };
+    }
+
+    const result = await this.#put(ring, head, pass);
+    if (result.outcome === "won" || result.outcome === "unsure") this.#markInDoubt(base, draft);
+    return result.outcome === "won" ? draft.verdicts : result;
+  }
+
+  /** Writes the head. It has `won` only once the session's fence agrees. */
+  async #put(ring: Ring, head: Head, pass: Pass): Promise<Attempt> {
+    const named = new Set(chunksOf(head).map((chunk) => chunk.key));
+    const isNamed = (chunk: Chunk): boolean => named.has(chunk.key);
+    const added = this.#spare.filter(isNamed);
+    const dropped = chunksOf(ring.head).filter((chunk) => !isNamed(chunk));
+    this.#spare = this.#spare.filter((chunk) => !isNamed(chunk));
+
+    const put = advance(this.#log, ring, head);
+    const won = put.then(({ outcome }) => outcome === "won").catch(() => false);
+    // No anchor covers a log that is being created, so the session is checked afterwards instead of alongside.
+    const fenced = this.#mayHaveCreated
+      ? won.then((landed) => (landed ? pass.recheck() : undefined))
+      : pass.confirm(won);
+    const [result, objection] = await Promise.all([
+      put,
+      fenced.then(undefined, (cause) => new BucketFault("unsure", messageOf(cause), cause)),
+    ]);
+
+    if (result.outcome === "unsure") this.#inDoubt.push(...added, ...dropped);
+    else this.#spare.push(...(result.outcome === "won" ? dropped : added));
+    // The next attempt finds its receipt, or finds that the log went with the session.
+    return result.outcome === "won" && objection ? { outcome: "unsure", fault: objection } : result;
+  }
+
+  async #seal({ head, replacements, closings }: Draft): Promise<Head> {
+    const log = this.#log;
+    const seal = async (block: Block): Promise<Chunk> => {
+      const chunk = nameChunk(log, head, block);
+      this.#spare.push(chunk);
+      await writeChunk(log, chunk, block);
+      return chunk;
+    };
+    const [entries, closed] = await Promise.all([
+      rewrite(log, head.entries, replacements, seal),
+      rewrite(log, head.closed, closings, seal),
+    ]);
+    return { ...head, entries, closed };
+  }
+
+  #markInDoubt(base: Head, draft: Draft): void {
+    for (const [index, job] of this.#jobs.entries()) {
+      const verdict = draft.verdicts[index];
+      if (!job.change.identity || !verdict || "refusal" in verdict || verdict.stored === "nothing") continue;
+      job.doubt ??= { life: base.life, commit: base.commit, receiptsBefore: issued(base[job.change.identity.list]) };
+    }
+  }
+}
+
+function failureOf(job: Job, error: unknown): unknown {
+  // Whatever landed in an existing log goes with the session.
+  if (!job.doubt || (job.doubt.commit > 0 && hasCode(error, "session_deleting"))) return error;
+  const repeatable = job.change.identity?.list === "keyed" && hasCode(error, "unavailable", "contended");
+  const advice = repeatable ? "Repeat it with the same idempotency key." : "Read before repeating it.";
+  const message = `The write may or may not be stored. ${advice} Cause: ${messageOf(error)}`;
+  return new HaversackError("outcome_unknown", message, { repeatable }, { cause: error });
+}
+
+/** Commits the jobs together, in order, and settles each one. It never rejects. */
+export async function commitAll(log: NamedLog, jobs: readonly Job[]): Promise<PromiseSettledResult<Commit>[]> {
+  const committer = new Committer(log, jobs);
+  try {
+    return (await committer.run()).map((verdict) =>
+      "refusal" in verdict
+        ? { status: "rejected", reason: verdict.refusal }
+        : { status: "fulfilled", value: verdict.commit },
+    );
+  } catch (error) {
+    return jobs.map((job) => ({ status: "rejected", reason: failureOf(job, error) }));
+  } finally {
+    committer.release();
+  }
+}

@@ -1,0 +1,59 @@
+import { DEADLINE_MS } from "../bucket/backoff.ts";
+import { NO_FENCE } from "../bucket/scope.ts";
+import { HaversackError, messageOf } from "../contract/errors.ts";
+import type { Commit } from "../contract/history.ts";
+import { type Change, NO_CHANGE } from "./change.ts";
+import { collect } from "./collect.ts";
+import type { NamedLog } from "./commit.ts";
+import type { Head } from "./head.ts";
+import { submit } from "./queue.ts";
+import { cachedRing, readRing } from "./ring.ts";
+
+const latestHead = async (log: NamedLog): Promise<Head> => (cachedRing(log) ?? (await readRing(log))).head;
+
+/**
+ * Takes the text that splices removed out of the bucket. Older slots are overwritten by commits that change nothing,
+ * never deleted: a stale writer's create would win in an empty slot.
+ */
+export async function finishErasure(log: NamedLog): Promise<void> {
+  const { erasing, incarnation, slots, commit } = await latestHead(log);
+  if (!erasing) return;
+  // Housekeeping is not activity in the session.
+  const quiet = { ...log, fence: NO_FENCE };
+  const lastCommit = erasing.commit + slots - 1;
+  const pending = (head: Head): boolean => head.incarnation === incarnation && head.erasing !== undefined;
+
+  for (let next = commit + 1; next <= lastCommit; next++) {
+    await submit(quiet, {
+      plan: (head) => (pending(head) && head.commit <= next ? { ...NO_CHANGE, set: {} } : NO_CHANGE),
+    });
+  }
+  await collect(log);
+  const clearFlag: Change = {
+    plan: (head) =>
+      pending(head) && head.erasing?.commit === erasing.commit
+        ? { ...NO_CHANGE, set: { erasing: undefined } }
+        : NO_CHANGE,
+  };
+  log.runtime.defer(submit(quiet, clearFlag));
+}
+
+/** Commits a change. With `erase` it also erases before answering; otherwise it finishes any erasure left by a crash. */
+export async function write(log: NamedLog, change: Change, erase = false): Promise<Commit> {
+  const commit = await submit(log, change);
+  if (erase) {
+    await finishErasure(log).catch((cause: unknown) => {
+      const message = `The change is stored, but the text it removed stays in the bucket until a later write or the sweep: ${messageOf(cause)}`;
+      throw new HaversackError(
+        "outcome_unknown",
+        message,
+        { repeatable: change.identity?.list === "keyed" },
+        { cause },
+      );
+    });
+  } else {
+    const erasing = cachedRing(log)?.head.erasing;
+    if (erasing && log.runtime.clock.now() - erasing.at > DEADLINE_MS) log.runtime.defer(finishErasure(log));
+  }
+  return commit;
+}

@@ -1,0 +1,94 @@
+import { startBackoff } from "../bucket/backoff.ts";
+import { streamFrom } from "../contract/bytes.ts";
+import { HaversackError, hasCode } from "../contract/errors.ts";
+import type { HistoryPage, HistoryStream, Window } from "../contract/history.ts";
+import { checkInteger } from "../contract/limits.ts";
+import { linesOf } from "./block.ts";
+import type { LogFolder } from "./folder.ts";
+import type { Head } from "./head.ts";
+import { readRing, ringAfterMiss } from "./ring.ts";
+import { type PlacedBlock, readSpans, spansOf } from "./sequence.ts";
+import { continues, versionOf } from "./version.ts";
+
+/** An export loads this much before it answers, so that in most logs a fault is an error and not a cut stream. */
+const PRELOAD_BYTES = 4 * 1024 * 1024;
+
+/** The entries `from` up to `to` of `head`, through any merging of chunks meanwhile. A splice ends it with an error. */
+export async function* readBlocks(
+  folder: LogFolder,
+  head: Head,
+  from: number,
+  to: number,
+): AsyncGenerator<PlacedBlock> {
+  for (let current = head, position = from; position < to; ) {
+    try {
+      for await (const block of readSpans(folder, spansOf(current.entries, position, to))) {
+        position += block.count;
+        yield block;
+      }
+    } catch (error) {
+      current = (await ringAfterMiss(folder, current, error)).head;
+      if (!continues(current, head))
+        throw new HaversackError("history_changed", "The log was spliced or deleted while it was read. Read it again.");
+    }
+  }
+}
+
+/** Runs `use` on the current head, and again on a newer one if the log changes under it. */
+export async function withHead<T>(folder: LogFolder, use: (head: Head) => Promise<T>): Promise<T> {
+  const backoff = startBackoff(folder.runtime.clock);
+  for (;;) {
+    try {
+      return await use((await readRing(folder)).head);
+    } catch (error) {
+      if (!hasCode(error, "history_changed") || !(await backoff.pause())) throw error;
+    }
+  }
+}
+
+function checkWindow({ last, from, limit }: Window): void {
+  checkInteger("last", last);
+  checkInteger("from", from);
+  checkInteger("limit", limit);
+  if (last !== undefined && (from !== undefined || limit !== undefined)) {
+    throw new HaversackError("invalid_request", "Give either last, or from and limit.");
+  }
+}
+
+function bounds({ count }: Head, { last, from = 0, limit = count }: Window): [first: number, end: number] {
+  return last === undefined
+    ? [Math.min(from, count), Math.min(from + limit, count)]
+    : [Math.max(count - last, 0), count];
+}
+
+export async function read(folder: LogFolder, window: Window = {}): Promise<HistoryPage<string>> {
+  checkWindow(window);
+  return withHead(folder, async (head) => {
+    const [first, end] = bounds(head, window);
+    const entries: string[] = [];
+    for await (const block of readBlocks(folder, head, first, end))
+      for (const line of linesOf(block)) entries.push(line);
+    return { entries, first, count: head.count, version: versionOf(head) };
+  });
+}
+
+export async function exportJsonl(folder: LogFolder, window: Window = {}): Promise<HistoryStream> {
+  checkWindow(window);
+  return withHead(folder, async (head) => {
+    const [first, end] = bounds(head, window);
+    const blocks = readBlocks(folder, head, first, end);
+    const preloaded: PlacedBlock[] = [];
+    for (let size = 0; size < PRELOAD_BYTES; ) {
+      const next = await blocks.next();
+      if (next.done) break;
+      preloaded.push(next.value);
+      size += next.value.bytes.length;
+    }
+    // Copies, because the reader owns what it is given and these bytes are the cache's.
+    async function* body(): AsyncGenerator<Uint8Array> {
+      for (const block of preloaded.splice(0)) yield new Uint8Array(block.bytes);
+      for await (const block of blocks) yield new Uint8Array(block.bytes);
+    }
+    return { first, length: end - first, count: head.count, version: versionOf(head), body: streamFrom(body()) };
+  });
+}

@@ -1,0 +1,25 @@
+/** What a head remembers of one write: enough to give a repeat the same answer. `at` is in seconds. */
+export type Receipt = readonly [id: string, body: string, first: number, count: number, generation: number, at: number];
+
+export interface Receipts {
+  recent: readonly Receipt[];
+  /** How many older ones have been dropped. */
+  dropped: number;
+  /** The time, in seconds, up to which a write may have been forgotten. */
+  horizon: number;
+}
+
+const KEPT = 128;
+
+export const noReceipts = (horizon: number): Receipts => ({ recent: [], dropped: 0, horizon });
+
+export const issued = (receipts: Receipts): number => receipts.dropped + receipts.recent.length;
+
+export const findReceipt = (receipts: Receipts, id: string): Receipt | undefined =>
+  receipts.recent.find((receipt) => receipt[0] === id);
+
+export function withReceipt({ recent, dropped, horizon }: Receipts, receipt: Receipt): Receipts {
+  const oldest = recent.length >= KEPT ? recent[0] : undefined;
+  if (!oldest) return { recent: [...recent, receipt], dropped, horizon };
+  return { recent: [...recent.slice(1), receipt], dropped: dropped + 1, horizon: Math.max(horizon, oldest[5]) };
+}

@@ -1,0 +1,103 @@
+import { HaversackError } from "../contract/errors.ts";
+import { excerpt } from "../contract/excerpt.ts";
+import type { HistoryMatch, HistoryMatches, TextQuery } from "../contract/history.ts";
+import { checkInteger, checkLimit, type Limits } from "../contract/limits.ts";
+import { linesOf } from "./block.ts";
+import type { LogFolder } from "./folder.ts";
+import { readBlocks, withHead } from "./read.ts";
+import { sizeOf, spansOf } from "./sequence.ts";
+
+const DEFAULT_MATCHES = 20;
+const MAX_MATCHES = 200;
+const PREVIEW_LENGTH = 200;
+
+/** One call stops after reading about this much, and hands back a cursor. */
+export const SEARCH_BYTES = 16 * 1024 * 1024;
+
+/** Rounds grow, so that a recent match costs one small read and an old one few round trips. */
+const FIRST_ROUND_BYTES = 128 * 1024;
+
+/** Gives a preview of the first match in an entry, if there is one. */
+export type Finder = (line: string) => string | undefined;
+
+function* stringsIn(value: unknown): Generator<string> {
+  if (typeof value === "string") yield value;
+  else if (typeof value === "object" && value !== null)
+    for (const inner of Object.values(value)) yield* stringsIn(inner);
+}
+
+export function parseQuery(
+  { text, limit = DEFAULT_MATCHES }: TextQuery,
+  limits: Limits,
+): { find: Finder; limit: number } {
+  if (typeof text !== "string" || text === "") throw new HaversackError("invalid_pattern", "The search text is empty.");
+  checkLimit(limits, "patternLength", text.length, "The search text");
+  checkInteger("limit", limit, 1);
+  const pattern = new RegExp(text.normalize("NFC").replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), "iu");
+  // JSON can hide these characters only behind \u, so most lines are ruled out without being parsed.
+  const showsInSource = /^[\w .,:;@#-]+$/.test(text);
+  const find: Finder = (line) => {
+    if (showsInSource && !line.includes("\\u") && !pattern.test(line)) return undefined;
+    for (const raw of stringsIn(JSON.parse(line))) {
+      const value = raw.normalize("NFC");
+      const match = pattern.exec(value);
+      if (!match) continue;
+      const lead = Math.max((PREVIEW_LENGTH - match[0].length) >> 1, 0);
+      const start = Math.max(Math.min(match.index - lead, value.length - PREVIEW_LENGTH), 0);
+      return excerpt(value, start, start + PREVIEW_LENGTH).toWellFormed();
+    }
+    return undefined;
+  };
+  return { find, limit: Math.min(limit, MAX_MATCHES) };
+}
+
+export interface Scan {
+  matches: HistoryMatch[];
+  /** Entries before this position are still to be searched. */
+  before: number;
+  bytes: number;
+}
+
+/** Searches backwards from `before` until it has `limit` matches or has read `maxBytes`. */
+export function scan(folder: LogFolder, find: Finder, before: number, limit: number, maxBytes: number): Promise<Scan> {
+  return withHead(folder, async (head) => {
+    const result: Scan = { matches: [], before: Math.min(before, head.count), bytes: 0 };
+    const spans = spansOf(head.entries, 0, result.before);
+    while (result.before > 0 && result.bytes < maxBytes && result.matches.length < limit) {
+      const end = result.before;
+      const target = Math.min(8 * result.bytes + FIRST_ROUND_BYTES, maxBytes);
+      while (result.bytes < target) {
+        const span = spans.pop();
+        if (!span) break;
+        result.before = span.position;
+        result.bytes += sizeOf(span.piece);
+      }
+      let found: HistoryMatch[] = [];
+      for await (const block of readBlocks(folder, head, result.before, end)) {
+        const inBlock = linesOf(block).flatMap((line, index) => {
+          const preview = find(line);
+          return preview === undefined ? [] : [{ position: block.position + index, preview }];
+        });
+        found = [...found, ...inBlock].slice(result.matches.length - limit);
+      }
+      result.matches.push(...found.reverse());
+    }
+    const oldest = result.matches[limit - 1];
+    return oldest ? { ...result, before: oldest.position } : result;
+  });
+}
+
+export async function search(folder: LogFolder, query: TextQuery): Promise<HistoryMatches> {
+  const { find, limit } = parseQuery(query, folder.runtime.limits);
+  if (query.cursor !== undefined && !/^\d{1,15}$/.test(query.cursor)) {
+    throw new HaversackError("invalid_cursor", "The cursor is not one that this search gave out.");
+  }
+  const { matches, before } = await scan(
+    folder,
+    find,
+    Number(query.cursor ?? Number.POSITIVE_INFINITY),
+    limit,
+    SEARCH_BYTES,
+  );
+  return before > 0 ? { matches, cursor: String(before) } : { matches };
+}

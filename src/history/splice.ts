@@ -1,0 +1,58 @@
+import { HaversackError } from "../contract/errors.ts";
+import type { Commit, Splice } from "../contract/history.ts";
+import { checkInteger } from "../contract/limits.ts";
+import { type Block, blockOf, linesOf, parseBlock } from "./block.ts";
+import { identify, NO_CHANGE, requireVersion } from "./change.ts";
+import type { NamedLog } from "./commit.ts";
+import { marksOf } from "./entry-ids.ts";
+import { write } from "./erase.ts";
+import type { Head } from "./head.ts";
+import { readSpans, spansOf } from "./sequence.ts";
+
+/** The marks of the ids in entries `from` up to `to`, less those in `spared`. */
+async function marksToClose(
+  log: NamedLog,
+  head: Head,
+  from: number,
+  to: number,
+  spared: readonly string[],
+): Promise<Block> {
+  const marks = new Set<string>();
+  for await (const block of readSpans(log, spansOf(head.entries, from, to))) {
+    for (const mark of linesOf(block).flatMap((line) => marksOf(line, head.idFields))) marks.add(mark);
+  }
+  for (const mark of spared.flatMap((line) => marksOf(line, head.idFields))) marks.delete(mark);
+  return blockOf([...marks]);
+}
+
+export async function splice(log: NamedLog, request: Splice<string>): Promise<Commit> {
+  const { ifVersion, from, entries = [], erase = true } = request;
+  if (!ifVersion)
+    throw new HaversackError("precondition_required", "A splice needs the version that its positions refer to.");
+  checkInteger("from", from ?? Number.NaN);
+  checkInteger("remove", request.remove);
+  const block = parseBlock(entries, log.runtime.limits);
+  const identity = identify(log.runtime.clock, request, ["splice", from, request.remove], block);
+
+  return write(
+    log,
+    {
+      identity,
+      async plan(head) {
+        requireVersion(head, ifVersion);
+        const remove = request.remove ?? Math.max(head.count - from, 0);
+        if (from + remove > head.count) {
+          throw new HaversackError(
+            "invalid_request",
+            `The splice reaches position ${from + remove}, and the log has ${head.count} entries.`,
+          );
+        }
+        if (remove === 0 && block.count === 0) return { ...NO_CHANGE, first: from };
+        // A redacted entry keeps its id and is closed all the same. One that was merely replaced stays open.
+        const close = await marksToClose(log, head, from, from + remove, erase ? [] : linesOf(block));
+        return { replacements: [{ from, remove, insert: [block] }], first: from, close, erase: erase && remove > 0 };
+      },
+    },
+    erase,
+  );
+}

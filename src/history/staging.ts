@@ -1,0 +1,95 @@
+import { listPages } from "../bucket/listing.ts";
+import { HaversackError } from "../contract/errors.ts";
+import type { AppendOptions, Commit } from "../contract/history.ts";
+import { parseBlock } from "./block.ts";
+import { identify, NO_CHANGE, requireVersion } from "./change.ts";
+import { type Chunk, deleteChunks, nameChunk, parseChunk, writeChunk } from "./chunk.ts";
+import { STAGING_MS } from "./collect.ts";
+import type { NamedLog } from "./commit.ts";
+import { write } from "./erase.ts";
+import { chunksOf, type Head, isLive } from "./head.ts";
+import { cut } from "./layout.ts";
+import { submit } from "./queue.ts";
+import { readRing } from "./ring.ts";
+
+/** A ticket is the keys of its part's chunks. */
+function chunksIn(tickets: readonly string[]): Chunk[] {
+  const keys = tickets.flatMap((ticket) => ticket.split(" "));
+  const chunks = keys.flatMap((key) => {
+    const [, incarnation, name] = /^([0-9a-f]+)\/(\d+-staged-.*)$/.exec(key) ?? [];
+    return (incarnation && name && parseChunk(incarnation, name)) || [];
+  });
+  if (chunks.length === new Set(keys).size && chunks.length === keys.length) return chunks;
+  throw new HaversackError("invalid_request", "A ticket is repeated, or is not one that staging gave out.");
+}
+
+async function liveHead(log: NamedLog): Promise<Head> {
+  for (;;) {
+    const [{ head }] = await Promise.all([readRing(log), log.fence.enter()]);
+    if (isLive(head)) return head;
+    await submit(log, { plan: (next) => (next.commit === 0 ? { ...NO_CHANGE, set: {} } : NO_CHANGE) });
+  }
+}
+
+export async function stage(log: NamedLog, entries: readonly string[]): Promise<string> {
+  const block = parseBlock(entries, log.runtime.limits);
+  if (block.count === 0) throw new HaversackError("invalid_request", "A staged part needs at least one entry.");
+  const purpose = { ...(await liveHead(log)), commit: undefined };
+  const keys = cut(block, false).map(async (piece) => {
+    const chunk = nameChunk(log, purpose, piece);
+    await writeChunk(log, chunk, piece);
+    return chunk.key;
+  });
+  return (await Promise.all(keys)).join(" ");
+}
+
+/** The keys of the staged chunks that a commit on `head` may still add. */
+async function available(log: NamedLog, head: Head): Promise<Set<string>> {
+  const keys = new Set<string>();
+  for await (const page of listPages(log.bucket, { prefix: `${head.incarnation}/${head.generation}-staged-` })) {
+    for (const { key, modifiedAt } of page.objects)
+      if (log.runtime.clock.now() - modifiedAt < STAGING_MS) keys.add(key);
+  }
+  for (const { key } of chunksOf(head)) keys.delete(key);
+  return keys;
+}
+
+export async function commitStaged(
+  log: NamedLog,
+  tickets: readonly string[],
+  entries: readonly string[],
+  options: AppendOptions = {},
+): Promise<Commit> {
+  const chunks = chunksIn(tickets);
+  const block = parseBlock(entries, log.runtime.limits);
+  // By content and not by name, so that the same import run again is recognised.
+  const contents = chunks.map((chunk) => [chunk.size, chunk.checksum]);
+  const commit = await write(log, {
+    identity: identify(log.runtime.clock, options, ["import", contents], block),
+    async plan(head) {
+      requireVersion(head, options.ifVersion);
+      const keys = await available(log, head);
+      if (!chunks.every((chunk) => keys.has(chunk.key))) {
+        throw new HaversackError(
+          "history_changed",
+          "The log was spliced or deleted during the import, or its parts are used up or too old. Import again.",
+        );
+      }
+      return chunks.length + block.count
+        ? { replacements: [{ from: head.count, remove: 0, insert: [...chunks, block] }] }
+        : NO_CHANGE;
+    },
+  });
+  // A repeat is answered from its receipt, and its own parts go unused.
+  if (options.idempotencyKey !== undefined) log.runtime.defer(discardStaged(log, tickets));
+  return commit;
+}
+
+export async function discardStaged(log: NamedLog, tickets: readonly string[]): Promise<void> {
+  const chunks = chunksIn(tickets);
+  const named = new Set(chunksOf((await readRing(log)).head).map((chunk) => chunk.key));
+  await deleteChunks(
+    log,
+    chunks.filter((chunk) => !named.has(chunk.key)),
+  );
+}

@@ -1,0 +1,54 @@
+import type { Scope } from "../bucket/scope.ts";
+import { HaversackError } from "../contract/errors.ts";
+import type { Id } from "../contract/ids.ts";
+import type { RawState } from "../contract/state.ts";
+import { parseBlock } from "./block.ts";
+import { identify, NO_CHANGE, requireVersion } from "./change.ts";
+import { write } from "./erase.ts";
+import { namedLog } from "./log.ts";
+import { read } from "./read.ts";
+
+/** A state document is a log of one entry, or of none once deleted, so it shares the ring and is no hot key. */
+export function openState(session: Scope, name: Id): RawState {
+  const log = namedLog(session, "state", name);
+  const { clock, limits } = session.runtime;
+  return {
+    async get() {
+      const { entries, version } = await read(log);
+      return entries[0] === undefined ? null : { value: entries[0], version };
+    },
+
+    async put(json, options = {}) {
+      const block = parseBlock([json], limits);
+      const { version } = await write(log, {
+        identity: identify(clock, options, ["put"], block),
+        plan(head) {
+          requireVersion(head, options.ifVersion);
+          if (options.ifAbsent && head.count > 0)
+            throw new HaversackError("precondition_failed", `The state "${name}" already exists.`);
+          return { replacements: [{ from: 0, remove: head.count, insert: [block] }] };
+        },
+      });
+      return { version };
+    },
+
+    async delete(options = {}) {
+      // A tombstone goes to the anchor, so it could not be conditional on the newest commit. An erasing splice can.
+      const { first } = await write(
+        log,
+        {
+          identity: identify(clock, options, ["delete"]),
+          plan(head) {
+            requireVersion(head, options.ifVersion);
+            return head.count
+              ? { replacements: [{ from: 0, remove: head.count, insert: [] }], erase: true }
+              : NO_CHANGE;
+          },
+        },
+        true,
+      );
+      // `first` is the length before the change, and a repeat gets it from the receipt.
+      return first > 0;
+    },
+  };
+}

@@ -1,0 +1,134 @@
+import { KEY_INTERVAL_MS, startBackoff } from "../bucket/backoff.ts";
+import type { ObjectInfo } from "../bucket/bucket.ts";
+import { HaversackError, hasCode } from "../contract/errors.ts";
+import { bury } from "../history/bury.ts";
+import { logFolder, logOfKey } from "../history/folder.ts";
+import { ANCHOR } from "../history/ring.ts";
+import { RECORD, type SessionFolder, unfenced } from "./layout.ts";
+import { isLeased, type Lease, takeLease } from "./lease.ts";
+import { forgetRecord, readRecord, type Seen } from "./record.ts";
+
+/** One step stays well within a Worker's subrequests: a page costs two calls, and so does a log. */
+const STEP_PAGES = 16;
+const STEP_LOGS = 200;
+
+const isAnchor = (key: string): boolean => logOfKey(key)?.rest === ANCHOR;
+
+/** Removes a session's contents under a lease, leaving a tombstone for each log. */
+class Wipe {
+  readonly #session: SessionFolder;
+  readonly #lease: Lease;
+  /** The ETags of the tombstones met so far. */
+  readonly #tombstones = new Map<string, string | undefined>();
+  #logsLeft = STEP_LOGS;
+
+  constructor(session: SessionFolder, lease: Lease) {
+    this.#session = session;
+    this.#lease = lease;
+  }
+
+  /** Passes over the session until one finds nothing. False when the step ran out first. */
+  async step(): Promise<boolean> {
+    let { after, found } = this.#lease.record.resume ?? { found: false };
+    for (let pages = 0; pages < STEP_PAGES && this.#logsLeft > 0; pages++) {
+      const page = await this.#session.bucket.list({ prefix: "", after });
+      const objects = this.#affordable(
+        page.objects.filter(({ key, etag }) => key !== RECORD && this.#tombstones.get(key) !== etag),
+      );
+      found = (await this.#remove(objects)) || found;
+      after = this.#logsLeft > 0 ? page.next : objects.at(-1)?.key;
+      if (after !== undefined) continue;
+      if (!found) return true;
+      found = false;
+    }
+    await this.#lease.pause({ after, found });
+    return false;
+  }
+
+  #affordable(objects: readonly ObjectInfo[]): readonly ObjectInfo[] {
+    const last = objects.findIndex(({ key }) => isAnchor(key) && --this.#logsLeft === 0);
+    return last < 0 ? objects : objects.slice(0, last + 1);
+  }
+
+  /** Whether anything but tombstones was there. */
+  async #remove(objects: readonly ObjectInfo[]): Promise<boolean> {
+    // A log's chunks and slots may go only once its anchor is a tombstone.
+    const logs = new Map(
+      objects.flatMap(({ key }) => logOfKey(key) ?? []).map((log) => [`${log.kind}/${log.segment}/`, log]),
+    );
+    const buried = await Promise.all(
+      Array.from(logs, async ([prefix, { kind, segment }]) => {
+        const { existed, etag } = await bury(logFolder(unfenced(this.#session), kind, segment), this.#lease.hold);
+        this.#tombstones.set(prefix + ANCHOR, etag);
+        return existed;
+      }),
+    );
+    const keys = objects.map(({ key }) => key).filter((key) => !isAnchor(key));
+    if (keys.length) await removeKeys(this.#session, this.#lease, keys);
+    return keys.length > 0 || buried.includes(true);
+  }
+}
+
+async function removeKeys(session: SessionFolder, lease: Lease, keys: readonly string[]): Promise<void> {
+  await lease.hold();
+  await session.bucket.delete(keys);
+}
+
+async function wipe(session: SessionFolder, lease: Lease): Promise<boolean> {
+  const { catalog } = lease.record;
+  const [done] = await Promise.all([
+    new Wipe(session, lease).step(),
+    catalog.length ? session.catalog.delete(catalog) : undefined,
+  ]);
+  if (done) await lease.finish();
+  return done;
+}
+
+/** Removes the tombstones, and whatever a race has left among them, the record last. */
+async function purge(session: SessionFolder, lease: Lease): Promise<boolean> {
+  for (let pages = 0; pages < STEP_PAGES; pages++) {
+    const page = await session.bucket.list({ prefix: "" });
+    const keys = page.objects.map(({ key }) => key).filter((key) => key !== RECORD);
+    const last = keys.length === 0 && page.next === undefined;
+    await removeKeys(session, lease, last ? [RECORD] : keys);
+    if (last) {
+      forgetRecord(session);
+      return true;
+    }
+  }
+  await lease.pause();
+  return false;
+}
+
+/**
+ * One step of a delete, provided that the record is still the one seen and nobody holds its lease; otherwise
+ * undefined. With `final`, nothing at all is left.
+ */
+export async function finishDeleting(session: SessionFolder, seen: Seen, final = false): Promise<boolean | undefined> {
+  const lease = isLeased(seen, session.runtime.clock.now()) ? undefined : await takeLease(session, seen, final);
+  try {
+    return lease && (await (final ? purge : wipe)(session, lease));
+  } catch (error) {
+    // The lease was lost, and with it the work.
+    if (hasCode(error, "session_deleting")) return false;
+    throw error;
+  }
+}
+
+/** One step of deleting a session on request. True when it is gone. */
+export async function deleteSession(session: SessionFolder): Promise<boolean> {
+  const { clock } = session.runtime;
+  const backoff = startBackoff(clock);
+  for (;;) {
+    const seen = await readRecord(session);
+    if (!seen.record && (await session.bucket.list({ prefix: "", limit: 1 })).objects.length === 0) return true;
+    if (isLeased(seen, clock.now())) {
+      await clock.sleep(KEY_INTERVAL_MS);
+      return (await readRecord(session)).record?.status === "deleted";
+    }
+    const done = await finishDeleting(session, seen);
+    if (done !== undefined) return done;
+    if (!(await backoff.pause()))
+      throw new HaversackError("contended", "Writers kept the session's record busy. Try again.");
+  }
+}

@@ -1,0 +1,42 @@
+import type { Fence } from "../bucket/scope.ts";
+import { HaversackError, hasCode, messageOf } from "../contract/errors.ts";
+import { finishDeleting } from "./deletion.ts";
+import type { SessionFolder } from "./layout.ts";
+import { cachedRecord, readRecord, type Seen, type SessionIds } from "./record.ts";
+import { isTouchDue, sessionDeleting, touch } from "./touch.ts";
+
+/** The record, once no delete is under way. One whose lease has run out is finished here. */
+export async function admit(session: SessionFolder): Promise<Seen> {
+  let seen = await readRecord(session);
+  if (seen.record?.status === "deleting" && (await finishDeleting(session, seen))) seen = await readRecord(session);
+  if (seen.record?.status === "deleting") throw sessionDeleting();
+  return seen;
+}
+
+/** By now the write itself may be in the bucket, so an outage no longer means that nothing happened. */
+function unconfirmed(cause: unknown): never {
+  if (!hasCode(cause, "unavailable")) throw cause;
+  const message = `The write may be stored, but the session's record could not be checked: ${messageOf(cause)}`;
+  throw new HaversackError("outcome_unknown", message, {}, { cause });
+}
+
+export function sessionFence(session: SessionFolder, ids: SessionIds): Fence {
+  return {
+    async enter(warm) {
+      const cached = warm ? cachedRecord(session) : undefined;
+      const entered = cached?.record?.status === "active" ? cached : await admit(session);
+      let seen = entered;
+      async function confirm(landed?: Promise<boolean>): Promise<void> {
+        seen = await touch(session, { ids, entered, seen, landed }).catch(unconfirmed);
+      }
+      return {
+        confirm,
+        async recheck() {
+          // Winning a swap proves as much as a read would.
+          if (!isTouchDue(seen, session.runtime.clock.now())) seen = await readRecord(session).catch(unconfirmed);
+          await confirm();
+        },
+      };
+    },
+  };
+}

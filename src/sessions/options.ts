@@ -1,0 +1,43 @@
+import { type Cache, createCache } from "../bucket/cache.ts";
+import { type Clock, systemClock } from "../bucket/clock.ts";
+import type { Runtime } from "../bucket/scope.ts";
+import { HaversackError } from "../contract/errors.ts";
+import { DEFAULT_LIMITS, type Limits } from "../contract/limits.ts";
+
+/** Every slot is read on a cold start, and a Worker has six connections. */
+const MAX_RING = 32;
+
+/** What a store and a sweep both take. */
+export interface RuntimeOptions {
+  limits?: Partial<Limits>;
+  /** Slots in a new log's ring of heads: 6 on R2 and 1 elsewhere by default. */
+  ring?: number;
+  /** Pass one `createCache()` to stores that are made per request, so that they stay warm and share commits. */
+  cache?: Cache;
+  clock?: Clock;
+  /** In a Worker, `ctx.waitUntil`: it keeps clean-up alive after the answer. */
+  waitUntil?: (work: Promise<unknown>) => void;
+}
+
+export function runtimeOf({
+  limits,
+  ring,
+  clock = systemClock,
+  cache = createCache(clock),
+  waitUntil,
+}: RuntimeOptions): Runtime {
+  if (ring !== undefined && !(Number.isInteger(ring) && ring >= 1 && ring <= MAX_RING)) {
+    throw new HaversackError("misconfigured", `The ring must have 1 to ${MAX_RING} slots, not ${ring}.`);
+  }
+  const given = Object.entries(limits ?? {}).filter(([, value]) => value !== undefined);
+  return {
+    clock,
+    cache,
+    ring,
+    limits: { ...DEFAULT_LIMITS, ...Object.fromEntries(given) },
+    defer(work) {
+      const quiet = work.catch(() => {});
+      waitUntil?.(quiet);
+    },
+  };
+}

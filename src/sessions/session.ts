@@ -1,0 +1,65 @@
+import { segmentOf } from "../bucket/segment.ts";
+import { inSteps } from "../contract/calls.ts";
+import { historyOver, stateOver } from "../contract/codec.ts";
+import { HaversackError } from "../contract/errors.ts";
+import { MAIN_LOG, type RawLog } from "../contract/history.ts";
+import { type Id, parseId } from "../contract/ids.ts";
+import type { Session, SessionInfo } from "../contract/store.ts";
+import { openWorkspace } from "../files/workspace.ts";
+import { zipOf } from "../files/zip.ts";
+import { listLogs } from "../history/directory.ts";
+import { namedLog, openLog } from "../history/log.ts";
+import { openState } from "../history/state.ts";
+import { sessionEntries } from "./archive.ts";
+import { deleteSession } from "./deletion.ts";
+import { sessionFence } from "./fence.ts";
+import type { OpenSession } from "./fork.ts";
+import { below, NOTES, sessionFolder } from "./layout.ts";
+import { linksTo, type UserFolder } from "./links.ts";
+import { infoOf, readRecord } from "./record.ts";
+import { updateSession } from "./update.ts";
+
+/** The record holds a delete's real place, so the cursor only says that there is more. */
+const MORE = { cursor: "more" };
+
+export function openSession(user: UserFolder, id: Id): OpenSession {
+  const folder = sessionFolder(user, segmentOf(id));
+  const ids = { tenant: user.tenant, user: user.user, id };
+  return { ...folder, ids, fence: sessionFence(folder, ids) };
+}
+
+export function sessionHandle(user: UserFolder, id: Id): Session {
+  const session = openSession(user, id);
+  const link = linksTo(user, { kind: "session", name: id });
+
+  async function info(): Promise<SessionInfo | null> {
+    const { record } = await readRecord(session);
+    return record?.status === "active" ? infoOf(record) : null;
+  }
+
+  const rawLog = (log: Id): RawLog => ({
+    ...openLog(namedLog(session, "history", log)),
+    followLink: (options) => link({ kind: "follow", log }, options?.expiresIn),
+  });
+
+  return {
+    id,
+    files: openWorkspace(session, link),
+    notes: openWorkspace(below(session, NOTES), linksTo(user, { kind: "notes", name: id })),
+    history: (log = MAIN_LOG, codec) => historyOver(rawLog(parseId(log, "log")), session.runtime.limits, codec),
+    logs: (options) => listLogs(session, "history", options),
+    state: (name, codec) => stateOver(openState(session, parseId(name, "state")), codec),
+    async states(options) {
+      const { logs, ...progress } = await listLogs(session, "state", options);
+      return { names: logs.filter(({ count }) => count > 0).map(({ name }) => name), ...progress };
+    },
+    info,
+    update: (changes) => updateSession(session, session.ids, changes),
+    async zip() {
+      const found = await info();
+      if (!found) throw new HaversackError("not_found", `There is no session "${id}".`);
+      return zipOf(sessionEntries(session, found));
+    },
+    delete: (options = {}) => inSteps(options, async () => ((await deleteSession(session)) ? {} : { ...MORE })),
+  };
+}

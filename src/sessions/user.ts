@@ -1,0 +1,40 @@
+import { inSteps } from "../contract/calls.ts";
+import { HaversackError } from "../contract/errors.ts";
+import { parseId } from "../contract/ids.ts";
+import type { User } from "../contract/store.ts";
+import { openWorkspace } from "../files/workspace.ts";
+import { forkStep } from "./fork.ts";
+import { below, type Folder, unfenced, workspacePrefix } from "./layout.ts";
+import { linksTo, type UserFolder } from "./links.ts";
+import { listSessions } from "./list.ts";
+import { infoOf } from "./record.ts";
+import { searchSessions } from "./search.ts";
+import { openSession, sessionHandle } from "./session.ts";
+
+export function userHandle(tenant: Folder, user: UserFolder): User {
+  return {
+    session: (id) => sessionHandle(user, parseId(id, "session")),
+
+    workspace(owner, name) {
+      if (owner !== "user" && owner !== "tenant") {
+        throw new HaversackError("invalid_request", 'A shared workspace belongs to "user" or "tenant".');
+      }
+      const folder = below(owner === "user" ? user : tenant, workspacePrefix(parseId(name, "workspace")));
+      return openWorkspace(unfenced(folder), linksTo(user, { kind: owner, name }));
+    },
+
+    async sessions(options = {}) {
+      const { listed, ...progress } = await listSessions(user, options);
+      const records = listed.map(({ record }) => record).sort((a, b) => b.updatedAt - a.updatedAt);
+      return { sessions: records.map(infoOf), ...progress };
+    },
+
+    search: (query) => searchSessions(user, query),
+
+    async fork(from, to, options = {}) {
+      const source = openSession(user, parseId(from, "session"));
+      const target = openSession(user, parseId(to, "session"));
+      return inSteps(options, (cursor) => forkStep(source, target, options, cursor));
+    },
+  };
+}
