@@ -1,6 +1,7 @@
+import { attempt } from "../bucket/attempt.ts";
 import { KEY_INTERVAL_MS, startBackoff } from "../bucket/backoff.ts";
-import { bytesOfBody, sizeOf } from "../bucket/body.ts";
-import { type Body, BucketFault, type ObjectHead, OVERWRITE } from "../bucket/bucket.ts";
+import { sizeOf } from "../bucket/body.ts";
+import { BucketFault, type ObjectHead, OVERWRITE } from "../bucket/bucket.ts";
 import type { Pass, Scope } from "../bucket/scope.ts";
 import type { Precondition } from "../contract/calls.ts";
 import { HaversackError } from "../contract/errors.ts";
@@ -17,9 +18,6 @@ const RECENT_MS = 3 * KEY_INTERVAL_MS;
 
 export const isConditional = ({ ifAbsent, ifVersion }: Precondition): boolean => !!ifAbsent || ifVersion !== undefined;
 
-export const heldIfSmall = async (body: Body): Promise<Body> =>
-  body instanceof Uint8Array || body.size > HELD_BYTES ? body : bytesOfBody(body);
-
 export function checkCondition(path: string, condition: Precondition, current: { etag: string } | null): void {
   const { ifAbsent, ifVersion } = condition;
   const refuse = (fault: string): HaversackError =>
@@ -33,10 +31,15 @@ export function checkCondition(path: string, condition: Precondition, current: {
   }
 }
 
-async function overwrite({ bucket }: Scope, { path, body, contentType, id }: FileWrite): Promise<string> {
-  const stored = await bucket.put(keyOf(path), body, OVERWRITE, { contentType, metadata: { write: id } });
-  if (!stored) throw new BucketFault("throttled", `Another write to "${path}" was under way. Try again.`);
-  return stored.etag;
+/** Several writers of one key may each have to wait a second for the others, which is longer than a bucket retries. */
+async function overwrite({ bucket, runtime }: Scope, { path, body, contentType, id }: FileWrite): Promise<string> {
+  const backoff = startBackoff(runtime.clock);
+  do {
+    const result = await attempt(bucket.put(keyOf(path), body, OVERWRITE, { contentType, metadata: { write: id } }));
+    if (result.outcome === "won") return result.etag;
+    if (result.outcome === "unsure") throw result.fault;
+  } while (body instanceof Uint8Array && (await backoff.pause()));
+  throw new BucketFault("throttled", `Other writes to "${path}" kept the bucket from taking this one. Try again.`);
 }
 
 /** A stream can be sent only once, so it waits out the key's throttle beforehand. */
