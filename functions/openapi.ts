@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type ErrorCode, STATUS_OF } from "../src/contract/errors.ts";
 import type { Answer, Description } from "./route.ts";
 

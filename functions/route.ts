@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { type Access, requireScope, type TokenScope } from "../src/auth/access.ts";
 import { guardedTenant, guardedUser } from "../src/auth/guard.ts";
 import { HaversackError } from "../src/contract/errors.ts";

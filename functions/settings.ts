@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { CLAIM_NAMES } from "../src/auth/claims.ts";
 import type { Bucket } from "../src/bucket/bucket.ts";
 import { type R2Binding, r2Bucket } from "../src/bucket/r2.ts";

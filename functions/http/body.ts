@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { type Bytes, concat, piecesOf } from "../../src/contract/bytes.ts";
 import { HaversackError, messageOf } from "../../src/contract/errors.ts";
 import { checkLimit, type Limits } from "../../src/contract/limits.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { HaversackError, hasCode } from "../../src/contract/errors.ts";
 import { entriesOfDocument, membersOf, NEWLINE, readJsonl } from "../../src/contract/jsonl.ts";
 import type { Limits } from "../../src/contract/limits.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { HaversackError } from "../../src/contract/errors.ts";
 
 /** Checks a value from a request. `part` says where it came from. */

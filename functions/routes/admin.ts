@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { stepped } from "../http/answers.ts";
 import { adminRoute } from "../route.ts";
 import { PAGE, Progress, STEPS } from "./schemas.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { type AppendOptions, EMPTY_VERSION } from "../../src/contract/history.ts";
 import { JSONL, termsIn } from "../../src/contract/wire.ts";

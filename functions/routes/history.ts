@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { piecesOf, streamFrom } from "../../src/contract/bytes.ts";
 import { etagOf, HEADER, JSONL } from "../../src/contract/wire.ts";
 import { isUnchanged, missing, noContent, notModified, versioned } from "../http/answers.ts";

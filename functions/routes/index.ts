@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { publicRoute, type Route } from "../route.ts";
 import { adminRoutes } from "./admin.ts";
 import { batchRoutes } from "./batches.ts";

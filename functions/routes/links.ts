@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { linkName } from "../../src/auth/links.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { parseFilePath } from "../../src/contract/paths.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HEADER } from "../../src/contract/wire.ts";
 
 /** Spread into a query. The core checks the ranges, so that the library and the service refuse alike. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { missing, stepped } from "../http/answers.ts";
 import { sessionRoute, userRoute } from "../route.ts";
 import { LOG, Match, PAGE, Progress, STEPS } from "./schemas.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { etagOf, termsIn } from "../../src/contract/wire.ts";
 import { isUnchanged, missing, notModified, versioned } from "../http/answers.ts";
 import { decodeBody, readBytes } from "../http/body.ts";
