@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Clock } from "./clock.ts";
+import { type Clock, systemClock } from "./clock.ts";
 
 /** Tombstones stay for an hour, so nothing trusted for this long can outlive them. */
 export const TRUST_MS = 10 * 60_000;
@@ -20,7 +20,7 @@ export interface Cache {
   shelf<T>(kind: string): Shelf<T>;
 }
 
-export function createCache(clock: Clock, maxBytes = DEFAULT_BYTES): Cache {
+export function createCache(clock: Clock = systemClock, maxBytes = DEFAULT_BYTES): Cache {
   const entries = new LRUCache<string, { value: unknown; since: number }>({ maxSize: maxBytes, max: 4096 });
   return {
     shelf: <T>(kind: string): Shelf<T> => ({

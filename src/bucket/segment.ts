@@ -21,8 +21,8 @@ export function segmentOf(id: Id): string {
   return segment.length <= MAX_SEGMENT_LENGTH ? segment : HASHED + bytesToHex(sha256(toBytes(id)));
 }
 
-/** The id behind a segment; undefined when it was too long and only its hash is left. */
+/** The id behind a segment; undefined when only its hash is left, or when another tool named the folder. */
 export function idOfSegment(segment: string): string | undefined {
-  if (segment.startsWith(HASHED)) return undefined;
+  if (!/^([a-z0-9_.-]|![a-z]|~[0-9a-f]{2})+$/.test(segment)) return undefined;
   return decodeURIComponent(segment.replace(/!(.)/g, (_, letter: string) => letter.toUpperCase()).replaceAll("~", "%"));
 }

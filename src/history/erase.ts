@@ -38,6 +38,10 @@ export async function finishErasure(log: NamedLog): Promise<void> {
   log.runtime.defer(submit(quiet, clearFlag));
 }
 
+/** Whether the splice that began an erasure has had all the time it could need to finish it. */
+export const isErasureOverdue = (head: Head | undefined, now: number): boolean =>
+  head?.erasing !== undefined && now - head.erasing.at > DEADLINE_MS;
+
 /** Commits a change. With `erase` it also erases before answering; otherwise it finishes any erasure left by a crash. */
 export async function write(log: NamedLog, change: Change, erase = false): Promise<Commit> {
   const commit = await submit(log, change);
@@ -51,9 +55,8 @@ export async function write(log: NamedLog, change: Change, erase = false): Promi
         { cause },
       );
     });
-  } else {
-    const erasing = cachedRing(log)?.head.erasing;
-    if (erasing && log.runtime.clock.now() - erasing.at > DEADLINE_MS) log.runtime.defer(finishErasure(log));
+  } else if (isErasureOverdue(cachedRing(log)?.head, log.runtime.clock.now())) {
+    log.runtime.defer(finishErasure(log));
   }
   return commit;
 }

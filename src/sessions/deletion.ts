@@ -7,6 +7,7 @@ import { ANCHOR } from "../history/ring.ts";
 import { RECORD, type SessionFolder, unfenced } from "./layout.ts";
 import { isLeased, type Lease, takeLease } from "./lease.ts";
 import { forgetRecord, readRecord, type Seen } from "./record.ts";
+import { removeObjects } from "./removal.ts";
 
 /** One step stays well within a Worker's subrequests: a page costs two calls, and so does a log. */
 const STEP_PAGES = 16;
@@ -71,7 +72,7 @@ class Wipe {
 
 async function removeKeys(session: SessionFolder, lease: Lease, keys: readonly string[]): Promise<void> {
   await lease.hold();
-  await session.bucket.delete(keys);
+  await removeObjects(session.bucket, keys);
 }
 
 async function wipe(session: SessionFolder, lease: Lease): Promise<boolean> {

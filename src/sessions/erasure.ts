@@ -2,6 +2,7 @@ import { counted } from "../bucket/counted.ts";
 import type { Progress } from "../contract/calls.ts";
 import { deleteSession } from "./deletion.ts";
 import { below, type Folder, pastPrefix, sessionFolder, USERS } from "./layout.ts";
+import { removeObjects } from "./removal.ts";
 
 /** A step takes on no more work once it has made this many bucket calls. */
 const STEP_CALLS = 300;
@@ -20,7 +21,7 @@ export async function eraseStep(folder: Folder, prefix: string, cursor: string |
   while (tally.requests < STEP_CALLS) {
     const page = await bucket.list({ prefix, after });
     const loose = page.objects.map(({ key }) => key).filter((key) => !SESSION_KEY.test(key));
-    if (loose.length) await bucket.delete(loose);
+    await removeObjects(bucket, loose);
 
     const matches = page.objects.map(({ key }) => SESSION_KEY.exec(key)).filter((match) => match !== null);
     const sessions = [

@@ -5,13 +5,13 @@ import type { SessionFolder } from "./layout.ts";
 import { type ActiveRecord, readRecord, type Seen, type SessionIds, swapRecord } from "./record.ts";
 
 /** How far a session's recorded activity may lag behind its writes. */
-const TOUCH_MS = 10_000;
+export const TOUCH_MS = 10_000;
 const CATALOG_KEYS_KEPT = 4;
 
 export const sessionDeleting = (): HaversackError =>
   new HaversackError("session_deleting", "The session is being deleted. Its id can be used again in a moment.");
 
-const hasExpired = (record: ActiveRecord, now: number): boolean =>
+export const hasExpired = (record: ActiveRecord, now: number): boolean =>
   record.expiresAt !== undefined && record.expiresAt <= now;
 
 /** Whether a write must swap the record before it is acknowledged. */

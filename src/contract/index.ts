@@ -1,0 +1,9 @@
+// What the library and the client both export.
+export { type PageOptions, type Precondition, type Progress, pages, type StepOptions } from "./calls.ts";
+export { type ErrorCode, HaversackError, hasCode } from "./errors.ts";
+export type * from "./files.ts";
+export * from "./history.ts";
+export type { Limits } from "./limits.ts";
+export type * from "./links.ts";
+export type * from "./state.ts";
+export type * from "./store.ts";
