@@ -118,7 +118,8 @@ class HaversackFiles(AgentFileStore):
         return (await self.send("HEAD", f"files/{path}", allow=[404])).is_success
 
     async def list_children(self, directory: str = "") -> list[FileStoreEntry]:
-        entries = [FileStoreEntry(e["name"], e["type"]) async for e in self.pages(f"directories/{directory}", "entries")]
+        listed = self.pages(f"directories/{directory}", "entries")
+        entries = [FileStoreEntry(entry["name"], entry["type"]) async for entry in listed]
         return sorted(entries, key=lambda entry: entry.type != "directory")
 
     async def search(

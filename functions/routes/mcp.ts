@@ -1,10 +1,12 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { McpEndpoint } from "../../src/agents/mcp.ts";
 import type { ToolContext } from "../../src/agents/tools/tool.ts";
 import { scopesAt } from "../../src/auth/access.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
 import type { Workspace } from "../../src/contract/files.ts";
-import type { Session, User } from "../../src/contract/store.ts";
+import type { User } from "../../src/contract/store.ts";
+import type { Exchange } from "../exchange.ts";
+import { publicError } from "../http/problem.ts";
 import { userRoute, workspaceRoute } from "../route.ts";
 
 const mcp = {
@@ -17,8 +19,16 @@ const mcp = {
 } as const;
 
 /** The SDK and the tools load on first use, to keep them out of every other request's start-up. */
-async function answer(request: Request, body: unknown, endpoint: McpEndpoint): Promise<Response> {
-  return (await import("../../src/agents/mcp.ts")).answerMcp(request, body, endpoint);
+async function answer(
+  { request, body, trace }: Exchange & { body: unknown },
+  endpoint: Omit<McpEndpoint, "report">,
+): Promise<Response> {
+  const { answerMcp } = await import("../../src/agents/mcp.ts");
+  function report(error: unknown): HaversackError {
+    trace.error = error;
+    return publicError(error);
+  }
+  return answerMcp(request, body, { ...endpoint, report });
 }
 
 function noSession(): never {
@@ -27,7 +37,7 @@ function noSession(): never {
 }
 
 function inSession(user: User, id: string | undefined): ToolContext {
-  const session: Session = user.session(id ?? noSession());
+  const session = user.session(id ?? noSession());
   return { user, notes: session.notes, session: () => session, files: async () => session.files };
 }
 
@@ -39,18 +49,18 @@ function inWorkspace(user: User, workspace: Workspace): ToolContext {
 const atPlace = workspaceRoute({
   ...mcp,
   summary: "Use the agent tools over MCP",
-  handle({ request, body, access, user, place, workspace }) {
+  handle(call) {
+    const { access, user, place, workspace } = call;
     const scopes = scopesAt(access, place);
-    if (place.kind === "session") return answer(request, body, { scopes, open: () => inSession(user, place.name) });
-    return answer(request, body, { scopes, tools: ["files", "links"], open: () => inWorkspace(user, workspace) });
+    if (place.kind === "session") return answer(call, { scopes, open: () => inSession(user, place.name) });
+    return answer(call, { scopes, tools: ["files", "links"], open: () => inWorkspace(user, workspace) });
   },
 });
 
 const atFixedUrl = userRoute({
   ...mcp,
   summary: "Use the agent tools over MCP, in the session that the token is bound to",
-  handle: ({ request, body, access, user }) =>
-    answer(request, body, { scopes: access.scopes, open: () => inSession(user, access.session) }),
+  handle: (call) => answer(call, { scopes: call.access.scopes, open: () => inSession(call.user, call.access.session) }),
 });
 
 export const mcpRoutes = [atPlace, atFixedUrl].flat();

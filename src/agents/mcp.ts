@@ -1,4 +1,5 @@
 import { createMcpHandler, McpServer, type StandardSchemaWithJSON } from "@modelcontextprotocol/server";
+import type { HaversackError } from "../contract/errors.ts";
 import { failure, type Tool, type ToolContext, type ToolResult } from "./tools/tool.ts";
 import { instructionsFor, selectTools, type ToolGroup } from "./toolset.ts";
 
@@ -9,6 +10,8 @@ export interface McpEndpoint {
   scopes: readonly string[];
   /** Runs only for a tool call, so that a caller with no session can still connect and list the tools. */
   open(): ToolContext;
+  /** Logs whatever made a call fail, and returns what the caller may be told of it. */
+  report(error: unknown): HaversackError;
 }
 
 /** Tools check their own input, so that a model gets the same errors here as in any framework. */
@@ -17,17 +20,27 @@ function unchecked({ jsonSchema }: Tool): StandardSchemaWithJSON {
   return { "~standard": { version: 1, vendor: "haversack", validate: (value) => ({ value }), jsonSchema: convert } };
 }
 
-async function serverFor({ tools, scopes, open }: McpEndpoint): Promise<McpServer> {
+async function callTool(tool: Tool, input: unknown, { open, report }: McpEndpoint): Promise<ToolResult> {
+  try {
+    const result = await tool.call(open(), input);
+    if (result.error) report(result.error);
+    return result;
+  } catch (error) {
+    return failure(report(error));
+  }
+}
+
+async function serverFor(endpoint: McpEndpoint): Promise<McpServer> {
+  const { tools, scopes } = endpoint;
   const instructions = await instructionsFor({ tools, readOnly: !scopes.includes("write") });
   const capabilities = { tools: { listChanged: false } };
   const server = new McpServer({ name: "haversack", version: "1" }, { instructions, capabilities });
   for (const tool of selectTools({ tools }).filter(({ access }) => scopes.includes(access))) {
     const writes = tool.access === "write";
     const annotations = { readOnlyHint: !writes, destructiveHint: writes, openWorldHint: false };
-    const call = async (input: unknown): Promise<ToolResult> => tool.call(open(), input);
     const config = { description: tool.description, inputSchema: unchecked(tool), annotations };
     server.registerTool(tool.name, config, async (input) => {
-      const { text, isError } = await call(input).catch(failure);
+      const { text, isError } = await callTool(tool, input, endpoint);
       return { content: [{ type: "text", text }], isError };
     });
   }

@@ -1,4 +1,5 @@
 import type { Progress } from "../contract/calls.ts";
+import { HaversackError } from "../contract/errors.ts";
 import type { ListOptions, Workspace } from "../contract/files.ts";
 import { untilUncontended } from "./contention.ts";
 
@@ -9,7 +10,13 @@ const INDEX_NOTES = 50;
 
 async function readDescriptions(notes: Workspace): Promise<{ byName: Map<string, string>; version?: string }> {
   const file = await notes.read(DESCRIPTIONS);
-  return { byName: new Map(file ? JSON.parse(await file.text()) : []), version: file?.version };
+  const text = (await file?.text()) ?? "[]";
+  try {
+    return { byName: new Map(JSON.parse(text)), version: file?.version };
+  } catch (cause) {
+    const message = `The notebook's ${DESCRIPTIONS} is not JSON [name, description] pairs. Mend or delete it.`;
+    throw new HaversackError("damaged", message, {}, { cause });
+  }
 }
 
 /** Sets a note's description, or removes it if empty. Compare-and-swap keeps what other replicas set meanwhile. */

@@ -1,7 +1,11 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { signToken } from "../../src/auth/index.ts";
+import { intercept } from "../../src/bucket/intercept.ts";
+import { memoryBucket } from "../../src/bucket/memory.ts";
 import { createClient } from "../../src/client/index.ts";
+import { HaversackError } from "../../src/contract/errors.ts";
+import { service } from "../support/service.ts";
 import { SECRET, startWorker } from "../support/worker.ts";
 
 let worker: Awaited<ReturnType<typeof startWorker>>;
@@ -119,6 +123,21 @@ describe.each(["legacy", "auto"] as const)("the official client against the Work
     expect(result.text).toContain(`${5 << 20} bytes`);
   });
 });
+
+it.each([new Error("bucket-7 is gone"), new HaversackError("misconfigured", "bucket-7 is gone")])(
+  "logs a fault of the server's, and keeps its cause from the model: %s",
+  async (fault) => {
+    const { ask, logs } = service({ store: intercept(memoryBucket(), () => Promise.reject(fault)) });
+    const response = await ask("POST", "/v1/sessions/s/mcp", {
+      headers: { Accept: "application/json, text/event-stream" },
+      json: { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "file_access_ls" } },
+    });
+    const answer = await response.text();
+    expect(answer).toContain('"isError":true');
+    expect(answer).not.toContain("bucket-7");
+    await expect.poll(() => logs[0]?.cause).toContain("bucket-7");
+  },
+);
 
 it("refuses a request without a token", async () => {
   expect((await fetch(`${worker.url}/v1/mcp`, { method: "POST", body: "{}" })).status).toBe(401);

@@ -55,6 +55,17 @@ describe("an agent's run", () => {
     }
   });
 
+  it("keeps its tool calls, by a transaction, when a guardrail blocks the answer", async () => {
+    const harness = createHarness({ store: localStore() });
+    const guardrail = { name: "no", execute: async () => ({ tripwireTriggered: true, outputInfo: null }) };
+    const agent = agentOn(harness).clone({ outputGuardrails: [guardrail] });
+    const session = agentSession(harness, ids);
+    const transaction = vi.spyOn(session, "applyHistoryTransaction");
+    await expect(run(agent, orders(write), { context: ids, session })).rejects.toThrow(/guardrail/i);
+    expect(transaction).toHaveBeenCalledOnce();
+    expect(await typesIn(session)).toEqual(["user", "function_call", "function_call_result"]);
+  });
+
   it("gives the model a window, and keeps the whole history", async () => {
     const harness = createHarness({ store: localStore() });
     const asked = vi.fn();

@@ -1,8 +1,8 @@
-import { createApp } from "../../functions/app.ts";
 import { linkSigner, signToken } from "../../src/auth/index.ts";
 import { memoryBucket } from "../../src/bucket/memory.ts";
 import { createRemoteStore } from "../../src/client/index.ts";
 import { createStore } from "../../src/sessions/store.ts";
+import { service } from "../support/service.ts";
 import { SECRET as secret } from "../support/worker.ts";
 
 const url = "http://127.0.0.1";
@@ -11,12 +11,8 @@ const url = "http://127.0.0.1";
 export const localStore = (bucket = memoryBucket()) => createStore({ bucket, signLink: linkSigner({ url, secret }) });
 
 export function remoteStore(bucket = memoryBucket(), claims = ({ tenant, user }) => ({ tenant, user })) {
-  const app = createApp({ bucket, secret, log: () => {} });
-  return createRemoteStore({
-    url,
-    token: (caller) => signToken({ secret, ...claims(caller) }),
-    fetch: async (input, init) => app.fetch(new Request(input, init)),
-  });
+  const { fetch } = service({ store: bucket });
+  return createRemoteStore({ url, fetch, token: (caller) => signToken({ secret, ...claims(caller) }) });
 }
 
 export const STORES = [

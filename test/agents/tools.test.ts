@@ -38,7 +38,7 @@ describe.each(STORES)("file tools %s", (_, storeOn) => {
     await ok("file_access_write", { file_name, content: "one\r\ntwo\r\nthree\r\n" });
     await ok("file_access_replace", { file_name, old_string: "two", new_string: "$& 2" });
     const edits = [
-      { line_number: 1, new_line: "" },
+      { line_number: 1, new_line: "", expected_line: null },
       { line_number: 3, new_line: "Three\r\n", expected_line: "three" },
     ];
     await ok("file_access_replace_lines", { file_name, edits });
@@ -84,6 +84,11 @@ describe.each(STORES)("file tools %s", (_, storeOn) => {
     expect(text).toMatch(advice);
     expect(text).not.toMatch(/tenants\/|acme/);
     expect(await (await files.read("a.md")).text()).toBe("x x");
+  });
+
+  it("refuse deeply nested arguments like any other bad ones", async () => {
+    const directory = JSON.parse("[".repeat(20_000) + "]".repeat(20_000));
+    expect(await desk(storeOn()).fails("file_access_ls", { directory })).toContain("expected string");
   });
 
   it("read an empty file, and one with a BOM as the clean one", async () => {
@@ -142,6 +147,12 @@ describe.each(STORES)("the notebook %s", (_, storeOn) => {
       desk(storeOn(bucket)).ok("file_memory_write", { file_name: name, content: "", description: name });
     await Promise.all(names.map(write));
     expect(await desk(storeOn(bucket)).ok("file_memory_ls")).toBe(names.map((name) => `${name}: "${name}"`).join("\n"));
+  });
+
+  it("names the cause when its descriptions were overwritten from outside", async () => {
+    const { run, index } = desk(storeOn());
+    await run.notes.write(".descriptions.json", "{");
+    await expect(index()).rejects.toThrow(/descriptions\.json.*Mend or delete it/);
   });
 
   it("indexes 50 notes and says that there are more", async () => {

@@ -1,9 +1,15 @@
-import type { AgentInputItem, SessionHistoryTransactionAwareSession } from "@openai/agents-core";
+import type {
+  AgentInputItem,
+  RunContext,
+  RunContextAwareSession,
+  SessionHistoryTransactionAwareSession,
+} from "@openai/agents-core";
 import { untilUncontended } from "../contention.ts";
 import type { Harness } from "../harness.ts";
 import type { RunIds } from "../run.ts";
 import { readWindow } from "../window.ts";
 import { itemCodec } from "./items.ts";
+import { prefetchInstructions } from "./tools.ts";
 import { applyTransaction, OPERATIONS } from "./transactions.ts";
 
 /**
@@ -14,7 +20,7 @@ export function agentSession(
   harness: Harness,
   ids?: RunIds,
   options: { last?: number } = {},
-): SessionHistoryTransactionAwareSession {
+): RunContextAwareSession & SessionHistoryTransactionAwareSession {
   const session = harness.open(ids).session();
   const history = session.history(undefined, itemCodec);
 
@@ -23,8 +29,11 @@ export function agentSession(
   }
 
   return {
+    acceptsRunContext: true,
     getSessionId: async () => session.id,
-    async getItems(limit) {
+    async getItems(limit?: number, context?: RunContext) {
+      // A failure comes up again when the runner asks for the instructions.
+      if (context) prefetchInstructions(harness, context).catch(() => {});
       if (limit === undefined) return readWindow(history, options.last);
       return limit > 0 ? (await history.read({ last: limit })).entries : [];
     },

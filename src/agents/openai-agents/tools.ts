@@ -34,7 +34,16 @@ export function agentTools(harness: Harness): FunctionTool<unknown, never>[] {
   );
 }
 
+/** The harnesses whose instructions some agent uses. */
+const instructing = new WeakSet<Harness>();
+
 /** An `Agent`'s instructions: your own, then the harness's, with the index of that run's notebook. */
 export function agentInstructions(harness: Harness, own: string): (context: RunContext) => Promise<string> {
+  instructing.add(harness);
   return async (context) => `${own}\n\n${await harness.instructions(runOf(harness, context))}`;
+}
+
+/** The runner asks for instructions only once it has the history. Starting on them sooner saves a round trip. */
+export async function prefetchInstructions(harness: Harness, context: RunContext): Promise<void> {
+  if (instructing.has(harness)) await harness.instructions(runOf(harness, context));
 }

@@ -36,12 +36,17 @@ export function grepRows({ results, skipped = [] }: SearchResults): string[] {
   return [...results.flatMap(rowsOfFile), ...skipped.map(({ path, reason }) => `${path} was not searched: ${reason}`)];
 }
 
+function notText(): never {
+  throw new HaversackError("not_text", "The content is binary, or not UTF-8.");
+}
+
 /** With `more`, a character that the end of `bytes` cuts in two is left for the next part. */
 function decode(bytes: Uint8Array, more: boolean): string {
+  if (bytes.includes(0)) notText();
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes, { stream: more });
-  } catch (cause) {
-    throw new HaversackError("not_text", "The content is not UTF-8 text.", {}, { cause });
+  } catch {
+    notText();
   }
 }
 

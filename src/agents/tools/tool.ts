@@ -7,6 +7,8 @@ import { clip } from "./output.ts";
 export interface ToolResult {
   text: string;
   isError: boolean;
+  /** What failed, for the host's log. */
+  error?: HaversackError;
 }
 
 /** What a tool works on. */
@@ -50,21 +52,22 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
   rate_limited: "Try again.",
 };
 
-/** Models often send null for an argument that they mean to leave out. */
-function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (typeof value !== "object" || value === null) return value;
+/** Models often send null for an argument that they mean to leave out. No tool's input is deeper than 3. */
+function withoutNulls(value: unknown, depth = 3): unknown {
+  if (typeof value !== "object" || value === null || depth === 0) return value;
+  if (Array.isArray(value)) return value.map((item) => withoutNulls(item, depth - 1));
   const given = Object.entries(value).filter(([, field]) => field !== null);
-  return Object.fromEntries(given.map(([name, field]) => [name, withoutNulls(field)]));
+  return Object.fromEntries(given.map(([name, field]) => [name, withoutNulls(field, depth - 1)]));
 }
 
 /** A Haversack error as text for the model. Anything else is thrown again. */
 export function failure(error: unknown): ToolResult {
   if (!(error instanceof HaversackError)) throw error;
   // A server's faults may name buckets and keys, which are not for the model.
-  const cause = error.status < 500 ? clip(error.message, 2000) : "The storage did not complete the call.";
+  const isPlain = error.status < 500 || error.code === "not_supported";
+  const cause = isPlain ? clip(error.message, 2000) : "The storage did not complete the call.";
   const advice = ADVICE[error.code] ?? "Calling again will not help; tell the user.";
-  return { text: `Error (${error.code}): ${cause} ${advice}`, isError: true };
+  return { text: `Error (${error.code}): ${cause} ${advice}`, isError: true, error };
 }
 
 /** Leaves out what tells a model nothing, since it is paid for in every request. */
