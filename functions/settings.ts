@@ -4,6 +4,7 @@ import type { Bucket } from "../src/bucket/bucket.ts";
 import { type R2Binding, r2Bucket } from "../src/bucket/r2.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import { DEFAULT_LIMITS } from "../src/contract/limits.ts";
+import type { SweepOptions } from "../src/sessions/sweep/sweep.ts";
 import type { AppOptions } from "./options.ts";
 
 /** A Worker's bindings and variables, or `process.env`. */
@@ -39,6 +40,8 @@ const Settings = z
     HAVERSACK_RING: z.coerce.number().int().min(1),
     HAVERSACK_SUBREQUESTS: z.coerce.number().int().min(50),
     HAVERSACK_TENANT_BUCKETS: z.preprocess(fromJson, z.record(text, text)),
+    HAVERSACK_IDLE_SECONDS: z.coerce.number().int().min(60),
+    HAVERSACK_SWEEP_CALLS: z.coerce.number().int().min(1),
     S3_BUCKET: text,
     S3_ENDPOINT: text,
     S3_PREFIX: text,
@@ -54,12 +57,15 @@ type Settings = z.output<typeof Settings>;
 /** The variables that configure the service. */
 export const SETTING_NAMES: readonly string[] = Object.keys(Settings.shape);
 
+/** With the chores that end a step, this stays within the 1,000 calls that a free Worker may make to R2. */
+const SWEEP_CALLS = 700;
+
 function misconfigured(message: string): never {
   throw new HaversackError("misconfigured", message);
 }
 
 /** An empty variable counts as one that is not set. */
-function settingsIn(env: Environment): Settings {
+export function settingsIn(env: Environment): Settings {
   const given = SETTING_NAMES.filter((name) => env[name] !== "").map((name) => [name, env[name]]);
   const { data, error } = Settings.safeParse(Object.fromEntries(given), { jitless: true });
   return data ?? misconfigured(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}.`).join(" "));
@@ -90,15 +96,14 @@ function bound(name: string, env: Environment, advice = ""): Bucket {
   return r2Bucket(binding as R2Binding);
 }
 
-export interface Placement {
+interface Placement {
   /** For every tenant without a bucket of its own. */
   shared: Bucket;
   byTenant: ReadonlyMap<string, Bucket>;
 }
 
 /** The deployment's buckets: on S3 when `S3_BUCKET` is set, and otherwise R2 bindings, or `fallback`. */
-export async function bucketsIn(env: Environment, fallback?: () => Bucket): Promise<Placement> {
-  const settings = settingsIn(env);
+async function bucketsIn(env: Environment, settings: Settings, fallback?: () => Bucket): Promise<Placement> {
   const { S3_BUCKET, S3_ENDPOINT, HAVERSACK_TENANT_BUCKETS = {} } = settings;
   if (S3_ENDPOINT && !S3_BUCKET) misconfigured("S3_ENDPOINT is set but S3_BUCKET is not.");
   const byTenant = new Map<string, Bucket>();
@@ -112,7 +117,7 @@ export async function bucketsIn(env: Environment, fallback?: () => Bucket): Prom
 /** The app's options, from the environment. `fallback` gives the bucket to use when no S3 bucket is set. */
 export async function optionsFrom(env: Environment, fallback?: () => Bucket): Promise<AppOptions> {
   const settings = settingsIn(env);
-  const { shared, byTenant } = await bucketsIn(env, fallback);
+  const { shared, byTenant } = await bucketsIn(env, settings, fallback);
   const { HAVERSACK_JWKS_URL: jwksUrl, HAVERSACK_JWT_ISSUER: issuer, HAVERSACK_JWT_AUDIENCE: audience } = settings;
   return {
     bucket: (tenant) => byTenant.get(tenant) ?? shared,
@@ -126,4 +131,18 @@ export async function optionsFrom(env: Environment, fallback?: () => Bucket): Pr
     rateLimiter: env.RATE_LIMITER as AppOptions["rateLimiter"],
     subrequests: settings.HAVERSACK_SUBREQUESTS,
   };
+}
+
+/** What to sweep: the options for each of the deployment's buckets, which share one invocation's calls. */
+export async function sweepsIn(env: Environment, fallback?: () => Bucket): Promise<SweepOptions[]> {
+  const settings = settingsIn(env);
+  const { shared, byTenant } = await bucketsIn(env, settings, fallback);
+  const buckets = new Map([shared, ...byTenant.values()].map((bucket) => [bucket.identity, bucket]));
+  return Array.from(buckets.values(), (bucket) => ({
+    bucket,
+    idleSeconds: settings.HAVERSACK_IDLE_SECONDS,
+    maxCalls: Math.ceil((settings.HAVERSACK_SWEEP_CALLS ?? SWEEP_CALLS) / buckets.size),
+    limits: settings.HAVERSACK_LIMITS,
+    ring: settings.HAVERSACK_RING,
+  }));
 }

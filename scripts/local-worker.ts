@@ -6,7 +6,7 @@ import { Miniflare, type WorkerOptions } from "miniflare";
 const inProject = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
 /** The Worker and all that it imports, as one script. */
-export async function bundleWorker(entry = inProject("functions/worker.ts")): Promise<string> {
+export async function bundleWorker(entry = inProject("scripts/local-entry.ts")): Promise<string> {
   const { outputFiles } = await build({
     entryPoints: [entry],
     bundle: true,

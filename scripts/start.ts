@@ -25,6 +25,7 @@ function welcome(url: string, token: string, storage: string): string {
   const session = `${url}/v1/sessions/demo`;
   return `
 Haversack is running at ${url}, on ${storage}.
+Console: ${url}/console#token=${token}
 
 # A token for user "me" of tenant "local", good for a week
 TOKEN=${token}

@@ -1,4 +1,3 @@
-import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { piecesOf } from "../contract/bytes.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
 import type { FollowEvent, FollowOptions } from "../contract/history.ts";
@@ -7,12 +6,12 @@ import { type Call, errorIn, pause, type Transport } from "./transport.ts";
 /** The service sends something every 10 s, so a connection that is quiet for this long is dead. */
 const SILENCE_MS = 35_000;
 
-async function* messagesIn(
-  body: ReadableStream<Uint8Array>,
-  connection: AbortController,
-): AsyncGenerator<EventSourceMessage> {
-  const messages: EventSourceMessage[] = [];
-  const parser = createParser({ onEvent: (message) => messages.push(message) });
+type Message = Partial<Record<"id" | "event" | "data", string>>;
+
+/** Reads the service's own events, whose every field is one line. A general parser would be an eighth of the client. */
+async function* messagesIn(body: ReadableStream<Uint8Array>, connection: AbortController): AsyncGenerator<Message> {
+  let message: Message = {};
+  let open = "";
   const decoder = new TextDecoder();
   const watch = (): ReturnType<typeof setTimeout> => setTimeout(() => connection.abort(), SILENCE_MS);
   let timer = watch();
@@ -20,8 +19,14 @@ async function* messagesIn(
     // Through a pipe, so that the signal ends the stream whatever `fetch` does with it.
     for await (const piece of piecesOf(body.pipeThrough(new TransformStream(), { signal: connection.signal }))) {
       clearTimeout(timer);
-      parser.feed(decoder.decode(piece, { stream: true }));
-      yield* messages.splice(0);
+      const [first, ...rest] = decoder.decode(piece, { stream: true }).split("\n");
+      const lines = [open + first, ...rest];
+      open = lines.pop() ?? "";
+      for (const line of lines) {
+        const colon = line.indexOf(":");
+        if (!line) yield message;
+        message = line ? { ...message, [line.slice(0, colon)]: line.slice(colon + 2) } : {};
+      }
       timer = watch();
     }
   } finally {
@@ -43,10 +48,10 @@ export async function* follow(
     try {
       const request = { ...call, query: { ...call.query, after }, signal: connection.signal };
       const body = await transport.send(request, (response) => response.body as ReadableStream<Uint8Array>);
-      for await (const { id, event, data } of messagesIn(body, connection)) {
+      for await (const { id, event, data = "" } of messagesIn(body, connection)) {
         if (signal?.aborted) return;
         if (event === "problem") throw errorIn(JSON.parse(data));
-        connected = true;
+        connected ||= event === "ready";
         after = id ?? after;
         const cursor = after as string;
         if (event === "reset") yield { type: event, count: JSON.parse(data).count, cursor };

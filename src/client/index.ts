@@ -5,12 +5,7 @@ import { remoteSession, segment } from "./session.ts";
 import { type ClientOptions, createTransport, type Transport } from "./transport.ts";
 import { remoteWorkspace } from "./workspace.ts";
 
-export { type ErrorCode, HaversackError, hasCode } from "../contract/errors.ts";
-export type * from "../contract/files.ts";
-export * from "../contract/history.ts";
-export type * from "../contract/links.ts";
-export type * from "../contract/state.ts";
-export type * from "../contract/store.ts";
+export * from "../contract/index.ts";
 export { withFreshLinks } from "./message-links.ts";
 export type { ClientOptions };
 

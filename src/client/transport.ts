@@ -114,7 +114,7 @@ export function createTransport(options: ClientOptions, base = options.url.repla
         // An outcome that the service itself does not know, but that the key can settle, is as good as a lost answer.
         const answered = error instanceof HaversackError && !error.fields.repeatable;
         if (!answered) lost = error;
-        const again = answered ? hasCode(error, "unavailable", "rate_limited") : repeat;
+        const again = answered ? hasCode(error, "unavailable", "contended", "rate_limited") : repeat;
         if (!again || attempt === ATTEMPTS) {
           // After a lost answer, a refusal to try tells nothing of the earlier attempt.
           const unsure = lost && repeat !== "safe" && (!answered || error.status > 428 || error.status === 401);

@@ -21,9 +21,9 @@ function behind(...faults: Fault[]) {
 const lost: Fault = (send) => send().then(() => Promise.reject(new TypeError("fetch failed")));
 const gateway: Fault = (send) => send().then(() => new Response("<h1>Bad gateway</h1>", { status: 502 }));
 const problem =
-  (status: number, code: string): Fault =>
+  (status: number, code: string, fields = {}) =>
   async () =>
-    new Response(JSON.stringify({ code, detail: code }), {
+    new Response(JSON.stringify({ code, detail: code, ...fields }), {
       status,
       headers: { "Content-Type": "application/problem+json" },
     });
@@ -61,6 +61,17 @@ describe("when an answer is lost", () => {
     await direct.files.write("a.txt", "a");
     await expect(session.files.edit("a.txt", [{ append: "b" }])).rejects.toMatchObject({ code: "outcome_unknown" });
     expect(sent).toHaveLength(1);
+  });
+
+  test("between the service and the bucket, the same key settles it", async () => {
+    const { session, direct, sent } = behind((send) =>
+      send().then(problem(503, "outcome_unknown", { repeatable: true })),
+    );
+    await session.history().append(["once"]);
+    expect((await direct.history().read()).entries).toEqual(["once"]);
+    expect(sent[1]?.has("Haversack-Retry-Age")).toBe(true);
+    const unsettled = behind(problem(503, "outcome_unknown", { repeatable: false }));
+    await expect(unsettled.session.history().append([1])).rejects.toMatchObject({ code: "outcome_unknown" });
   });
 
   test("a later refusal does not pass for proof that nothing was stored", async () => {
@@ -143,9 +154,7 @@ test("the client is at most 10 KiB gzipped, and holds nothing of the server", as
     write: false,
     metafile: true,
   });
-  const foreign = Object.keys(metafile.inputs).filter(
-    (path) => !/^src\/(client|contract)\/|\/eventsource-parser\//.test(path),
-  );
+  const foreign = Object.keys(metafile.inputs).filter((path) => !/^src\/(client|contract)\//.test(path));
   expect(foreign).toEqual([]);
   expect(gzipSync(outputFiles[0].contents, { level: 9 }).length).toBeLessThanOrEqual(10 * 1024);
 });

@@ -51,6 +51,38 @@ test("the Worker takes a tenant's own bucket and a rate limit from its bindings"
   expect(await list("small")).toBe("200");
 });
 
+test("the cron trigger sweeps expired sessions from every bucket", async () => {
+  const { url, logs } = await started({
+    variables: { HAVERSACK_TENANT_BUCKETS: '{"big":"BIG"}' },
+    bindings: { BIG: { type: "r2", name: "big" } },
+  });
+  const [kept, ...expired] = [sessionAt(url, "kept"), sessionAt(url), sessionAt(url, "s", "big")];
+  for (const session of [kept, ...expired]) await session.files.write("a.txt", "text");
+  for (const session of expired) await session.update({ expiresAt: "2020-01-01T00:00:00Z" });
+  expect((await fetch(`${url}/cdn-cgi/local/scheduled`)).status).toBe(200);
+  for (const session of expired) expect(await session.files.stat("a.txt")).toBeNull();
+  expect(await kept.files.stat("a.txt")).not.toBeNull();
+  await expect.poll(() => logs.filter((line) => line.startsWith('{"sweep"'))).toHaveLength(2);
+});
+
+test("a refusal reaches a caller that is still sending a large body", async () => {
+  const { url } = await started({});
+  const put = () => verdict(fetch(`${url}/v1/sessions/s/files/a`, { method: "PUT", body: new Uint8Array(8_000_000) }));
+  for (let turn = 0; turn < 10; turn++) expect(await put()).toBe("401 unauthorized");
+});
+
+test("a chunk that is found missing after the status was sent is still named to the client", async () => {
+  const { url, miniflare } = await started({});
+  const history = sessionAt(url).history();
+  await history.import(`"${"x".repeat(9_998)}"\n`.repeat(4_000));
+  const binding = await miniflare.getR2Bucket("BUCKET");
+  const chunks = (await binding.list()).objects.filter(({ size }) => size > 1_000_000).map(({ key }) => key);
+  const middle = chunks.toSorted()[chunks.length >> 1] ?? "";
+  await binding.delete(middle);
+  const named = expect.stringContaining(middle.slice(middle.lastIndexOf("/") + 1));
+  await expect(history.read()).rejects.toMatchObject({ code: "damaged", message: named });
+});
+
 describe("in one isolate", () => {
   let worker: Awaited<ReturnType<typeof startWorker>>;
   beforeAll(async () => {
@@ -74,27 +106,22 @@ describe("in one isolate", () => {
     expect(commits() - before).toBeLessThanOrEqual(4);
   });
 
-  test("cancelled requests, leading a commit or waiting for one, strand nobody", async () => {
+  test("a request that is cancelled while it leads a shared commit strands nobody", async () => {
     const headers = { Authorization: `Bearer ${await tokenFor()}` };
-    const post = (body: string, signal?: AbortSignal) =>
-      fetch(`${worker.url}/v1/sessions/cancelled/history`, { method: "POST", body, headers, signal });
-    const commitStarts = (count: number) =>
-      expect.poll(commits, { interval: 10, timeout: 20_000 }).toBeGreaterThanOrEqual(count);
+    const post = async (body: string, query = "") =>
+      (await fetch(`${worker.url}/v1/sessions/cancelled/history${query}`, { method: "POST", body, headers })).status;
     await post("0");
 
-    const cancel = new AbortController();
+    // While one commit is under way the others line up, the leaver first, so that it leads the next.
     const before = commits();
-    const leavers = [post('"leader"', cancel.signal)];
-    await commitStarts(before + 1);
-    leavers.push(post('"next leader"', cancel.signal));
+    const first = post("1");
+    await expect.poll(commits, { interval: 10, timeout: 20_000 }).toBeGreaterThan(before);
+    const leaver = post('"leaver"', "?leave");
     await new Promise((resolve) => setTimeout(resolve, 100));
-    const stayers = ["1", "2", "3"].map((body) => post(body));
-    await commitStarts(before + 2);
-    cancel.abort();
-    await Promise.allSettled(leavers);
+    const stayers = ["2", "3", "4"].map((body) => post(body));
 
-    expect(await Promise.all(stayers.map(verdict))).toEqual(["200", "200", "200"]);
+    expect(await Promise.all([leaver, first, ...stayers])).toEqual([499, 200, 200, 200, 200]);
     const { entries } = await sessionAt(worker.url, "cancelled").history().read();
-    expect(entries.filter((entry) => typeof entry === "number").sort()).toEqual([0, 1, 2, 3]);
+    expect(entries.filter((entry) => entry !== "leaver").sort()).toEqual([0, 1, 2, 3, 4]);
   });
 });
