@@ -1,0 +1,64 @@
+import { decodeJwt } from "jose/jwt/decode";
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import { createClient, type User } from "../../client/index.ts";
+import { type Signal, signal } from "../state/signal.ts";
+
+/** Who is signed in. The claims only decide what is offered; the service decides what is allowed. */
+export interface Account {
+  user: User;
+  /** The user and tenant that the token names. */
+  name?: string;
+  canWrite: boolean;
+  /** The one session that a bound token reaches. */
+  boundTo?: string;
+  /** Set once the service answers 401. */
+  refused: Signal<boolean>;
+  reachable: Signal<boolean>;
+}
+
+/** A host that does its own authentication may take a token that is no JWT, or a cookie and no token. */
+function claimsOf(bearer = ""): Record<string, unknown> {
+  try {
+    return decodeJwt(bearer);
+  } catch {
+    return {};
+  }
+}
+
+export function openAccount(bearer: string | undefined): Account {
+  const { sub, tenant, scope, session } = claimsOf(bearer);
+  const refused = signal(false);
+  const reachable = signal(true);
+
+  async function watchedFetch(url: string, init: RequestInit): Promise<Response> {
+    try {
+      const response = await fetch(url, init);
+      reachable.set(true);
+      if (response.status === 401) refused.set(true);
+      return response;
+    } catch (error) {
+      if (!init.signal?.aborted) reachable.set(false);
+      throw error;
+    }
+  }
+
+  return {
+    // Relative to the page, so it holds wherever the app is mounted.
+    user: createClient({ url: new URL(".", location.href).href, token: bearer, fetch: watchedFetch }),
+    name: [sub, tenant].filter(Boolean).join(" · ") || undefined,
+    canWrite: scope === undefined || String(scope).split(/[ ,]/).includes("write"),
+    boundTo: typeof session === "string" ? session : undefined,
+    refused,
+    reachable,
+  };
+}
+
+/** Throws the service's reason if this account can read nothing. */
+export function checkAccount({ user, boundTo }: Account): Promise<unknown> {
+  return boundTo === undefined ? user.sessions({ limit: 1 }) : user.session(boundTo).info();
+}
+
+export const AccountContext = createContext(undefined as unknown as Account);
+
+export const useAccount = (): Account => useContext(AccountContext);

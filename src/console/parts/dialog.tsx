@@ -1,0 +1,79 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../contract/errors.ts";
+import { refresh } from "../state/query.ts";
+import { signal } from "../state/signal.ts";
+
+interface Question {
+  title: string;
+  detail?: string;
+  field?: { label: string; value?: string; optional?: boolean };
+  /** The word on the button that goes ahead. */
+  verb: string;
+  destroys?: boolean;
+  /** The dialog stays open until this is done, and shows its error. */
+  run(answer: string): Promise<unknown>;
+}
+
+const question = signal<Question | undefined>(undefined);
+
+/** Asks before a change is made. */
+export const ask: (question: Question) => void = question.set;
+
+function OpenDialog({ title, detail, field, verb, destroys, run }: Question): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const input = useRef<HTMLInputElement>(null);
+  const [{ busy, error }, setState] = useState<{ busy?: boolean; error?: unknown }>({});
+  const close = (): void => dialog.current?.close();
+
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    input.current?.select();
+    return () => question.set(undefined);
+  }, []);
+
+  async function submit(event: SubmitEvent): Promise<void> {
+    event.preventDefault();
+    setState({ busy: true });
+    await run(input.current?.value.trim() ?? "").then(close, (error) => setState({ error }));
+    refresh();
+  }
+
+  return (
+    <dialog
+      ref={dialog}
+      aria-label={title}
+      onCancel={(event) => busy && event.preventDefault()}
+      onClose={() => question.set(undefined)}
+    >
+      <form class="card" onSubmit={submit}>
+        <h2>{title}</h2>
+        {detail && <p>{detail}</p>}
+        {field && (
+          <label>
+            {field.label}
+            <input ref={input} defaultValue={field.value} required={!field.optional} />
+          </label>
+        )}
+        {error !== undefined && (
+          <p class="failure" role="alert">
+            {messageOf(error)}
+          </p>
+        )}
+        <footer>
+          <button type="button" disabled={busy} onClick={close}>
+            Cancel
+          </button>
+          <button type="submit" class={destroys ? "danger" : "primary"} disabled={busy}>
+            {busy ? "Working…" : verb}
+          </button>
+        </footer>
+      </form>
+    </dialog>
+  );
+}
+
+export function Dialog(): VNode | undefined {
+  const asked = question.use();
+  return asked && <OpenDialog {...asked} />;
+}

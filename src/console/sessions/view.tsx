@@ -1,0 +1,58 @@
+import type { VNode } from "preact";
+import { useEffect, useErrorBoundary, useMemo, useState } from "preact/hooks";
+import { useAccount } from "../account/account.ts";
+import { useDropZone } from "../files/drop.ts";
+import { FilePanel } from "../files/panel.tsx";
+import { Preview } from "../files/preview.tsx";
+import { Failure } from "../parts/status.tsx";
+import { place } from "../state/place.ts";
+import { POLL_MS, useQuery } from "../state/query.ts";
+import { Transcript } from "../transcript/transcript.tsx";
+import { askToFork } from "./actions.ts";
+import { SessionHeader } from "./header.tsx";
+
+function OpenSession({ id }: { id: string }): VNode {
+  const { user, canWrite, boundTo } = useAccount();
+  const { log, at, area, file } = place.use();
+  const session = useMemo(() => user.session(id), [id]);
+  const { data: info } = useQuery(session.info, [session], POLL_MS.sessions);
+  const workspace = area === "notes" ? session.notes : session.files;
+  const { over, handlers } = useDropZone(workspace);
+  const [showsFiles, setShowsFiles] = useState(false);
+  const onFork = info && canWrite && !boundTo ? (at: number) => askToFork(user, info, { log, at }) : undefined;
+
+  useEffect(() => setShowsFiles(false), [file]);
+  useEffect(() => {
+    document.title = `${info?.title || id} · Haversack`;
+    return () => void Object.assign(document, { title: "Haversack" });
+  }, [info?.title]);
+
+  return (
+    <div class="session" data-files={showsFiles} {...(canWrite && handlers)}>
+      <main>
+        <div class="column" inert={file !== undefined}>
+          <SessionHeader session={session} info={info} onShowFiles={() => setShowsFiles(true)} />
+          <Transcript key={`${at} ${log}`} session={session} isMissing={info === null} onFork={onFork} />
+        </div>
+        {file !== undefined && <Preview key={`${area} ${file}`} workspace={workspace} path={file} />}
+      </main>
+      <FilePanel workspace={workspace} onHide={() => setShowsFiles(false)} />
+      {over !== undefined && (
+        <div class="drop">
+          <p>Drop to upload to {over ? `“${over}”` : `this session's ${area ?? "files"}`}</p>
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** An id in the address that no session or log can have is thrown, and shown here. */
+export function SessionView({ id }: { id: string }): VNode {
+  const [error, retry] = useErrorBoundary();
+  if (!error) return <OpenSession id={id} />;
+  return (
+    <main class="welcome">
+      <Failure error={error} retry={retry} />
+    </main>
+  );
+}

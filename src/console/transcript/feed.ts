@@ -1,0 +1,87 @@
+import type { RawLog, Window } from "../../client/index.ts";
+import { type Signal, signal } from "../state/signal.ts";
+import { endOf, extended, MAX_ENTRIES, PAGE, type Span, spanOf } from "./span.ts";
+
+/** Entries that arrive within this time are shown together. */
+const BATCH_MS = 30;
+
+/** A span of a log, kept in step with it. */
+export interface Feed {
+  state: Signal<{ span?: Span; error?: unknown }>;
+  /** Reads the span if there is none yet, and follows the log until the signal aborts or there is an error. */
+  run(signal: AbortSignal): Promise<void>;
+  /** Reads one more page on that side, if there is one. */
+  extend(side: "earlier" | "later"): Promise<void>;
+}
+
+/** Opens around position `at`, or at the end. `isPinned` says whether the reader is at the end and moves with it. */
+export function openFeed(log: RawLog, at: number | undefined, isPinned: () => boolean): Feed {
+  const state: Feed["state"] = signal({});
+  /** Where following goes on from; undefined when the span must be read anew. */
+  let cursor: string | undefined;
+  /** Rises with each new reading, so that a page asked for before a splice is not joined to a span from after it. */
+  let reading = 0;
+  let isExtending = false;
+
+  function windowNow(): Window {
+    const { span } = state.get();
+    if (span) return isPinned() ? { last: PAGE } : { from: span.first, limit: Math.max(PAGE, span.entries.length) };
+    return at === undefined ? { last: PAGE } : { from: Math.max(0, at - PAGE / 2), limit: PAGE };
+  }
+
+  async function read(signal: AbortSignal): Promise<void> {
+    let page = await log.read(windowNow());
+    if (!page.entries.length && page.count) page = await log.read({ last: PAGE });
+    if (signal.aborted) return;
+    reading++;
+    cursor = page.version;
+    state.set({ span: spanOf(page) });
+  }
+
+  function add(entries: string[], count: number): void {
+    const { span } = state.get();
+    if (!span || !entries.length) return;
+    // What someone is reading further up is not pushed out.
+    const hasRoom = isPinned() || span.entries.length + entries.length <= MAX_ENTRIES;
+    state.set({ span: extended(span, { first: count - entries.length, entries: hasRoom ? entries : [], count }) });
+  }
+
+  /** Returns when the log was spliced, or grows so fast that reading its end is quicker than taking every entry. */
+  async function follow(signal: AbortSignal): Promise<void> {
+    const batch: string[] = [];
+    let count = 0;
+    const flush = (): void => add(batch.splice(0), count);
+    for await (const event of log.follow({ after: cursor, signal })) {
+      if (event.type === "reset" || batch.length === MAX_ENTRIES) {
+        batch.length = 0;
+        cursor = undefined;
+        return;
+      }
+      if (batch.push(event.entry) === 1) setTimeout(flush, BATCH_MS);
+      count = event.position + 1;
+      cursor = event.cursor;
+    }
+  }
+
+  const fail = (error: unknown): void => state.set({ ...state.get(), error });
+
+  return {
+    state,
+    async run(signal) {
+      state.set({ span: state.get().span });
+      while (!signal.aborted && !state.get().error) await (cursor === undefined ? read : follow)(signal).catch(fail);
+    },
+    async extend(side) {
+      const { span, error } = state.get();
+      if (!span || error || isExtending) return;
+      const from = side === "earlier" ? Math.max(0, span.first - PAGE) : endOf(span);
+      const limit = side === "earlier" ? span.first - from : Math.min(PAGE, span.count - from);
+      if (limit <= 0) return;
+      const asked = reading;
+      isExtending = true;
+      const page = await log.read({ from, limit }).catch(fail);
+      isExtending = false;
+      if (page && asked === reading) state.set({ span: extended(state.get().span ?? span, page) });
+    },
+  };
+}
