@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { BUNDLE, fromBundle, toBundle } from "../../src/contract/bundle.ts";
 import { decodeBody, mediaTypeOf, parseJson, readBytes } from "../http/body.ts";
 import { validate } from "../http/validate.ts";

@@ -1,5 +1,5 @@
 import { create as contentDisposition } from "content-disposition";
-import { z } from "zod";
+import * as z from "zod";
 import { parsePath } from "../../src/contract/paths.ts";
 import { isUnchanged, missing, noContent, notModified, stepped, versioned } from "../http/answers.ts";
 import { workspaceRoute } from "../route.ts";

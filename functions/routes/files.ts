@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { termsIn, versionIn } from "../../src/contract/wire.ts";
 import { missing, noContent, versioned } from "../http/answers.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { workspaceRoute } from "../route.ts";
 import { PAGE, Progress } from "./schemas.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PART_BYTES } from "../../src/contract/upload.ts";
 import { termsIn } from "../../src/contract/wire.ts";
 import { noContent, versioned } from "../http/answers.ts";

@@ -1,6 +1,6 @@
 import { BUNDLE, fromBundle, toBundle } from "../contract/bundle.ts";
-import { type Bytes, toBytes } from "../contract/bytes.ts";
-import { checkRange, falseIfKept } from "../contract/file-rules.ts";
+import type { Bytes } from "../contract/bytes.ts";
+import { bytesToStore, checkRange, falseIfKept } from "../contract/file-rules.ts";
 import type { Uploads, Workspace, WrittenFile } from "../contract/files.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
 import { upload } from "../contract/upload.ts";
@@ -53,8 +53,11 @@ export function remoteWorkspace(transport: Transport): Workspace {
     async writeMany(files) {
       const body = toBundle(
         files.map(({ path, content, contentType, ifAbsent, ifVersion }) => ({
-          ...{ path, contentType, ifAbsent, ifVersion },
-          content: typeof content === "string" ? toBytes(content) : content,
+          path,
+          contentType,
+          ifAbsent,
+          ifVersion,
+          content: bytesToStore(content),
         })),
       );
       const call = { path: "/batch/write", headers: { "Content-Type": BUNDLE }, body };

@@ -1,8 +1,16 @@
-import { hasCode } from "./errors.ts";
+import { toBytes } from "./bytes.ts";
+import { HaversackError, hasCode } from "./errors.ts";
 import type { ByteRange } from "./files.ts";
 import { checkInteger } from "./limits.ts";
 
 // What the library and the client must decide alike.
+
+/** Text or bytes as the bytes to store. Anything that would not come back as it was given is refused. */
+export function bytesToStore(content: unknown): Uint8Array {
+  if (content instanceof Uint8Array) return content;
+  if (typeof content === "string" && content.isWellFormed()) return toBytes(content);
+  throw new HaversackError("invalid_request", "Content must be well-formed text, or bytes in a Uint8Array.");
+}
 
 export function checkRange(range: ByteRange): void {
   if ("suffix" in range) {

@@ -1,5 +1,6 @@
 import { type Bytes, type Content, concat, piecesOf } from "./bytes.ts";
 import { HaversackError } from "./errors.ts";
+import { bytesToStore } from "./file-rules.ts";
 import type { Checkpoint, Uploads, WriteOptions, WrittenFile } from "./files.ts";
 
 /** The size of every part of an upload but its last. */
@@ -14,7 +15,9 @@ async function* partsOf(content: Content, options: WriteOptions): AsyncGenerator
   let held: Uint8Array[] = [];
   let room = PART_BYTES;
   let seen = 0;
-  for await (let piece of piecesOf(content)) {
+  const streams = content instanceof Blob || content instanceof ReadableStream;
+  for await (const each of streams ? piecesOf(content) : [content]) {
+    let piece = bytesToStore(each);
     options.signal?.throwIfAborted();
     seen += piece.length;
     if (seen > (options.size ?? seen)) break;

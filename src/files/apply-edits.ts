@@ -67,16 +67,17 @@ function positionFinder(text: string): (position: number) => number {
 /** A `\n` in the edit stands for the file's own line end, unless the edit spells out the file's `\r` too. */
 function* textChanges(text: string, { oldText, newText, replaceAll }: TextEdit, index: number): Generator<Change> {
   const verbatim = oldText.includes("\r") && text.includes(oldText);
-  const haystack = verbatim ? text : withLf(text);
-  const needle = verbatim ? oldText : withLf(oldText);
+  const folds = !verbatim && oldText.includes("\n");
+  const haystack = folds ? withLf(text) : text;
+  const needle = folds ? withLf(oldText) : oldText;
   let at = haystack.indexOf(needle);
   if (at < 0) refuse("no_match", index, "oldText is not in the file; read it again and copy the text exactly");
   if (!replaceAll && haystack.includes(needle, at + 1)) {
     refuse("ambiguous_match", index, "oldText occurs more than once; add the text around it, or set replaceAll");
   }
-  const [place, isCrlf] = [positionFinder(verbatim ? "" : text), crlfFinder(text)];
+  const [place, isCrlf] = [positionFinder(folds ? text : ""), crlfFinder(text)];
   const asCrlf = verbatim ? newText : withCrlf(newText);
-  const asLf = !verbatim && needle !== oldText ? withLf(newText) : newText;
+  const asLf = needle !== oldText ? withLf(newText) : newText;
   for (; at >= 0; at = haystack.indexOf(needle, at + needle.length)) {
     const start = place(at);
     yield [start, place(at + needle.length), isCrlf(start) ? asCrlf : asLf];

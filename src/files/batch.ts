@@ -1,6 +1,6 @@
 import type { Scope } from "../bucket/scope.ts";
-import { toBytes } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
+import { bytesToStore } from "../contract/file-rules.ts";
 import type { FileToWrite, Workspace, WrittenFile } from "../contract/files.ts";
 import { checkLimit, type Limits } from "../contract/limits.ts";
 import { parseFilePath } from "../contract/paths.ts";
@@ -36,8 +36,7 @@ export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Pr
     const path = parseFilePath(file.path);
     if (paths.has(path)) throw new HaversackError("invalid_request", `"${path}" is in the batch twice.`, { path });
     paths.add(path);
-    const body = typeof content === "string" ? toBytes(content) : content;
-    if (!(body instanceof Uint8Array)) throw new HaversackError("invalid_request", `"${path}" needs text or bytes.`);
+    const body = bytesToStore(content);
     weigh(path, body.length);
     return { ...file, path, body, contentType: chooseContentType(path, file.contentType), id: runtime.clock.nonce() };
   });

@@ -1,3 +1,4 @@
+import type { Bucket } from "../bucket/bucket.ts";
 import type { Pass, Scope } from "../bucket/scope.ts";
 import type { Progress } from "../contract/calls.ts";
 import { HaversackError } from "../contract/errors.ts";
@@ -5,10 +6,24 @@ import type { Path } from "../contract/paths.ts";
 import { firstIn, notADirectory } from "./clash.ts";
 import { cursorAt, positionOf } from "./cursor.ts";
 import { below, isMarker, justBefore, keyOf, markerOf, missing, pathOf } from "./keys.ts";
-import { afterAnswer } from "./parallel.ts";
+import { afterAnswer, inParallel } from "./parallel.ts";
 import { holding, listShards, readShard, type Shard, shardKey, writeShard } from "./shards.ts";
 
 const PAGES_PER_STEP = 10;
+
+/**
+ * A search may have packed these files since the delete's first wave, and made its last check before they were gone.
+ * And where two searches raced, the shard after a deleted one may hold the same files.
+ */
+async function evictLate(bucket: Bucket, first: string, paths: readonly string[]): Promise<void> {
+  const shards = holding(await listShards(bucket, justBefore(first)), paths);
+  const guilty = await inParallel(shards, async (shard) =>
+    (await readShard(bucket, shard)).some(({ path }) => paths.includes(path)) ? [shardKey(shard)] : [],
+  );
+  if (guilty.flat().length === 0) return;
+  await bucket.delete(guilty.flat());
+  await evictLate(bucket, first, paths);
+}
 
 /** Deletes files and markers, given in order, and in the same request the shards that may hold their text. */
 export async function deleteKeys(scope: Scope, pass: Pass, keys: readonly string[], shards: Shard[]): Promise<void> {
@@ -21,12 +36,7 @@ export async function deleteKeys(scope: Scope, pass: Pass, keys: readonly string
   const [first] = paths;
   if (first === undefined) return;
   afterAnswer(runtime, async () => {
-    // A search may have packed these files since the first wave, and made its last check before they were gone.
-    const late = holding(await listShards(bucket, justBefore(first)), paths);
-    for (const shard of late) {
-      const files = await readShard(bucket, shard);
-      if (files.some(({ path }) => paths.includes(path))) await bucket.delete([shardKey(shard)]);
-    }
+    await evictLate(bucket, first, paths);
     await writeShard(bucket, (await salvage)?.filter(({ path }) => path !== first) ?? []);
   });
 }

@@ -9,9 +9,8 @@ import { checkPlace } from "./clash.ts";
 import { contentTypeOf } from "./content-type.ts";
 import { missing } from "./keys.ts";
 import { checkCondition } from "./put.ts";
-import { getText } from "./read.ts";
-import { confirmSwap, contended, swap } from "./swap.ts";
-import { textOf } from "./text.ts";
+import { readText } from "./read.ts";
+import { contended, swap } from "./swap.ts";
 
 /** Reads, changes and swaps, again on the new text whenever another writer came first. */
 export async function editFile(
@@ -25,17 +24,16 @@ export async function editFile(
   checkEdits(edits);
   const backoff = startBackoff(runtime.clock);
   do {
-    const [pass, base] = await Promise.all([fence.enter(), getText(scope, path)]);
+    const [pass, base] = await Promise.all([fence.enter(), readText(scope, path)]);
     if (!base && !edits.every(isAppend)) throw missing("file", path);
     checkCondition(path, { ifVersion }, base);
     if (!base) await checkPlace(bucket, path);
-    const before = textOf(path, base?.content ?? new Uint8Array());
-    const { text, replacements } = applyEdits(before.text, edits, checkLength);
-    if (base && text === before.text) return { version: base.etag, replacements };
-    const body = toBytes(before.bom + text);
+    const { text, replacements } = applyEdits(base?.text ?? "", edits, checkLength);
+    if (text === base?.text) return { version: base.etag, replacements };
+    const body = toBytes((base?.bom ?? "") + text);
     checkLength(body.length);
     const write = { path, body, contentType: base?.contentType ?? contentTypeOf(path), id: runtime.clock.nonce() };
-    const version = await confirmSwap(path, swap(bucket, write, base, backoff), pass.confirm());
+    const [version] = await Promise.all([swap(bucket, write, base, backoff), pass.confirm()]);
     if (version) return { version, replacements };
   } while (await backoff.pause());
   throw contended(path);

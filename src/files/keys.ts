@@ -24,8 +24,8 @@ export function ancestorsOf(path: string): string[] {
 /** Whether a bucket lists `a` before `b`. */
 export const precedes = (a: string, b: string): boolean => rankOf(a) < rankOf(b);
 
-/** Something to list after, so that `key` itself is among the first to come back. */
-export const justBefore = (key: string): string => key.replace(/.$/su, "");
+/** Something to list after, so that `key` is among the first to come back. MinIO refuses one that ends in a name of dots. */
+export const justBefore = (key: string): string => key.replace(/[.\s]*.$/su, "");
 
 /** Why a name that another tool wrote cannot be addressed, if it cannot. */
 export function faultInName(name: string): string | undefined {

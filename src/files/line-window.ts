@@ -4,8 +4,8 @@ import { excerpt } from "../contract/excerpt.ts";
 import type { LineWindow, LineWindowOptions } from "../contract/files.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { Path } from "../contract/paths.ts";
-import { getText } from "./read.ts";
-import { linesOf, textOf } from "./text.ts";
+import { readText } from "./read.ts";
+import { linesOf } from "./text.ts";
 
 const MAX_LINES = 50_000;
 
@@ -42,6 +42,6 @@ function windowOf(text: string, options: LineWindowOptions): Omit<LineWindow, "v
 
 export async function readLines(scope: Scope, path: Path, options: LineWindowOptions): Promise<LineWindow | null> {
   checkWindow(options);
-  const file = await getText(scope, path);
-  return file && { version: file.etag, ...windowOf(textOf(path, file.content).text, options) };
+  const file = await readText(scope, path);
+  return file && { version: file.etag, ...windowOf(file.text, options) };
 }

@@ -9,8 +9,9 @@ const SNIPPET_MARGIN = 50;
 const PAGE_CHARACTERS = 2_000_000;
 const LINE_OVERHEAD = 32;
 
-/** Steps of the matcher for one page: a few seconds of CPU at the very worst. */
+/** The most steps of the matcher for a page and for a line, so that the worst pattern stays within a Worker's CPU time. */
 const PAGE_STEPS = 1_000_000_000;
+const LINE_STEPS = PAGE_STEPS / 4;
 
 /** One page of search results, filled file by file. */
 export class Matches {
@@ -54,7 +55,8 @@ export class Matches {
       if (number >= from && this.isSpent) return number;
       if (number >= from && this.tests(path, number, line)) {
         file ??= this.open(path, line);
-        file.matches.push(this.describe(number, line, before, text.slice(next)));
+        // A copy, because a slice would keep the whole file in memory.
+        file.matches.push(structuredClone(this.describe(number, line, before, text.slice(next))));
       }
       if (this.context > 0 && before.push(line) > this.context) before.shift();
     }
@@ -71,7 +73,7 @@ export class Matches {
 
   private tests(path: string, number: number, line: string): boolean {
     const steps = line.length * this.pattern.cost;
-    if (steps > PAGE_STEPS) {
+    if (steps > LINE_STEPS) {
       this.skip(path, `Line ${number} is too long for so complex a pattern.`);
       return false;
     }
@@ -81,9 +83,10 @@ export class Matches {
 
   private open(path: string, line: string): FileMatches {
     const [start, end] = this.pattern.locate(line);
-    const file = { path, snippet: excerpt(line, start - SNIPPET_MARGIN, end + SNIPPET_MARGIN), matches: [] };
+    const snippet = structuredClone(excerpt(line, start - SNIPPET_MARGIN, end + SNIPPET_MARGIN));
+    const file = { path, snippet, matches: [] };
     this.results.push(file);
-    this.characters += file.snippet.length;
+    this.characters += snippet.length;
     return file;
   }
 

@@ -8,7 +8,7 @@ import { HaversackError } from "../contract/errors.ts";
 import type { WrittenFile } from "../contract/files.ts";
 import { checkPlace } from "./clash.ts";
 import { keyOf } from "./keys.ts";
-import { confirmSwap, type FileWrite, swap } from "./swap.ts";
+import { type FileWrite, swap } from "./swap.ts";
 
 /** A body up to this size is held in memory, so that it can be sent again. */
 export const HELD_BYTES = 1024 * 1024;
@@ -73,15 +73,12 @@ export async function putFile(
   const { path, body } = write;
   const streamed = !(body instanceof Uint8Array);
   if (streamed) await awaitTurn(scope, current);
-  const conditional = isConditional(write);
-  const putting = conditional
+  const putting = isConditional(write)
     ? swap(scope.bucket, write, current, startBackoff(scope.runtime.clock))
     : overwrite(scope, write);
   // A stream may take long or break off, so the session hears of it only once it has landed.
   const confirming = streamed ? putting.then((won) => (won ? pass.recheck() : undefined)) : pass.confirm();
-  const version = conditional
-    ? await confirmSwap(path, putting, confirming)
-    : (await Promise.all([putting, confirming]))[0];
+  const [version] = await Promise.all([putting, confirming]);
   if (version) return { path, size: sizeOf(body), version };
   throw new HaversackError("precondition_failed", `Another write to "${path}" came first; read it again.`, { path });
 }

@@ -8,6 +8,7 @@ import type { Path } from "../contract/paths.ts";
 import { contentTypeOf } from "./content-type.ts";
 import { keyOf, pathOf } from "./keys.ts";
 import { checkCondition } from "./put.ts";
+import { type Text, textOf } from "./text.ts";
 
 /** In whole seconds, which is all that some stores and HTTP tell. */
 export const timeOf = (milliseconds: number): string => new Date(Math.floor(milliseconds / 1000) * 1000).toISOString();
@@ -50,13 +51,11 @@ export async function readFile(bucket: Bucket, path: Path, options: ReadOptions)
   };
 }
 
-/** A file that is to be worked on as text, refused before its download if it is too large for that. */
-export async function getText(
-  { bucket, runtime }: Scope,
-  path: Path,
-): Promise<(ObjectHead & { content: Uint8Array }) | null> {
+/** A file as text. One that is too large for that is refused before its download. */
+export async function readText({ bucket, runtime }: Scope, path: Path): Promise<(ObjectHead & Text) | null> {
   const object = await bucket.get(keyOf(path));
   if (!object) return null;
   await accept(object, () => checkLimit(runtime.limits, "textBytes", object.size, `"${path}"`));
-  return { ...object, content: await object.bytes() };
+  const { bytes, stream: _, ...head } = object;
+  return { ...head, ...textOf(path, await bytes()) };
 }

@@ -18,7 +18,7 @@ const MAX_CONTEXT = 100;
 
 /** What one call fetches beside the pack. A Worker on the free plan may make 1,000 calls to R2. */
 const FILES_PER_CALL = 800;
-const BYTES_PER_CALL = 64 * 1024 * 1024;
+const BYTES_PER_CALL = 32 * 1024 * 1024;
 
 /** What is fetched ahead of the matcher, and so held in memory at once. */
 const FILES_AT_ONCE = 96;
@@ -122,15 +122,17 @@ export async function search(scope: Scope, query: SearchQuery): Promise<SearchRe
   const seemsMissing = path && query.cursor === undefined && stretch.files.length === 0;
   if (seemsMissing && (await firstIn(bucket, path, 1)).length === 0) throw missing("file or directory", path);
 
+  let saving: Promise<unknown> | undefined;
   for (; ; { value: stretch } = await stretches.next()) {
     const { files, pack, ending } = stretch;
-    const finished = await scanFiles(
-      scan,
-      files.filter((each) => wanted(each.path)),
-      pack,
-    );
-    afterAnswer(runtime, pack.save);
+    const searched = files.filter((each) => wanted(each.path));
+    const finished = await scanFiles(scan, searched, pack);
+    if (!finished || ending) afterAnswer(runtime, pack.save);
     if (!finished) return cut();
     if (ending) return ending.kind === "done" ? scan.matches.page() : cut({ after: ending.upTo });
+    // One stretch is saved while the next is searched, and no more pile up in memory.
+    await saving;
+    saving = pack.save().catch(() => {});
+    runtime.defer(saving);
   }
 }

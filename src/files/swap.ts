@@ -1,7 +1,7 @@
 import { attempt } from "../bucket/attempt.ts";
 import { type Backoff, KEY_INTERVAL_MS } from "../bucket/backoff.ts";
 import { type Body, type Bucket, type ObjectHead, replacing } from "../bucket/bucket.ts";
-import { HaversackError, hasCode } from "../contract/errors.ts";
+import { HaversackError } from "../contract/errors.ts";
 import { keyOf } from "./keys.ts";
 
 /** As many earlier writes as leave room in the 2 KB that S3 allows for metadata. */
@@ -73,17 +73,4 @@ export async function swap(
     throw unsure ? outcomeUnknown(path, error) : error;
   }
   throw unsure ? outcomeUnknown(path) : contended(path);
-}
-
-/** Awaits a swap and the fence together. Once the swap has won, no error may invite the caller to repeat it. */
-export async function confirmSwap(
-  path: string,
-  swapping: Promise<string | null>,
-  confirming: Promise<void>,
-): Promise<string | null> {
-  const [swapped, confirmed] = await Promise.allSettled([swapping, confirming]);
-  if (swapped.status === "rejected") throw swapped.reason;
-  if (confirmed.status === "fulfilled") return swapped.value;
-  const { reason } = confirmed;
-  throw swapped.value && hasCode(reason, "unavailable", "contended") ? outcomeUnknown(path, reason) : reason;
 }

@@ -1,11 +1,16 @@
 import { HaversackError } from "../contract/errors.ts";
 
-export const BOM = "\ufeff";
+const BOM = "\ufeff";
 
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
+export interface Text {
+  bom: string;
+  text: string;
+}
+
 /** `foreign` is text in an encoding other than UTF-8. */
-export type Decoded = { kind: "text"; bom: string; text: string } | { kind: "binary" | "foreign" };
+export type Decoded = ({ kind: "text" } & Text) | { kind: "binary" | "foreign" };
 
 export const NOT_UTF8 = "is not UTF-8 text; save it as UTF-8";
 
@@ -22,7 +27,7 @@ export function decode(bytes: Uint8Array): Decoded {
   }
 }
 
-export function textOf(path: string, bytes: Uint8Array): { bom: string; text: string } {
+export function textOf(path: string, bytes: Uint8Array): Text {
   const decoded = decode(bytes);
   if (decoded.kind === "text") return decoded;
   const fault = decoded.kind === "binary" ? "is a binary file, not text" : NOT_UTF8;

@@ -6,6 +6,7 @@ import { listShards, type Shard } from "./shards.ts";
 /** With a page of the listing, they make one wave of a Worker's six connections. */
 const SHARDS_AT_ONCE = 5;
 
+const ROUNDS_PER_CALL = 12;
 const PAGES_PER_CALL = 20;
 
 export type Listed = Pick<ObjectInfo, "size" | "etag"> & { path: string };
@@ -14,7 +15,7 @@ export type Listed = Pick<ObjectInfo, "size" | "etag"> & { path: string };
 export interface Stretch {
   files: Listed[];
   pack: PackWindow;
-  /** `done`: no file follows. `spent`: more may, but this call has listed all that it can; `upTo` is how far. */
+  /** `done`: no file follows. `spent`: more may, but this call has read all that it can; `upTo` is how far. */
   ending?: { kind: "done" } | { kind: "spent"; upTo: string };
 }
 
@@ -54,7 +55,7 @@ export async function* walk(
 
   const [allShards] = await Promise.all([listShards(bucket, after || prefix), listMore(after)]);
   const shards = within(allShards, prefix);
-  for (let start = after; ; ) {
+  for (let start = after, round = 1; ; round++) {
     const window = shards.splice(0, SHARDS_AT_ONCE);
     const last = window.at(-1)?.last ?? start;
     const isFinal = shards.length === 0;
@@ -69,8 +70,9 @@ export async function* walk(
     pack.drop(({ path, etag }) => etags.get(path) !== etag && isListed(path));
 
     if (upTo === undefined && isFinal) return { files, pack, ending: { kind: "done" } };
-    if (upTo !== undefined && (isFinal || precedes(upTo, last)))
-      return { files, pack, ending: { kind: "spent", upTo } };
+    const isCut = upTo !== undefined && (isFinal || precedes(upTo, last));
+    if (isCut || round === ROUNDS_PER_CALL)
+      return { files, pack, ending: { kind: "spent", upTo: isCut ? upTo : last } };
     yield { files, pack };
     start = last;
   }

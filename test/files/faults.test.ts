@@ -97,6 +97,7 @@ describe("with one write a second to a key", () => {
     await files.write("a", "3", { ifVersion: version });
     await files.edit("a", [{ append: "4" }]);
     await files.edit("a", [{ append: "5" }]);
+    expect(await textAt(files, "a")).toBe("345");
     await files.delete("a");
     await files.write("b", patterned(2 * MiB));
     await files.copy("b", "c");

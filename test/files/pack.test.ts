@@ -139,6 +139,31 @@ test("no order of a refresh and two deletes leaves deleted text packed", async (
   await fc.assert(property, { seed: 2, numRuns: 150, endOnFailure: true });
 });
 
+test("text that racing searches packed three times over leaves with its delete", async () => {
+  const { bucket, files, settle } = await packed(numbered(9, (n) => `<${n}>`));
+  const { objects } = await bucket.list({ prefix: "cache/" });
+  const shard = (await (await bucket.get(objects[0]?.key ?? ""))?.bytes()) ?? toBytes("");
+  for (const last of ["d1/4.ts", "d2/2.ts"]) await bucket.put(`cache/pack/${last}`, shard, OVERWRITE);
+  await files.delete("d0/0.ts");
+  await settle();
+  expect(await keysHolding(bucket, "<0>")).toEqual([]);
+});
+
+test("a line that a pattern would take too long on is named, not passed over", async () => {
+  const { files } = await packed({ a: `${"a".repeat(300_000)}\n${"a".repeat(1000)}c` });
+  expect(await files.search({ pattern: "[ab]{1000}c" })).toMatchObject({
+    results: [{ matches: [{ line: 2 }] }],
+    skipped: [{ path: "a", reason: expect.stringMatching(/^Line 1 /) }],
+  });
+});
+
+test("a pack too large for one call is searched in several", async () => {
+  const { files, tally } = await packed(numbered(800, (n) => `<${n}>\n${"-".repeat(128_000)}`));
+  expect(await files.search({ pattern: "<" })).toHaveProperty("cursor");
+  expect(tally.byKind.get).toBe(60);
+  expect(new Set(await grepIn(files, { pattern: "<" })).size).toBe(800);
+});
+
 test("overwritten text leaves at the next search or tidying", async () => {
   const { bucket, files, settle, scope } = await packed(numbered(30, (n) => `<${n}>`));
   await files.write("d1/4.ts", "new");

@@ -66,7 +66,7 @@ export const textAt = async (files: Workspace, path: string) => (await files.rea
 
 export async function writeAll(files: Workspace, tree: Record<string, string | Uint8Array>) {
   const all = Object.entries(tree).map(([path, content]) => ({ path, content }));
-  while (all.length > 0) await files.writeMany(all.splice(0, DEFAULT_LIMITS.batchFiles));
+  while (all.length > 0) await files.writeMany(all.splice(0, 100));
 }
 
 /** Every name of a listing, with a slash after a directory's. */

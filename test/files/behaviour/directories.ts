@@ -76,6 +76,20 @@ export function directoryBehaviour(site: Site) {
     expect((await files.list())?.version).not.toBe(version);
   });
 
+  test("a made-up cursor leads nowhere outside the directory", async () => {
+    const { files } = freshSession(site);
+    await writeAll(files, { "d/a": "x", e: "x" });
+    // MinIO refuses some of these, which is as good.
+    for (const after of ["../", "../../", "/", "//a", "\u0001", "é".repeat(500)]) {
+      const cursor = Buffer.from(JSON.stringify({ after })).toString("base64url");
+      const names = await files.list("d", { cursor, recursive: true }).then(
+        (page) => page?.entries.map(({ name }) => name),
+        () => [],
+      );
+      expect([[], ["a"]]).toContainEqual(names);
+    }
+  });
+
   test("a bad cursor or limit is refused", async () => {
     const { files } = freshSession(site);
     for (const cursor of ["x", "bnVsbA", btoa('{"after":7}')]) {

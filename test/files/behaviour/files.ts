@@ -41,6 +41,16 @@ export function fileBehaviour(site: Site) {
     expect(await Promise.all(names.map((name) => textAt(files, name)))).toEqual(names);
   });
 
+  test("names of dots are files like any other", async () => {
+    const { files } = freshSession(site);
+    for (const name of [".a", "..a", "...", ". a"]) {
+      await files.writeMany([{ path: `d/${name}`, content: "x" }]);
+      await files.move(`d/${name}`, name);
+      expect(await files.delete(name)).toBe(true);
+    }
+    expect(await namesIn(files)).toEqual([]);
+  });
+
   test("every spelling of a path names one file", async () => {
     const { files } = freshSession(site);
     expect((await files.write("/docs\\.//cafe\u0301.md", "x")).path).toBe("docs/café.md");
@@ -54,6 +64,15 @@ export function fileBehaviour(site: Site) {
       await expect(files.write(path, "x")).rejects.toMatchObject(refused("invalid_path", cause));
       await expect(files.read(path)).rejects.toMatchObject(refused("invalid_path", cause));
     }
+  });
+
+  test("content that would not come back as it was given is refused", async () => {
+    const { files } = freshSession(site);
+    for (const content of ["half of \ud83d", undefined, new ArrayBuffer(1)] as string[]) {
+      await expect(files.write("a", content)).rejects.toMatchObject(refused("invalid_request"));
+      await expect(files.writeMany([{ path: "a", content }])).rejects.toMatchObject(refused("invalid_request"));
+    }
+    expect(await files.stat("a")).toBeNull();
   });
 
   test("the type is the one given, or else the extension's", async () => {

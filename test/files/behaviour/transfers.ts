@@ -91,14 +91,14 @@ export function transferBehaviour(site: Site) {
   test("unzip opens a directory's archive, empty directories and files included", async () => {
     const { files } = freshSession(site);
     const large = patterned(4 * MiB + 1);
-    await writeAll(files, { "out/a b.txt": "text", "out/sub/none": "", other: "x" });
+    await writeAll(files, { "out/a é.txt": "text", "out/sub/none": "", other: "x" });
     await files.write("out/sub/large", large);
     await files.createDirectory("out/empty");
     const folder = temporaryFolder();
     writeFileSync(join(folder, "out.zip"), new Uint8Array(await new Response(await files.zip("out")).arrayBuffer()));
-    execFileSync("unzip", ["-q", "out.zip", "-d", "out"], { cwd: folder });
+    execFileSync("unzip", ["-q", "out.zip", "-d", "out"], { cwd: folder, env: { ...process.env, LC_ALL: "C.UTF-8" } });
     const names = readdirSync(join(folder, "out"), { recursive: true }).sort();
-    expect(names).toEqual(["a b.txt", "empty", "sub", "sub/large", "sub/none"]);
+    expect(names).toEqual(["a é.txt", "empty", "sub", "sub/large", "sub/none"]);
     expect(sameBytes(readFileSync(join(folder, "out/sub/large")), large)).toBe(true);
     await expect(files.zip("none")).rejects.toMatchObject(refused("not_found"));
   });
