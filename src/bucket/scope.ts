@@ -32,12 +32,14 @@ export interface Fence {
    * With `warm`, a remembered record will do, because the write is covered by a log's anchor.
    */
   enter(warm?: boolean): Promise<Pass>;
+  /** Runs beside a read that a write is likely to follow, so that the write is warm. It never fails. */
+  prepare(): Promise<void>;
 }
 
 const OPEN_PASS: Pass = { confirm: async () => {}, recheck: async () => {} };
 
 /** For shared workspaces, which belong to no session. */
-export const NO_FENCE: Fence = { enter: async () => OPEN_PASS };
+export const NO_FENCE: Fence = { enter: async () => OPEN_PASS, prepare: async () => {} };
 
 /** All that history and files get: a bucket that can name nothing outside its prefix, and its fence. */
 export interface Scope {

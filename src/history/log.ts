@@ -10,7 +10,7 @@ import { stat } from "./directory.ts";
 import { type LogKind, logFolder } from "./folder.ts";
 import { follow } from "./follow.ts";
 import { merge } from "./merge.ts";
-import { exportJsonl, read } from "./read.ts";
+import { exportJsonl, read, readyToWrite } from "./read.ts";
 import { search } from "./search.ts";
 import { splice } from "./splice.ts";
 import { commitStaged, discardStaged, stage } from "./staging.ts";
@@ -25,8 +25,8 @@ export function openLog(log: NamedLog): Omit<RawLog, "followLink"> {
     append: (entries, options) => append(log, entries, options),
     splice: (request) => splice(log, request),
     merge: (entries, options) => merge(log, entries, options),
-    read: (window) => read(log, window),
-    export: (window) => exportJsonl(log, window),
+    read: (window) => readyToWrite(log, read(log, window)),
+    export: (window) => readyToWrite(log, exportJsonl(log, window)),
     follow: (options) => follow(log, options),
     search: (query) => search(log, query),
     stat: () => stat(log),

@@ -46,6 +46,12 @@ export async function withHead<T>(folder: LogFolder, use: (head: Head) => Promis
   }
 }
 
+/** A turn is a load and then a write. Readying the fence meanwhile saves that write a round trip or two. */
+export async function readyToWrite<T>(folder: LogFolder, reading: Promise<T>): Promise<T> {
+  const [result] = await Promise.all([reading, folder.fence.prepare()]);
+  return result;
+}
+
 function checkWindow({ last, from, limit }: Window): void {
   checkInteger("last", last);
   checkInteger("from", from);

@@ -6,7 +6,7 @@ import { parseBlock } from "./block.ts";
 import { identify, NO_CHANGE, requireVersion } from "./change.ts";
 import { write } from "./erase.ts";
 import { namedLog } from "./log.ts";
-import { read } from "./read.ts";
+import { read, readyToWrite } from "./read.ts";
 
 /** A state document is a log of one entry, or of none once deleted, so it shares the ring and is no hot key. */
 export function openState(session: Scope, name: Id): RawState {
@@ -14,7 +14,7 @@ export function openState(session: Scope, name: Id): RawState {
   const { clock, limits } = session.runtime;
   return {
     async get() {
-      const { entries, version } = await read(log);
+      const { entries, version } = await readyToWrite(log, read(log));
       return entries[0] === undefined ? null : { value: entries[0], version };
     },
 

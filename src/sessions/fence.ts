@@ -22,6 +22,12 @@ function unconfirmed(cause: unknown): never {
 
 export function sessionFence(session: SessionFolder, ids: SessionIds): Fence {
   return {
+    async prepare() {
+      // A swap is due, and would lose if another replica has touched the record since it was cached.
+      if (isTouchDue(cachedRecord(session) ?? {}, session.runtime.clock.now()))
+        await readRecord(session).catch(() => {});
+    },
+
     async enter(warm) {
       const cached = warm ? cachedRecord(session) : undefined;
       const entered = cached?.record?.status === "active" ? cached : await admit(session);

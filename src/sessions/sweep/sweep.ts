@@ -24,7 +24,7 @@ export interface SweepOptions extends RuntimeOptions {
 const CURSOR = "sweep/cursor";
 
 /** Leaves room for the last chores within the 1,000 calls that a free Worker may make to a binding. */
-const DEFAULT_CALLS = 700;
+export const SWEEP_CALLS = 700;
 const GROUPS_AT_ONCE = 6;
 const TASKS_AT_ONCE = 18;
 const MIN_IDLE_SECONDS = 60;
@@ -66,7 +66,7 @@ async function runGroup(tasks: readonly Task[], sweeping: Sweeping, problems: Sw
  * any point, and two may run at once.
  */
 export async function sweep(options: SweepOptions): Promise<SweepReport> {
-  const { idleSeconds, maxCalls = DEFAULT_CALLS, dryRun = false } = options;
+  const { idleSeconds, maxCalls = SWEEP_CALLS, dryRun = false } = options;
   checkInteger("idleSeconds", idleSeconds, MIN_IDLE_SECONDS);
   checkInteger("maxCalls", maxCalls, 1);
   const runtime = runtimeOf(options);
