@@ -1,0 +1,2 @@
+export { type ClaudeSessionStore, sessionStore } from "./store.ts";
+export { transcriptLog } from "./transcripts.ts";

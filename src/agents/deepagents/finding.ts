@@ -1,0 +1,56 @@
+import { pages } from "../../contract/calls.ts";
+import { HaversackError } from "../../contract/errors.ts";
+import type { ListOptions, SearchQuery, Workspace } from "../../contract/files.ts";
+import { parsePath } from "../../contract/paths.ts";
+
+/** Paths start with a slash, and a directory's ends in one. */
+export interface Entry {
+  path: string;
+  is_dir: boolean;
+  size?: number;
+  modified_at?: string;
+}
+
+export interface Matches {
+  matches: { path: string; line: number; text: string }[];
+  /** There may be more: the count was reached, or a file could not be searched. */
+  truncated: boolean;
+}
+
+async function noDirectory(files: Workspace, path: string): Promise<never> {
+  // deepagents looks for these words to tell that a path is a file.
+  if (await files.stat(path)) throw new HaversackError("not_a_directory", `"${path}" is not a directory.`, { path });
+  throw new HaversackError("not_found", `There is no directory "${path}".`, { path });
+}
+
+export async function entriesIn(files: Workspace, given: string, options: ListOptions = {}): Promise<Entry[]> {
+  const directory = parsePath(given);
+  const prefix = directory ? `/${directory}/` : "/";
+  const entries: Entry[] = [];
+  const listing = pages(
+    async (cursor) => (await files.list(directory, { ...options, cursor })) ?? noDirectory(files, directory),
+  );
+  for await (const page of listing) {
+    for (const { name, type, size, modifiedAt } of page.entries) {
+      const path = prefix + name;
+      entries.push(
+        type === "file" ? { path, is_dir: false, size, modified_at: modifiedAt } : { path: `${path}/`, is_dir: true },
+      );
+    }
+  }
+  return entries;
+}
+
+export async function matchesOf(files: Workspace, query: SearchQuery, most: number): Promise<Matches> {
+  const found: Matches = { matches: [], truncated: false };
+  for await (const page of pages((cursor) => files.search({ ...query, literal: true, caseSensitive: true, cursor }))) {
+    found.truncated ||= !!page.skipped?.length;
+    for (const { path, matches } of page.results) {
+      for (const { line, text } of matches) {
+        if (found.matches.length >= most) return { ...found, truncated: true };
+        found.matches.push({ path: `/${path}`, line, text });
+      }
+    }
+  }
+  return found;
+}

@@ -1,0 +1,1 @@
+export { type AgentBackend, agentBackend } from "./backend.ts";

@@ -1,0 +1,1 @@
+export { HaversackSaver } from "./saver.ts";

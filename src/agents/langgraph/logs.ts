@@ -1,0 +1,66 @@
+import { LRUCache } from "lru-cache";
+import { pages } from "../../contract/calls.ts";
+import { joinLines } from "../../contract/jsonl.ts";
+import { untilUncontended } from "../contention.ts";
+import { digestOf } from "../digest.ts";
+import type { Run } from "../run.ts";
+import { Lanes } from "./lanes.ts";
+import { Tail } from "./tail.ts";
+import { type Change, encode, type Tip } from "./tip.ts";
+
+const ROOT_LOG = "langgraph";
+
+/** Enough for a step or two. A checkpoint that needs more says exactly how much. */
+const FIRST_READ_LINES = 8;
+
+const TIP_CACHE_CHARACTERS = 16_000_000;
+
+/** Each namespace has a log of its own, so a subgraph's steps never lie between a reader and the root's last. */
+export const logOf = (namespace: string): string => (namespace ? `${ROOT_LOG}-${digestOf(namespace)}` : ROOT_LOG);
+
+/** The names of a thread's checkpoint logs, the root's first. */
+export async function logsIn(run: Run): Promise<string[]> {
+  const names: string[] = [];
+  for await (const { logs } of pages((cursor) => run.session().logs({ cursor }))) {
+    names.push(...logs.map(({ name }) => name).filter((name) => /^langgraph(-[0-9a-f]{32})?$/.test(name)));
+  }
+  return names.sort();
+}
+
+const keyOf = ({ ids }: Run, log: string): string => JSON.stringify([ids.tenant, ids.user, ids.session, log]);
+
+const sizeOf = ({ values }: Tip): number => [...(values?.values() ?? [])].reduce((n, text) => n + text.length, 1000);
+
+/** Reads and writes checkpoint logs. What it remembers of one saves a read, and each write checks that it still holds. */
+export class CheckpointLogs {
+  readonly #tips = new LRUCache<string, Tip>({ maxSize: TIP_CACHE_CHARACTERS, sizeCalculation: sizeOf });
+  readonly #lanes = new Lanes();
+
+  async read(run: Run, log: string, lines = FIRST_READ_LINES): Promise<Tail> {
+    const { raw } = run.session().history(log);
+    return new Tail(raw, await raw.read({ last: lines + (this.#tips.get(keyOf(run, log))?.lines ?? 0) }));
+  }
+
+  /** Prepares for the writes that tend to follow a read. */
+  async remember(run: Run, log: string, tail: Tail): Promise<Tip> {
+    const tip = await tail.tip();
+    this.#tips.set(keyOf(run, log), tip);
+    return tip;
+  }
+
+  write(run: Run, log: string, change: Change): Promise<void> {
+    const key = keyOf(run, log);
+    const history = run.session().history(log);
+    return this.#lanes.submit(key, change, async (waiting) => {
+      let known = this.#tips.get(key);
+      await untilUncontended("the thread", async () => {
+        const before = known ?? (await this.remember(run, log, await this.read(run, log)));
+        known = undefined;
+        const { lines, tip } = encode(waiting(), before);
+        // An import is an append without a limit on its size.
+        const { version } = await history.import(joinLines(lines), { ifVersion: before.version });
+        this.#tips.set(key, { ...tip, version });
+      });
+    });
+  }
+}
