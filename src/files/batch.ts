@@ -8,7 +8,7 @@ import { checkPlaces } from "./clash.ts";
 import { chooseContentType } from "./content-type.ts";
 import { keyOf } from "./keys.ts";
 import { inParallel } from "./parallel.ts";
-import { checkCondition, confirmedOnce, putFile } from "./put.ts";
+import { checkCondition, confirmedOnce, isConditional, partlyDone, putFile } from "./put.ts";
 import { accept, infoOf } from "./read.ts";
 
 function checkBatch(limits: Limits, batch: readonly unknown[]): void {
@@ -42,7 +42,8 @@ export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Pr
   });
   const [pass, found] = await Promise.all([fence.enter().then(confirmedOnce), checkPlaces(bucket, [...paths])]);
   for (const write of writes) checkCondition(write.path, write, found.get(keyOf(write.path)) ?? null);
-  return inParallel(writes, (write) => putFile(scope, pass, write, found.get(keyOf(write.path)) ?? null));
+  const writing = inParallel(writes, (write) => putFile(scope, pass, write, found.get(keyOf(write.path)) ?? null));
+  return writes.some(isConditional) ? writing.catch(partlyDone("Some of the files may be stored.")) : writing;
 }
 
 export async function readMany(

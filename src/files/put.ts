@@ -4,7 +4,7 @@ import { sizeOf } from "../bucket/body.ts";
 import { BucketFault, type ObjectHead, OVERWRITE } from "../bucket/bucket.ts";
 import type { Pass, Scope } from "../bucket/scope.ts";
 import type { Precondition } from "../contract/calls.ts";
-import { HaversackError } from "../contract/errors.ts";
+import { HaversackError, hasCode } from "../contract/errors.ts";
 import type { WrittenFile } from "../contract/files.ts";
 import { checkPlace } from "./clash.ts";
 import { keyOf } from "./keys.ts";
@@ -92,5 +92,13 @@ export function confirmedOnce(pass: Pass): Pass {
       return confirming;
     },
     recheck: () => pass.recheck(),
+  };
+}
+
+/** For several writes that would not answer alike if they were repeated: an outage among them must not invite that. */
+export function partlyDone(advice: string): (error: unknown) => never {
+  return (cause) => {
+    if (!hasCode(cause, "unavailable", "contended")) throw cause;
+    throw new HaversackError("outcome_unknown", `${cause.message} ${advice}`, {}, { cause });
   };
 }

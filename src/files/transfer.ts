@@ -10,7 +10,7 @@ import { deleteKeys } from "./delete.ts";
 import { putMarker } from "./directories.ts";
 import { below, faultInName, isMarker, justBefore, keyOf, markerOf, missing, pathOf } from "./keys.ts";
 import { inParallel } from "./parallel.ts";
-import { confirmedOnce, HELD_BYTES, putFile } from "./put.ts";
+import { confirmedOnce, HELD_BYTES, partlyDone, putFile } from "./put.ts";
 import { listShards } from "./shards.ts";
 import { versionsBetween } from "./versions.ts";
 
@@ -111,9 +111,10 @@ export async function transfer(scope: Scope, order: Transfer, cursor: string | u
     throw new HaversackError("invalid_request", `"/${from}" and "/${to}" overlap; choose a place outside the source.`);
   }
   if (!file && inTarget.some(({ key }) => key !== markerOf(to))) throw alreadyExists(to);
-  const copied = await copyAll(scope, scope, file ? [[file, to]] : tree, overwrite);
+  const interrupted = partlyDone("Nothing is lost; to finish, repeat the call with overwrite.");
+  const copied = await copyAll(scope, scope, file ? [[file, to]] : tree, overwrite).catch(interrupted);
   if (file && copied.length === 0) throw missing("file", from);
-  if (order.move) await deleteCopied(scope, copied);
+  if (order.move) await deleteCopied(scope, copied).catch(interrupted);
   return file ? {} : progress;
 }
 

@@ -128,7 +128,7 @@ describe("a move", () => {
   const tree = Object.fromEntries(Array.from({ length: 205 }, (_, n) => [`from/${n}`, `${n}`]));
 
   test("loses nothing wherever it is interrupted, and a repeat finishes it", async () => {
-    for (const calls of [3, 100, 405, 407, 409, 412, 418]) {
+    for (const calls of [3, 100, 405, 406, 409, 412, 418]) {
       const bucket = memoryBucket();
       const { files } = bareWorkspace(bucket);
       await writeAll(files, tree);
@@ -136,7 +136,7 @@ describe("a move", () => {
       const dying = intercept(bucket, (_, send) =>
         left-- > 0 ? send() : Promise.reject(new BucketFault("refused", "Down.")),
       );
-      await expect(bareWorkspace(dying).files.move("from", "to")).rejects.toThrow();
+      await expect(bareWorkspace(dying).files.move("from", "to")).rejects.toMatchObject(refused("outcome_unknown"));
       await files.move("from", "to", { overwrite: true });
       expect(await namesIn(files, "")).toEqual([
         "to/",
@@ -170,6 +170,16 @@ describe("a move", () => {
     );
     expect(await textAt(files, "a")).toBe("new");
   });
+});
+
+test("a batch of create-only files that breaks off is not called safe to repeat", async () => {
+  const failing = once(
+    memoryBucket(),
+    ({ keys }) => keys[0] === "files/b",
+    () => Promise.reject(new BucketFault("refused", "Down.")),
+  );
+  const batch = ["a", "b"].map((path) => ({ path, content: "x", ifAbsent: true }));
+  await expect(bareWorkspace(failing).files.writeMany(batch)).rejects.toMatchObject(refused("outcome_unknown", /Some/));
 });
 
 test("a file and a directory that a race left under one name both stay readable and deletable", async () => {
