@@ -4,6 +4,9 @@ import { invalidParts, unknownUpload } from "./rules.ts";
 
 const BAD_PARTS = ["InvalidPart", "InvalidPartOrder", "EntityTooSmall"];
 
+/** MinIO refuses a key or a place to list from that holds a `.` or `..` segment. */
+const BAD_NAMES = ["XMinioInvalidResourceName", "XMinioInvalidObjectName"];
+
 /** The HTTP status behind an error of the SDK, if the store answered at all. */
 export const statusOf = (error: unknown): number | undefined =>
   (error as { $metadata?: { httpStatusCode?: number } } | null)?.$metadata?.httpStatusCode;
@@ -23,6 +26,7 @@ export function translate(error: unknown): never {
   const [status, code] = [statusOf(error), codeOf(error)];
   if (code === "NoSuchUpload") throw unknownUpload();
   if (BAD_PARTS.includes(code)) throw invalidParts();
+  if (BAD_NAMES.includes(code)) throw new HaversackError("invalid_request", "The store refuses this name or cursor.");
   if (status === undefined) throw new BucketFault("refused", `No S3 request was made: ${messageOf(error)}`, error);
   const kind = kindOf(status, code);
   const check = kind === "refused" && status !== 501 ? " Check the bucket's name, region and credentials." : "";
