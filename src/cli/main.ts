@@ -1,4 +1,33 @@
 #!/usr/bin/env node
-import { Command } from "commander";
+import { CommanderError } from "commander";
+import { complain, EXIT, manner } from "./failure.ts";
+import { program } from "./program.ts";
+import { clearProgress } from "./progress.ts";
 
-await new Command("haversack").description("Each agent session's files and history, in a bucket.").parseAsync();
+const isClosedPipe = (error: unknown): boolean => (error as NodeJS.ErrnoException | null)?.code === "EPIPE";
+
+// The SDK's version is pinned to one that runs on Node 20, so its warning about later ones is only noise.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+// A variable that is empty counts as one that is not set, as it does for the service.
+for (const [name, value] of Object.entries(process.env)) {
+  if (name.startsWith("HAVERSACK_") && !value) delete process.env[name];
+}
+
+// Whoever writes learns of a failure from its own write.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+process.once("exit", clearProgress);
+
+program.hook("preAction", (_, command) => {
+  manner.json = command.opts().json === true;
+  // As with grep itself, 1 means that nothing matched.
+  if (command.name() === "grep") manner.exitCode = EXIT.usage;
+  // Exiting, unlike being killed, removes half-written files.
+  if (command.name() !== "serve") process.once("SIGINT", () => process.exit(EXIT.interrupted));
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode && EXIT.usage;
+  else if (!isClosedPipe(error)) complain(error);
+}

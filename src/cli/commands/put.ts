@@ -1,0 +1,84 @@
+import { createReadStream } from "node:fs";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { streamFrom } from "../../contract/bytes.ts";
+import { HaversackError } from "../../contract/errors.ts";
+import type { Workspace } from "../../contract/files.ts";
+import { parsePath } from "../../contract/paths.ts";
+import { connectWorkspace, type WorkspaceOptions } from "../connect.ts";
+import { eachOf } from "../each.ts";
+import { namesDirectory } from "../listing.ts";
+import { report, sizeText, warn } from "../output.ts";
+import { showProgress } from "../progress.ts";
+
+const STDIN = "-";
+
+interface Upload {
+  source: string;
+  path: string;
+  isDirectory?: boolean;
+}
+
+/** A folder's files and empty folders. Links may lead anywhere, and the data folder holds the secret: both stay. */
+async function* uploadsBelow(folder: string, path: string, data: string | undefined): AsyncGenerator<Upload> {
+  if (data === (await realpath(folder))) return warn(`Left out ${folder}: it is Haversack's own folder.`);
+  const entries = await readdir(folder, { withFileTypes: true });
+  if (!entries.length) yield { source: folder, path, isDirectory: true };
+  for (const entry of entries) {
+    const upload = { source: join(folder, entry.name), path: `${path}/${entry.name}` };
+    if (entry.isDirectory()) yield* uploadsBelow(upload.source, upload.path, data);
+    else if (entry.isFile()) yield upload;
+    else warn(`Left out ${upload.source}: it is a link or a special file.`);
+  }
+}
+
+async function plan(files: Workspace, source: string, path: string | undefined, data: string): Promise<Upload[]> {
+  if (source === STDIN) {
+    if (path !== undefined) return [{ source, path }];
+    throw new HaversackError("misconfigured", "Give the path to store standard input at.");
+  }
+  const name = basename(source);
+  if (!(await stat(source)).isDirectory()) {
+    const goesInside = path === undefined || namesDirectory(path) || (await files.list(path, { limit: 1 }));
+    return [{ source, path: goesInside ? `${path ?? ""}/${name}` : path }];
+  }
+  const uploads: Upload[] = [];
+  const ownFolder = await realpath(data).catch(() => undefined);
+  for await (const upload of uploadsBelow(source, parsePath(path ?? name), ownFolder)) uploads.push(upload);
+  return uploads;
+}
+
+export async function run(
+  session: string,
+  from: string,
+  to: string | undefined,
+  options: WorkspaceOptions & { clobber: boolean },
+): Promise<void> {
+  const files = await connectWorkspace(session, options);
+  const uploads = await plan(files, from, to, options.data);
+  const sources = new Map<string, string>();
+  const total = { files: 0, bytes: 0 };
+
+  async function send({ source, path, isDirectory }: Upload): Promise<void> {
+    // Two names on disk may differ only in their Unicode form, or in a backslash.
+    const rival = sources.get(parsePath(path));
+    if (rival) throw new HaversackError("already_exists", `${source} would be stored at the same path as ${rival}.`);
+    sources.set(parsePath(path), source);
+    if (isDirectory) return parsePath(path) ? files.createDirectory(path) : undefined;
+    const stats = source === STDIN ? undefined : await stat(source);
+    let sent = 0;
+    const written = await files.write(path, streamFrom(stats ? createReadStream(source) : process.stdin), {
+      ifAbsent: !options.clobber,
+      size: (stats?.isFile() && stats.size) || undefined,
+      onProgress(bytes) {
+        total.bytes += bytes - sent;
+        sent = bytes;
+        showProgress(`${total.files} of ${uploads.length} files, ${sizeText(total.bytes)}`);
+      },
+    });
+    total.files++;
+    report(written, options, () => `${written.path}\t${sizeText(written.size)}`);
+  }
+
+  await eachOf(uploads, ({ source }) => source, send);
+}

@@ -1,0 +1,89 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createApp } from "../../../functions/app.ts";
+import { optionsFrom, sweepsIn } from "../../../functions/settings.ts";
+import { sweepBuckets } from "../../../functions/sweep.ts";
+import { HaversackError } from "../../contract/errors.ts";
+import { complain } from "../failure.ts";
+import { forgetServer, localSecret, noteServer } from "../local.ts";
+import { type Handler, listen, type NodeServer } from "../node-server.ts";
+import { report } from "../output.ts";
+import { type Storage, takeFolder, usesS3 } from "../storage.ts";
+import { serveUpkeep, upkeepOf } from "../upkeep.ts";
+import { welcome } from "../welcome.ts";
+
+/** Kubernetes kills a container 30 s after SIGTERM. */
+const GRACE_SECONDS = 25;
+
+/** So that a server which is often restarted still sweeps. */
+const FIRST_PAUSE_MS = 60_000;
+
+/** A timer cannot be set for more than about 24 days. */
+const MAX_PAUSE_MS = 2 ** 31 - 1;
+
+interface Options {
+  data: string;
+  host: string;
+  port: number;
+  sweepEvery: number;
+  json?: boolean;
+}
+
+/** The app; on a folder, with the calls that `sweep` and `doctor` make. Throws if it could serve nothing. */
+async function openHandler(secret: string | undefined, disk: Storage["disk"], key: string): Promise<Handler> {
+  let isUp = false;
+  const log = (line: object): void => (isUp ? report(line, { json: true }) : undefined);
+  const app = createApp({ ...(await optionsFrom(process.env, disk)), secret, log });
+  const health = await app.request("/health");
+  if (!health.ok) throw new HaversackError("misconfigured", (await health.json()).detail);
+  isUp = true;
+  for (const options of disk ? await sweepsIn(process.env, disk) : []) serveUpkeep(app, upkeepOf(options), key);
+  return (request, context) => app.fetch(request, {}, context);
+}
+
+async function sweepOnTimer(seconds: number, disk: Storage["disk"], signal: AbortSignal): Promise<void> {
+  for (let longest = FIRST_PAUSE_MS; ; longest = MAX_PAUSE_MS) {
+    await sleep(Math.min(seconds * 1000, longest), undefined, { signal }).catch(() => {});
+    if (signal.aborted) return;
+    await sweepBuckets(process.env, disk);
+  }
+}
+
+/** Waiting is a courtesy: whatever was acknowledged is in the bucket already. */
+async function shutDown(server: NodeServer): Promise<void> {
+  const deadline = setTimeout(() => {
+    complain(new HaversackError("unavailable", `Work still under way after ${GRACE_SECONDS} s was cut off.`));
+    process.exit();
+  }, GRACE_SECONDS * 1000);
+  await server.close();
+  clearTimeout(deadline);
+}
+
+/** Aborts at the first SIGTERM or SIGINT. npx passes on a signal that the terminal has sent too, so repeats are ignored. */
+function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => stop.abort());
+  return stop.signal;
+}
+
+export async function run({ data, host, port, sweepEvery, json }: Options): Promise<void> {
+  const disk = usesS3() ? undefined : await takeFolder(data);
+  const ownSecret = disk && !process.env.HAVERSACK_SECRET ? localSecret(data) : undefined;
+  const key = randomUUID();
+  const server = await listen(await openHandler(ownSecret ?? process.env.HAVERSACK_SECRET, disk, key), host, port);
+  const { url } = server;
+  const signal = stopSignal();
+  const stopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
+  if (disk) noteServer(data, { url, key });
+
+  const storage = disk ? `the folder ${data}` : `the S3 bucket ${process.env.S3_BUCKET}`;
+  // A deployment's output is its log, which must hold no token.
+  if (ownSecret && !json) console.log(await welcome(url, ownSecret, storage));
+  else report({ url, storage }, { json }, () => `Haversack is running at ${url}, on ${storage}.`);
+
+  if (sweepEvery) server.waitUntil(sweepOnTimer(sweepEvery, disk, signal));
+  await stopped;
+  await shutDown(server);
+  if (disk) forgetServer(data);
+  await disk?.().close();
+}

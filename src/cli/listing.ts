@@ -1,0 +1,17 @@
+import { pages } from "../contract/calls.ts";
+import type { DirectoryEntry, Listing, ListOptions, Workspace } from "../contract/files.ts";
+import { missing } from "./failure.ts";
+
+/** Whether the path's spelling rules out a file: it is the root, or ends in a slash. */
+export const namesDirectory = (path: string): boolean => /(^|[/\\])\.?$/.test(path);
+
+/** A directory's entries, page by page. */
+export async function* entriesIn(
+  files: Workspace,
+  path: string,
+  { recursive, glob }: ListOptions,
+): AsyncGenerator<DirectoryEntry[]> {
+  const page = async (cursor?: string): Promise<Listing> =>
+    (await files.list(path, { recursive, glob, cursor })) ?? missing("file or directory", path);
+  for await (const { entries } of pages(page)) yield entries;
+}

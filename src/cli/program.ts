@@ -1,0 +1,165 @@
+import { createRequire } from "node:module";
+import { Command, Option } from "commander";
+import { MAIN_LOG } from "../contract/history.ts";
+import { duration, grant, host, port, positive, scopes, webUrl, whole } from "./values.ts";
+
+type Load = () => Promise<{ run(...args: never[]): Promise<void> }>;
+
+export const program = new Command("haversack")
+  .description("Keeps each agent session's files and history in an S3 or R2 bucket, or in a local folder.")
+  .version(createRequire(import.meta.url)("haversack/package.json").version)
+  .exitOverride()
+  .showHelpAfterError("(--help shows the options and some examples)")
+  .addHelpText(
+    "after",
+    `
+To begin:
+  haversack serve                     then, in the same folder:
+  haversack import chat.jsonl
+  haversack history chat --last 5
+
+Commands use the service at --url, or else the bucket S3_BUCKET, or else the local folder.`,
+  );
+
+/** A command's code is loaded only when it runs. */
+function command(usage: string, summary: string, load: Load, examples: readonly string[]): Command {
+  return program
+    .command(usage)
+    .description(summary)
+    .addHelpText("after", `\nExamples:\n${examples.map((example) => `  haversack ${example}`).join("\n")}`)
+    .action(async (...args) => (await load()).run(...(args as never[])))
+    .optionsGroup("Where:")
+    .addOption(new Option("--data <folder>", "the local folder").env("HAVERSACK_DATA").default(".haversack"))
+    .optionsGroup("Options:");
+}
+
+const JSON_LINES = ["--json", "print JSON, one object a line"] as const;
+const LOG = ["--log <name>", "which of the session's logs", MAIN_LOG] as const;
+const EXPIRES = ["--expires <time>", "how long it lasts, such as 15m or 7d; 1h by default", duration] as const;
+
+function commandAs(...definition: Parameters<typeof command>): Command {
+  return command(...definition)
+    .option(...JSON_LINES)
+    .optionsGroup("Who:")
+    .addOption(new Option("--tenant <id>", 'in a local folder, "local" by default').env("HAVERSACK_TENANT"))
+    .addOption(new Option("--user <id>", 'in a local folder, "me" by default').env("HAVERSACK_USER"))
+    .optionsGroup("Options:");
+}
+
+function sessionCommand(...definition: Parameters<typeof command>): Command {
+  const url = new Option("--url <url>", "a running service").env("HAVERSACK_URL").argParser(webUrl);
+  const token = new Option("--token <token>", "in place of one signed with the secret").env("HAVERSACK_TOKEN");
+  return commandAs(...definition)
+    .addOption(url.helpGroup("Where:"))
+    .addOption(token.conflicts(["tenant", "user"]).helpGroup("Who:"));
+}
+
+function fileCommand(...definition: Parameters<typeof command>): Command {
+  const place = new Option("--in <place>", "the session's notes, or a shared workspace named in place of the session");
+  return sessionCommand(...definition).addOption(
+    place.choices(["session", "notes", "user", "tenant"]).default("session").helpGroup("Where:"),
+  );
+}
+
+command("serve", "run the service, on S3_BUCKET or else on a local folder", () => import("./commands/serve.ts"), [
+  "serve",
+  "serve --host 0.0.0.0 --port 8080",
+])
+  .addOption(new Option("--port <number>", "0 picks a free one").env("PORT").argParser(port).default(8787))
+  .option("--host <address>", "the address to listen on", host, "127.0.0.1")
+  .addOption(new Option("--sweep-every <time>", "0 turns the sweep off").argParser(duration).default(600, "10m"))
+  .option("--json", "print the address as JSON, in place of the welcome");
+
+commandAs("token", "sign an API token", () => import("./commands/token.ts"), [
+  "token --tenant acme --user u1 --expires 7d",
+  "token --session chat --scope read --grant tenant:handbook=read",
+])
+  .option("--scope <list>", "of read, write and admin; read,write by default", scopes)
+  .option("--session <id>", "bind it to this session")
+  .option("--grant <workspace=access>", "let it reach a shared workspace; may be repeated", grant)
+  .option(...EXPIRES);
+
+sessionCommand("sessions", "list sessions, most recently active first", () => import("./commands/sessions.ts"), [
+  "sessions --limit 10",
+]).option("-n, --limit <count>", "no more than this many", positive);
+
+fileCommand("ls <session> [path]", "list files", () => import("./commands/ls.ts"), [
+  "ls chat out",
+  "ls chat --glob '*.csv'",
+  "ls --in tenant handbook",
+])
+  .option("-r, --recursive", "everything below the directory")
+  .option("--glob <pattern>", "only names that match, at any depth");
+
+fileCommand("cat <session> <paths...>", "print files", () => import("./commands/cat.ts"), ["cat chat out/report.md"]);
+
+fileCommand("put <session> <source> [path]", "upload a file or a folder", () => import("./commands/put.ts"), [
+  "put chat report.md out/",
+  "put chat ./workspace /",
+  "put chat - notes.txt < notes.txt",
+]).option("--no-clobber", "refuse to replace a file");
+
+fileCommand("get <session> [path] [target]", "download a file or a directory", () => import("./commands/get.ts"), [
+  "get chat out/report.md",
+  "get chat / ./workspace",
+]);
+
+fileCommand("rm <session> [paths...]", "delete files, or a whole session", () => import("./commands/rm.ts"), [
+  "rm chat draft.md",
+  "rm chat -r out",
+  "rm chat --session",
+])
+  .option("-r, --recursive", "directories too, with all that they hold")
+  .option("--session", "the session itself: its files, notes, logs and state");
+
+fileCommand("grep <session> <pattern> [path]", "search files, by RE2 syntax", () => import("./commands/grep.ts"), [
+  "grep chat 'TODO|FIXME'",
+  "grep chat -iF 'total (usd)' --glob '*.csv'",
+])
+  .option("-i, --ignore-case", "match either case")
+  .option("-F, --fixed-strings", "take the pattern as plain text")
+  .option("-l, --files-with-matches", "print only the files' paths")
+  .option("--glob <pattern>", "only files whose names match");
+
+fileCommand("link <session> <path>", "sign a URL that needs no token", () => import("./commands/link.ts"), [
+  "link chat out/report.pdf --expires 1d",
+  "link chat inbox/scan.png --upload",
+])
+  .option(...EXPIRES)
+  .option("--upload", "to create the file with PUT")
+  .addOption(new Option("--directory", "to read any file below a directory").conflicts("upload"));
+
+sessionCommand("history <session>", "print a history as JSONL", () => import("./commands/history.ts"), [
+  "history chat > chat.jsonl",
+  "history chat --last 5 --follow",
+])
+  .option(...LOG)
+  .addOption(new Option("-n, --last <count>", "only the newest entries").argParser(whole).conflicts(["from", "limit"]))
+  .option("--from <position>", "start here, counting from 0", whole)
+  .option("--limit <count>", "no more than this many", whole)
+  .addOption(new Option("-f, --follow", "go on printing entries as they are added").conflicts("limit"));
+
+sessionCommand("import <source>", "import a JSONL file, or a folder of them", () => import("./commands/import.ts"), [
+  "import chat.jsonl",
+  "import ./transcripts",
+  "import part-2.jsonl --session chat --append",
+])
+  .option("--session <id>", "by default, the file's name without its extension")
+  .option(...LOG)
+  .option("--append", "add the file after a history that is not its beginning");
+
+sessionCommand("export <session> [file]", "save a session as a zip archive", () => import("./commands/export.ts"), [
+  "export chat",
+  "export chat chat.jsonl      (the history alone, as import takes it)",
+  "export chat - > chat.zip",
+]);
+
+command("sweep", "remove expired sessions, and what crashes left behind", () => import("./commands/sweep.ts"), [
+  "sweep --dry-run",
+])
+  .option(...JSON_LINES)
+  .option("--dry-run", "count, and change nothing");
+
+command("doctor", "say whether a bucket is safe to use, and how fast", () => import("./commands/doctor.ts"), [
+  "doctor",
+]).option(...JSON_LINES);

@@ -1,0 +1,52 @@
+import { InvalidArgumentError } from "commander";
+import { SCOPES, type TokenScope } from "../auth/access.ts";
+
+const SECONDS_IN = { s: 1, m: 60, h: 3600, d: 86_400 };
+
+function refuse(advice: string): never {
+  throw new InvalidArgumentError(advice);
+}
+
+export function whole(text: string): number {
+  return /^\d{1,15}$/.test(text) ? Number(text) : refuse("Give a whole number.");
+}
+
+export function positive(text: string): number {
+  return whole(text) || refuse("Give 1 or more.");
+}
+
+export function port(text: string): number {
+  return whole(text) <= 65_535 ? Number(text) : refuse("A port is at most 65535.");
+}
+
+/** `90`, `15m`, `12h` or `7d`, in seconds. */
+export function duration(text: string): number {
+  const [, count, unit] = /^(\d{1,9})([smhd]?)$/.exec(text) ?? refuse("Give a time such as 90s, 15m, 12h or 7d.");
+  return Number(count) * SECONDS_IN[(unit || "s") as "s"];
+}
+
+/** An empty address would mean every interface. */
+export function host(text: string): string {
+  return text || refuse("Give an address, such as 127.0.0.1.");
+}
+
+export function webUrl(text: string): string {
+  return /^https?:\/\//i.test(text) && URL.canParse(text) ? text : refuse("Start it with http:// or https://.");
+}
+
+export function scopes(text: string): TokenScope[] {
+  const known = (word: string): TokenScope =>
+    SCOPES.find((scope) => scope === word) ?? refuse(`The scopes are ${SCOPES.join(", ")}.`);
+  return text
+    .trim()
+    .split(/[\s,]+/)
+    .map(known);
+}
+
+/** Adds one `tenant:handbook=read` to the grants so far. */
+export function grant(text: string, earlier?: Record<string, string>): Record<string, string> {
+  const [, workspace = "", access = ""] =
+    /^((?:user|tenant):.+)=(read|write)$/s.exec(text) ??
+    refuse("Write it as tenant:handbook=read or user:drafts=write.");
+  return { ...earlier, [workspace]: access };
+}
