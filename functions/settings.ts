@@ -4,7 +4,7 @@ import type { Bucket } from "../src/bucket/bucket.ts";
 import { type R2Binding, r2Bucket } from "../src/bucket/r2.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import { DEFAULT_LIMITS } from "../src/contract/limits.ts";
-import type { SweepOptions } from "../src/sessions/sweep/sweep.ts";
+import { SWEEP_CALLS, type SweepOptions } from "../src/sessions/sweep/sweep.ts";
 import type { AppOptions } from "./options.ts";
 
 /** A Worker's bindings and variables, or `process.env`. */
@@ -56,9 +56,6 @@ type Settings = z.output<typeof Settings>;
 
 /** The variables that configure the service. */
 export const SETTING_NAMES: readonly string[] = Object.keys(Settings.shape);
-
-/** With the chores that end a step, this stays within the 1,000 calls that a free Worker may make to R2. */
-const SWEEP_CALLS = 700;
 
 function misconfigured(message: string): never {
   throw new HaversackError("misconfigured", message);

@@ -3,6 +3,7 @@ import { publicRoute, type Route } from "../route.ts";
 import { adminRoutes } from "./admin.ts";
 import { batchRoutes } from "./batches.ts";
 import { commitRoutes } from "./commits.ts";
+import { consoleRoutes } from "./console.ts";
 import { directoryRoutes } from "./directories.ts";
 import { fileRoutes } from "./files.ts";
 import { historyRoutes } from "./history.ts";
@@ -34,6 +35,7 @@ const openApi = publicRoute({
 export const ROUTES: readonly Route[] = [
   health,
   openApi,
+  consoleRoutes,
   sessionRoutes,
   historyRoutes,
   commitRoutes,

@@ -92,9 +92,10 @@ const expired = () =>
 
 const UNTOUCHED = { leaked: false, changed: false };
 
-test("only the health check, the document and links are open without a token", () => {
+test("only the console's page, the health check, the document and links are open without a token", () => {
   const open = OPERATIONS.filter(({ isOpen }) => isOpen).map(({ name }) => name);
   expect(open.sort()).toEqual([
+    "GET /console",
     "GET /health",
     "GET /openapi.json",
     "GET /v1/links/{ticket}/{path}",

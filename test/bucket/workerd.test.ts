@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { bundleWorker } from "../../scripts/local-worker.ts";
 import { MINIO_BIN, startMinio } from "../support/minio.ts";
-import { bundle, startR2, startWorkerd } from "../support/workerd.ts";
+import { startR2, startWorkerd } from "../support/workerd.ts";
 import { digest, MiB, noise } from "./bodies.ts";
 
-const script = await bundle(join(import.meta.dirname, "in-worker.ts"));
+const script = await bundleWorker(join(import.meta.dirname, "in-worker.ts"));
 
 const STORES = [
   { name: "the R2 binding", start: undefined },

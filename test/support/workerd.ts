@@ -1,18 +1,4 @@
-import { build } from "esbuild";
 import { Miniflare, type WorkerOptions } from "miniflare";
-
-/** A Worker's entry file and all that it imports, as one script. */
-export async function bundle(entry: string): Promise<string> {
-  const { outputFiles } = await build({
-    entryPoints: [entry],
-    bundle: true,
-    write: false,
-    format: "esm",
-    conditions: ["workerd", "worker", "browser"],
-    external: ["node:*", "cloudflare:*"],
-  });
-  return outputFiles[0].text;
-}
 
 /** Starts a script in workerd, on loopback. End it with `dispose()`. */
 export async function startWorkerd({ script, env }: { script: string; env?: WorkerOptions["config"]["env"] }) {
