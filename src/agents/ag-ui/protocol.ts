@@ -1,0 +1,76 @@
+import {
+  type AbstractAgent,
+  type AGUIEvent,
+  defaultApplyEvents,
+  EventType,
+  type Interrupt,
+  type Message,
+  type RunAgentInput,
+} from "@ag-ui/client";
+import { from } from "rxjs";
+import { NO_RESULT, type Protocol } from "../runs/protocol.ts";
+import { closeCalls } from "./calls.ts";
+
+/** What a thread has beside its messages. */
+export interface Extras {
+  state: unknown;
+  /** Still to be answered. */
+  interrupts: Interrupt[];
+  /** The last run that ended, so that its request is known if it comes again. */
+  runId?: string;
+}
+
+/** The messages and state as the client library itself leaves them after these events. */
+async function applyEvents(
+  messages: Message[],
+  state: unknown,
+  events: readonly AGUIEvent[],
+): Promise<{ messages: Message[]; state: unknown }> {
+  const result = { messages, state };
+  const holder = { messages } as AbstractAgent;
+  const changes = defaultApplyEvents({ state } as RunAgentInput, from(events), holder, [], undefined, {
+    coalesce: true,
+  });
+  await changes.forEach((change) => {
+    Object.assign(result, change);
+  });
+  return result;
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A message that may have been cut off, in a form that a model accepts. */
+function mend(message: Message): Message[] {
+  if (message.role !== "assistant") return [message];
+  const toolCalls = message.toolCalls?.map((call) =>
+    isJson(call.function.arguments) ? call : { ...call, function: { ...call.function, arguments: "{}" } },
+  );
+  return message.content || toolCalls?.length ? [{ ...message, toolCalls }] : [];
+}
+
+/** A run's events start with a snapshot of its state, so folding them twice gives the same extras. */
+export const agUiMessages: Protocol<Message, AGUIEvent, Extras> = {
+  document: "ag-ui",
+  async fold(thread, events) {
+    const { messages, state } = await applyEvents(thread.messages, thread.extras?.state ?? {}, events);
+    const runId = events.find((event) => event.type === EventType.RUN_STARTED)?.runId;
+    const last = events.at(-1);
+    if (last?.type === EventType.RUN_FINISHED && last.outcome?.type !== "cancelled") {
+      const interrupts = last.outcome?.type === "interrupt" ? last.outcome.interrupts : [];
+      return { messages, extras: { state, interrupts, runId } };
+    }
+    // Interrupts are open here only if the run died before it had claimed them.
+    const interrupts = thread.extras?.interrupts ?? [];
+    const stored = new Set(thread.messages.map(({ id }) => id));
+    const mended = messages.flatMap((message) => (stored.has(message.id) ? [message] : mend(message)));
+    const spared = interrupts.map(({ toolCallId }) => toolCallId);
+    return { messages: closeCalls(mended, NO_RESULT.interrupted, spared), extras: { state, interrupts, runId } };
+  },
+};

@@ -1,0 +1,48 @@
+import { type AGUIEvent, enforceOutgoingInput, type RunAgentInput } from "@ag-ui/client";
+import type { Harness } from "../harness.ts";
+import type { Run, RunIds } from "../run.ts";
+import { type Owner, parseBody, refuse } from "../runs/http.ts";
+import { stopRun } from "../runs/runs.ts";
+import type { RunsOptions } from "../runs/site.ts";
+import { type Agent, recordRun, reloadThread, siteOf } from "./record.ts";
+
+export interface ThreadsOptions extends RunsOptions {
+  harness: Harness;
+  /** Makes the agent for one run. An agent holds its messages, so one object cannot serve two runs. */
+  agent: (run: Run) => Agent | Promise<Agent>;
+}
+
+/** The server's side of an AG-UI client. A thread's id is its session's. */
+export interface Threads {
+  /** Answers a `RunAgentInput` with a recorded run. */
+  respond(request: Request, owner: Owner): Promise<Response>;
+  /** Answers a `RunAgentInput` with the stored thread and its live run, and starts nothing. */
+  connect(request: Request, owner: Owner): Promise<Response>;
+  /** Stops the run on whichever replica has it, and waits until it is saved. False if there was none. */
+  stop(ids: RunIds): Promise<boolean>;
+}
+
+type Serve = (run: Run, input: RunAgentInput) => Promise<ReadableStream<AGUIEvent>>;
+
+function eventStream(events: ReadableStream<AGUIEvent>): Response {
+  const frames = new TransformStream<AGUIEvent, string>({
+    transform: (event, out) => out.enqueue(`data: ${JSON.stringify(event)}\n\n`),
+  });
+  const headers = { "Content-Type": "text/event-stream", "Cache-Control": "no-store", "X-Accel-Buffering": "no" };
+  return new Response(events.pipeThrough(frames).pipeThrough(new TextEncoderStream()), { headers });
+}
+
+/** Serves any AG-UI agent from any replica, with threads that reload. */
+export function createThreads({ harness, agent, ...options }: ThreadsOptions): Threads {
+  async function answer(request: Request, owner: Owner, serve: Serve): Promise<Response> {
+    const input = await parseBody(request, (body) => enforceOutgoingInput(body as RunAgentInput));
+    return eventStream(await harness.withSession({ ...owner, session: input.threadId }, (run) => serve(run, input)));
+  }
+  return {
+    respond: (request, owner) =>
+      answer(request, owner, (run, input) => recordRun(run, options, input, () => agent(run))).catch(refuse),
+    connect: (request, owner) =>
+      answer(request, owner, (run, input) => reloadThread(run, options, input)).catch(refuse),
+    stop: async (ids) => stopRun(siteOf(harness.open(ids), options)),
+  };
+}

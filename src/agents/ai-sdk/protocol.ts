@@ -1,0 +1,36 @@
+import { createUIMessageStream, type UIMessage, type UIMessageChunk } from "ai";
+import { HaversackError, messageOf } from "../../contract/errors.ts";
+import type { Protocol } from "../runs/protocol.ts";
+import { closeInterrupted } from "./parts.ts";
+
+/** The messages as the SDK itself leaves them after these chunks. */
+async function applyChunks(originalMessages: UIMessage[], chunks: readonly UIMessageChunk[]): Promise<UIMessage[]> {
+  let result = originalMessages;
+  const stream = createUIMessageStream({
+    originalMessages,
+    execute({ writer }) {
+      // The SDK parses the whole input again for each piece, and only the finished input is kept.
+      for (const chunk of chunks) if (chunk.type !== "tool-input-delta") writer.write(chunk);
+    },
+    onEnd({ messages }) {
+      result = messages;
+    },
+  });
+  await stream.pipeTo(new WritableStream()).catch((cause: unknown) => {
+    throw new HaversackError("invalid_entry", `The agent's stream is not valid: ${messageOf(cause)}`, {}, { cause });
+  });
+  return result;
+}
+
+/** A thread is a list of `UIMessage`s, and a run adds one reply or continues the last. */
+export const uiMessages: Protocol<UIMessage, UIMessageChunk, never> = {
+  async fold(thread, chunks) {
+    const messages = await applyChunks(thread.messages, chunks);
+    const types = new Set(chunks.map(({ type }) => type));
+    const whole = types.has("finish") && !types.has("error") && !types.has("abort");
+    const last = messages.at(-1) as UIMessage;
+    const reply = whole ? last : closeInterrupted(last);
+    const isBlank = reply.parts.every(({ type }) => type === "step-start");
+    return { messages: messages.slice(0, -1).concat(isBlank ? [] : [reply]) };
+  },
+};

@@ -1,0 +1,75 @@
+import { type AGUIEvent, type BaseEvent, EventType, type RunAgentInput } from "@ag-ui/client";
+import { Observable } from "rxjs";
+import { HaversackError } from "../../contract/errors.ts";
+import { type Agent, recordRun, reloadThread, siteOf } from "../ag-ui/record.ts";
+import type { Harness } from "../harness.ts";
+import type { RunIds } from "../run.ts";
+import { isRefusal, type Owner } from "../runs/http.ts";
+import { stopRun } from "../runs/runs.ts";
+import { look } from "../runs/save.ts";
+import type { RunsOptions } from "../runs/site.ts";
+
+export interface RunnerOptions extends RunsOptions {
+  harness: Harness;
+  /** Turns the id that `identifyUser` returned into a tenant and a user. By default it is the user. */
+  owner?: (ownerId: string) => Owner;
+}
+
+interface ThreadRequest {
+  threadId: string;
+  ownerId?: string;
+}
+
+/** CopilotKit's `AgentRunner`. */
+export interface Runner {
+  run(request: ThreadRequest & { agent: Agent; input: RunAgentInput }): Observable<BaseEvent>;
+  connect(request: ThreadRequest): Observable<BaseEvent>;
+  isRunning(request: ThreadRequest): Promise<boolean>;
+  stop(request: ThreadRequest & { runId?: string }): Promise<boolean>;
+  isThreadAccessible(): boolean;
+}
+
+function refusalOf(error: unknown): AGUIEvent {
+  if (!isRefusal(error)) throw error;
+  const code = error.code === "run_in_progress" ? "THREAD_ALREADY_RUNNING" : error.code;
+  return { type: EventType.RUN_ERROR, message: error.message, code };
+}
+
+/** Unsubscribing leaves the stream, and the run behind it goes on. */
+function observe(open: () => Promise<ReadableStream<AGUIEvent>>): Observable<BaseEvent> {
+  return new Observable((subscriber) => {
+    const left = new AbortController();
+    const sink = new WritableStream<AGUIEvent>({ write: (event) => subscriber.next(event) });
+    open()
+      .then((events) => events.pipeTo(sink, { signal: left.signal }))
+      .catch((error: unknown) => subscriber.next(refusalOf(error)))
+      .then(
+        () => subscriber.complete(),
+        (error: unknown) => (subscriber.closed ? undefined : subscriber.error(error)),
+      );
+    return () => left.abort();
+  });
+}
+
+/** A runner for `CopilotRuntime` that keeps each owner's threads in the bucket, so that any replica serves them. */
+export function createRunner({ harness, owner = (user) => ({ user }), ...options }: RunnerOptions): Runner {
+  function idsOf({ threadId, ownerId }: ThreadRequest): RunIds {
+    if (ownerId) return { ...owner(ownerId), session: threadId };
+    throw new HaversackError("unauthorized", "This request has no owner. Give CopilotRuntime an `identifyUser`.");
+  }
+  return {
+    run: (request) =>
+      observe(async () =>
+        harness.withSession(idsOf(request), (run) => recordRun(run, options, request.input, () => request.agent)),
+      ),
+    connect: (request) =>
+      observe(async () => {
+        const viewer = { threadId: request.threadId, runId: crypto.randomUUID(), messages: [] };
+        return reloadThread(harness.open(idsOf(request)), options, viewer);
+      }),
+    isRunning: async (request) => (await look(siteOf(harness.open(idsOf(request)), options))).live !== undefined,
+    stop: async (request) => stopRun(siteOf(harness.open(idsOf(request)), options), request.runId),
+    // Each owner has thread ids of their own, so no id is ever another's.
+    isThreadAccessible: () => true,
+  };
+}
