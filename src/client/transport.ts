@@ -96,6 +96,8 @@ export function createTransport(options: ClientOptions, base = options.url.repla
     const terms = { ...call.terms };
     // randomUUID is missing on pages served over plain HTTP.
     if (repeat === "keyed") terms.idempotencyKey ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
+    // Chromium's cache cuts a range down to the size that the file had when it was last read.
+    const cache = call.headers?.Range ? "no-store" : undefined;
     const started = Date.now();
     let lost: unknown;
     for (let attempt = 1; ; attempt++) {
@@ -105,7 +107,7 @@ export function createTransport(options: ClientOptions, base = options.url.repla
       if (json !== undefined) headers.set("Content-Type", "application/json");
       let wait = 0;
       try {
-        const response = await request(urlOf(base, call), { method, headers, body, signal });
+        const response = await request(urlOf(base, call), { method, headers, body, signal, cache });
         if (response.status < 400) return await read(response);
         wait = Math.min(10, Number(response.headers.get("Retry-After")) || 0);
         throw await failureOf(response);

@@ -107,6 +107,17 @@ test("a wrong URL is an error, never a missing file or an empty history", async 
   }
 });
 
+test("a range is asked for past the browser's cache", async () => {
+  const modes: unknown[] = [];
+  const { session, direct } = behind((send, { cache }) => {
+    modes.push(cache);
+    return send();
+  });
+  await direct.files.write("a.txt", "text");
+  expect(await (await session.files.read("a.txt", { range: { offset: 2 } }))?.text()).toBe("xt");
+  expect(modes).toEqual(["no-store"]);
+});
+
 test("a weakened ETag still gives the version", async () => {
   const { session, direct } = behind(async (send) => {
     const response = await send();
