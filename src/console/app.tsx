@@ -9,16 +9,18 @@ import { Notice } from "./parts/notice.tsx";
 import { Empty, Loading } from "./parts/status.tsx";
 import { Sidebar } from "./sessions/sidebar.tsx";
 import { SessionView } from "./sessions/view.tsx";
-import { place } from "./state/place.ts";
+import { hrefOf, place } from "./state/place.ts";
 import { useQuery } from "./state/query.ts";
 
-function Panes({ session }: { session: string | undefined }): VNode {
-  const reachable = useAccount().reachable.use();
+function Panes(): VNode {
+  const account = useAccount();
+  const reachable = account.reachable.use();
+  const { session = account.boundTo, log } = place.use();
   return (
     <div class="panes">
       <Sidebar />
       {session ? (
-        <SessionView key={session} id={session} />
+        <SessionView key={hrefOf({ session, log })} id={session} />
       ) : (
         <main class="welcome">
           <Empty icon="chat" title="Choose a session" hint="Its conversation and its files appear here." />
@@ -36,15 +38,13 @@ function Panes({ session }: { session: string | undefined }): VNode {
 
 function Gate({ bearer }: { bearer: string | undefined }): VNode {
   const account = useMemo(() => openAccount(bearer), [bearer]);
-  const refused = account.refused.use();
-  // A later 401 runs the check again, to learn the reason.
-  const check = useQuery(() => checkAccount(account), [account, refused]);
-  const { session = account.boundTo } = place.use();
-  if (check.error) return <SignIn error={check.error} hadToken={bearer !== undefined} />;
+  const check = useQuery(() => checkAccount(account), [account]);
+  const error = account.refusal.use() ?? check.error;
+  if (error) return <SignIn error={error} hadToken={bearer !== undefined} retry={check.retry} />;
   if (check.loading) return <Loading />;
   return (
     <AccountContext.Provider value={account}>
-      <Panes session={session} />
+      <Panes />
     </AccountContext.Provider>
   );
 }

@@ -1,7 +1,7 @@
 import { decodeJwt } from "jose/jwt/decode";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { createClient, type User } from "../../client/index.ts";
+import { createClient, HaversackError, type User } from "../../client/index.ts";
 import { type Signal, signal } from "../state/signal.ts";
 
 /** Who is signed in. The claims only decide what is offered; the service decides what is allowed. */
@@ -12,8 +12,8 @@ export interface Account {
   canWrite: boolean;
   /** The one session that a bound token reaches. */
   boundTo?: string;
-  /** Set once the service answers 401. */
-  refused: Signal<boolean>;
+  /** The service's reason, once it has answered 401. */
+  refusal: Signal<HaversackError | undefined>;
   reachable: Signal<boolean>;
 }
 
@@ -26,16 +26,21 @@ function claimsOf(bearer = ""): Record<string, unknown> {
   }
 }
 
+async function refusalIn(response: Response): Promise<HaversackError> {
+  const { code = "unauthorized", detail = "The token was refused." } = await response.json().catch(() => ({}));
+  return new HaversackError(code, detail);
+}
+
 export function openAccount(bearer: string | undefined): Account {
   const { sub, tenant, scope, session } = claimsOf(bearer);
-  const refused = signal(false);
+  const refusal: Account["refusal"] = signal(undefined);
   const reachable = signal(true);
 
   async function watchedFetch(url: string, init: RequestInit): Promise<Response> {
     try {
       const response = await fetch(url, init);
       reachable.set(true);
-      if (response.status === 401) refused.set(true);
+      if (response.status === 401) refusal.set(await refusalIn(response.clone()));
       return response;
     } catch (error) {
       if (!init.signal?.aborted) reachable.set(false);
@@ -49,7 +54,7 @@ export function openAccount(bearer: string | undefined): Account {
     name: [sub, tenant].filter(Boolean).join(" · ") || undefined,
     canWrite: scope === undefined || String(scope).split(/[ ,]/).includes("write"),
     boundTo: typeof session === "string" ? session : undefined,
-    refused,
+    refusal,
     reachable,
   };
 }

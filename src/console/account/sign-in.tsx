@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { hasCode, messageOf } from "../../contract/errors.ts";
 import { focusOnMount } from "../parts/focus.ts";
 import { Icon } from "../parts/icon.tsx";
+import { Failure } from "../parts/status.tsx";
 import { signIn } from "./token.ts";
 
 function reasonFor(error: unknown, hadToken: boolean): string | undefined {
@@ -9,7 +10,7 @@ function reasonFor(error: unknown, hadToken: boolean): string | undefined {
   return !hadToken && hasCode(error, "unauthorized") ? undefined : messageOf(error);
 }
 
-export function SignIn({ error, hadToken }: { error: unknown; hadToken: boolean }): VNode {
+export function SignIn({ error, hadToken, retry }: { error: unknown; hadToken: boolean; retry(): void }): VNode {
   const reason = reasonFor(error, hadToken);
 
   function submit(event: SubmitEvent): void {
@@ -23,11 +24,7 @@ export function SignIn({ error, hadToken }: { error: unknown; hadToken: boolean 
         <h1 class="brand">
           <Icon name="bag" /> Haversack
         </h1>
-        {reason && (
-          <p class="failure" role="alert">
-            {reason}
-          </p>
-        )}
+        {reason && <Failure error={reason} retry={hasCode(error, "unavailable", "rate_limited") ? retry : undefined} />}
         <label>
           Token
           <input name="token" type="password" autocomplete="off" required ref={focusOnMount} />

@@ -8,37 +8,30 @@ const MAX_CELLS = 20_000;
 const NUMBER = /^[-+]?[$€£]?\d[\d.,]*%?$/;
 
 function tableOf(text: string): VNode {
-  const { data } = Papa.parse<string[]>(text, { skipEmptyLines: "greedy" });
+  const { data, errors } = Papa.parse<string[]>(text, { skipEmptyLines: "greedy" });
   let cells = 0;
   const [head = [], ...rows] = data.filter((row) => {
     cells += row.length;
     return cells <= MAX_CELLS;
   });
   const numeric = head.map((_, column) => rows.every((row) => !row[column] || NUMBER.test(row[column])));
-  const align = (column: number): string | undefined => (numeric[column] ? "number" : undefined);
+  const rowOf = (row: string[], Cell: "th" | "td"): VNode => (
+    <tr>
+      {row.map((cell, column) => (
+        <Cell key={column} class={numeric[column] ? "number" : undefined}>
+          {cell}
+        </Cell>
+      ))}
+    </tr>
+  );
   return (
     <>
+      {errors.some(({ type }) => type === "Quotes") && (
+        <p class="cut">A quotation mark is out of place, so cells may run together. See the source.</p>
+      )}
       <table class="grid">
-        <thead>
-          <tr>
-            {head.map((cell, column) => (
-              <th key={column} class={align(column)}>
-                {cell}
-              </th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.map((row, index) => (
-            <tr key={index}>
-              {row.map((cell, column) => (
-                <td key={column} class={align(column)}>
-                  {cell}
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
+        <thead>{rowOf(head, "th")}</thead>
+        <tbody>{rows.map((row) => rowOf(row, "td"))}</tbody>
       </table>
       {cells > MAX_CELLS && <p class="cut">These are the first {countOf(rows.length)} rows.</p>}
     </>

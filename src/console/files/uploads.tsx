@@ -79,7 +79,7 @@ function UploadToast({ upload }: { upload: Upload }): VNode {
     <div class={error ? "toast failed" : "toast"}>
       <div>
         <strong class="clipped">{path}</strong>
-        <small>{fault || `${sizeOf(sent)} of ${sizeOf(file.size)}`}</small>
+        <small>{fault || `Uploading ${sent ? `${sizeOf(sent)} of ` : ""}${sizeOf(file.size)}`}</small>
         {!error && <progress aria-label={`Uploading ${path}`} max={file.size} {...(sent > 0 && { value: sent })} />}
       </div>
       {!!error && (

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { messageOf } from "../../contract/errors.ts";
 import { refresh } from "../state/query.ts";
 import { signal } from "../state/signal.ts";
+import { Failure } from "./status.tsx";
 
 interface Question {
   title: string;
@@ -55,11 +55,7 @@ function OpenDialog({ title, detail, field, verb, destroys, run }: Question): VN
             <input ref={input} defaultValue={field.value} required={!field.optional} />
           </label>
         )}
-        {error !== undefined && (
-          <p class="failure" role="alert">
-            {messageOf(error)}
-          </p>
-        )}
+        {error !== undefined && <Failure error={error} />}
         <footer>
           <button type="button" disabled={busy} onClick={close}>
             Cancel

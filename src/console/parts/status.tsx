@@ -1,11 +1,11 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import { messageOf } from "../../contract/errors.ts";
 import type { Paged } from "../state/paged.ts";
 import { Icon, type IconName } from "./icon.tsx";
 
 export const Loading = (): VNode => <div class="loading" role="status" aria-label="Loading" />;
 
-export function Empty({ icon, title, hint }: { icon: IconName; title: string; hint?: ComponentChildren }): VNode {
+export function Empty({ icon, title, hint }: { icon: IconName; title: string; hint?: string }): VNode {
   return (
     <div class="empty">
       <Icon name={icon} />
@@ -15,13 +15,15 @@ export function Empty({ icon, title, hint }: { icon: IconName; title: string; hi
   );
 }
 
-export function Failure({ error, retry }: { error: unknown; retry(): void }): VNode {
+export function Failure({ error, retry }: { error: unknown; retry?: () => void }): VNode {
   return (
     <p class="failure" role="alert">
       <span>{messageOf(error)}</span>
-      <button type="button" onClick={retry}>
-        Try again
-      </button>
+      {retry && (
+        <button type="button" onClick={retry}>
+          Try again
+        </button>
+      )}
     </p>
   );
 }

@@ -56,15 +56,17 @@ interface HeaderProps {
 }
 
 export function SessionHeader({ session, info, onShowFiles }: HeaderProps): VNode {
+  const { canWrite, boundTo } = useAccount();
   return (
     <header class="bar">
       <span class="when-narrow">
-        <Action icon="back" label="All sessions" onClick={() => go(hrefOf({}))} />
+        {!boundTo && <Action icon="back" label="All sessions" onClick={() => go(hrefOf({}))} />}
       </span>
       <div class="heading">
         <h1 class="clipped">{info?.title || session.id}</h1>
         {info?.title && <small class="clipped">{session.id}</small>}
       </div>
+      {!canWrite && <span class="badge when-narrow">Read-only</span>}
       <LogChoice session={session} />
       {info && <SessionActions session={session} info={info} />}
       <span class="when-drawer">

@@ -32,7 +32,7 @@ function OpenSession({ id }: { id: string }): VNode {
       <main>
         <div class="column" inert={file !== undefined}>
           <SessionHeader session={session} info={info} onShowFiles={() => setShowsFiles(true)} />
-          <Transcript key={`${at} ${log}`} session={session} isMissing={info === null} onFork={onFork} />
+          <Transcript key={at} session={session} isMissing={info === null} onFork={onFork} />
         </div>
         {file !== undefined && <Preview key={`${area} ${file}`} workspace={workspace} path={file} />}
       </main>
@@ -48,11 +48,11 @@ function OpenSession({ id }: { id: string }): VNode {
 
 /** An id in the address that no session or log can have is thrown, and shown here. */
 export function SessionView({ id }: { id: string }): VNode {
-  const [error, retry] = useErrorBoundary();
+  const [error] = useErrorBoundary();
   if (!error) return <OpenSession id={id} />;
   return (
     <main class="welcome">
-      <Failure error={error} retry={retry} />
+      <Failure error={error} />
     </main>
   );
 }

@@ -16,11 +16,12 @@ export interface Home {
   path: string;
 }
 
-function imageOf({ src = "", alt = "" }: Record<string, string>, home: Home): VNode {
+/** Only the workspace's own files and embedded bytes are shown. Any other address is named, and never fetched. */
+export function imageOf({ src = "", alt = "" }: Record<string, string>, home: Home): VNode {
   if (src.startsWith("data:image/")) return <img src={src} alt={alt} />;
   const path = pathIn(src, home.path);
   if (path) return <Picture key={path} workspace={home.workspace} path={path} alt={alt} />;
-  return <MissingPicture name={src || alt} reason="outside this session, so not loaded" />;
+  return <MissingPicture name={src || alt} reason="is outside this session, so it is not loaded" />;
 }
 
 function linkOf({ href = "" }: Record<string, string>, children: ComponentChild[], home: Home): ComponentChild {
@@ -47,7 +48,7 @@ function copyOf(node: Node, home: Home): ComponentChild {
 
 export function Markdown({ text, home }: { text: string; home: Home }): VNode {
   return useMemo(() => {
-    const nodes = sanitised(text)?.childNodes;
+    const nodes = sanitised(text, { breaks: home.path === "" })?.childNodes;
     return nodes ? (
       <div class="markdown">{Array.from(nodes, (node) => copyOf(node, home))}</div>
     ) : (

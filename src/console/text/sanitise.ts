@@ -9,7 +9,6 @@ let scanned = 0;
 
 // A tokenizer returns false to act as usual, and undefined to leave the source as text.
 const marked = new Marked({
-  breaks: true,
   tokenizer: {
     // HTML stays visible, since tags such as <answer> are part of what a model said.
     html: () => undefined,
@@ -24,12 +23,15 @@ const marked = new Marked({
 const TAGS =
   "a blockquote br code del em h1 h2 h3 h4 h5 h6 hr img input li ol p pre strong table tbody td th thead tr ul";
 
-/** Markdown as harmless nodes, in a document that loads nothing. Null if it is too long or too deeply nested. */
-export function sanitised(markdown: string): DocumentFragment | null {
+/**
+ * Markdown as harmless nodes, in a document that loads nothing. Null if it is too long or too deeply nested.
+ * `breaks` keeps single line ends, as in a chat.
+ */
+export function sanitised(markdown: string, { breaks }: { breaks: boolean }): DocumentFragment | null {
   if (markdown.length > MAX_CHARACTERS) return null;
   scanned = 0;
   try {
-    return purify.sanitize(marked.parse(markdown, { async: false }), {
+    return purify.sanitize(marked.parse(markdown, { async: false, breaks }), {
       ALLOWED_TAGS: TAGS.split(" "),
       ALLOWED_ATTR: ["align", "alt", "checked", "href", "src", "start", "title"],
       ALLOW_ARIA_ATTR: false,

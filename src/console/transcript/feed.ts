@@ -21,7 +21,8 @@ export function openFeed(log: RawLog, at: number | undefined, isPinned: () => bo
   let cursor: string | undefined;
   /** Rises with each new reading, so that a page asked for before a splice is not joined to a span from after it. */
   let reading = 0;
-  let isExtending = false;
+  /** The reading that a page is on its way for. */
+  let extending: number | undefined;
 
   function windowNow(): Window {
     const { span } = state.get();
@@ -68,20 +69,22 @@ export function openFeed(log: RawLog, at: number | undefined, isPinned: () => bo
   return {
     state,
     async run(signal) {
+      if (state.get().error) cursor = undefined;
       state.set({ span: state.get().span });
       while (!signal.aborted && !state.get().error) await (cursor === undefined ? read : follow)(signal).catch(fail);
     },
     async extend(side) {
       const { span, error } = state.get();
-      if (!span || error || isExtending) return;
+      if (!span || error || extending === reading) return;
       const from = side === "earlier" ? Math.max(0, span.first - PAGE) : endOf(span);
       const limit = side === "earlier" ? span.first - from : Math.min(PAGE, span.count - from);
       if (limit <= 0) return;
       const asked = reading;
-      isExtending = true;
+      extending = asked;
       const page = await log.read({ from, limit }).catch(fail);
-      isExtending = false;
-      if (page && asked === reading) state.set({ span: extended(state.get().span ?? span, page) });
+      if (asked !== reading) return;
+      extending = undefined;
+      if (page) state.set({ span: extended(state.get().span ?? span, page) });
     },
   };
 }

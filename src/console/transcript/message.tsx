@@ -3,7 +3,7 @@ import { useMemo, useState } from "preact/hooks";
 import type { Workspace } from "../../client/index.ts";
 import { type MessageView, textOfValue } from "../../contract/messages.ts";
 import { Action } from "../parts/icon.tsx";
-import { Markdown } from "../text/markdown.tsx";
+import { imageOf, Markdown } from "../text/markdown.tsx";
 import { Plain } from "../text/plain.tsx";
 import { Fold } from "./fold.tsx";
 import type { Exchange, Row } from "./rows.ts";
@@ -28,14 +28,24 @@ function ToolUse({ call, result, startsOpen }: Exchange & { startsOpen: boolean 
 
 interface ContentProps {
   view: MessageView;
+  images: string[];
   exchanges: Exchange[];
   workspace: Workspace;
   startsOpen: boolean;
 }
 
-function Content({ view: { role, text, reasoning }, exchanges, workspace, startsOpen }: ContentProps): VNode {
+function Content({ view, images, exchanges, workspace, startsOpen }: ContentProps): VNode {
+  const { role, text, reasoning, results } = view;
   const home = { workspace, path: "" };
-  const said = text && <Markdown text={text} home={home} />;
+  const markdown = <Markdown text={text} home={home} />;
+  const folded = (
+    <Fold gist={text} startsOpen={startsOpen}>
+      {markdown}
+    </Fold>
+  );
+  const said = text && (role === "system" ? folded : markdown);
+  // In a message that holds results, the text is what came of them.
+  const speaksLast = results.length > 0;
   return (
     <>
       {reasoning !== undefined && (
@@ -43,15 +53,15 @@ function Content({ view: { role, text, reasoning }, exchanges, workspace, starts
           <Markdown text={reasoning} home={home} />
         </Fold>
       )}
-      {said && role === "system" ? (
-        <Fold gist={text} startsOpen={startsOpen}>
-          {said}
-        </Fold>
-      ) : (
-        said
-      )}
+      {!speaksLast && said}
       {exchanges.map((exchange, index) => (
         <ToolUse key={index} {...exchange} startsOpen={startsOpen} />
+      ))}
+      {speaksLast && said}
+      {images.map((src, index) => (
+        <div key={index} class="markdown">
+          {imageOf({ src, alt: "Attached image" }, home)}
+        </div>
       ))}
     </>
   );
@@ -66,7 +76,7 @@ interface MessageProps {
 
 export function Message({ row: { entry, exchanges, folded }, workspace, at, onFork }: MessageProps): VNode {
   const [isRaw, setRaw] = useState(false);
-  const { position, line } = entry;
+  const { position, line, images } = entry;
   const entries = [entry, ...folded];
   const isMarked = entries.some((held) => held.position === at);
   // A message that shows nothing may hold something in a shape that is not known here.
@@ -88,8 +98,8 @@ export function Message({ row: { entry, exchanges, folded }, workspace, at, onFo
             <Plain text={line} />
           </Fold>
         )}
-        {view && !isRaw && <Content {...{ view, exchanges, workspace }} startsOpen={isMarked} />}
-        {isRaw && entries.map((held) => <Plain key={held.position} text={held.line} />)}
+        {view && !isRaw && <Content {...{ view, images, exchanges, workspace }} startsOpen={isMarked} />}
+        {view && isRaw && entries.map((held) => <Plain key={held.position} text={held.line} />)}
       </div>
     </article>
   );

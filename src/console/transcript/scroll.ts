@@ -5,10 +5,12 @@ const NEAR_SCREENS = 1.5;
 export interface Keeper {
   /** Whether the view is at the log's end, and so moves with it. */
   isPinned: boolean;
+  /** Whether the last row is the log's last. */
+  holdsEnd: boolean;
   /** Call after the content has changed. */
   restore(scroller: HTMLElement): void;
   /** Call after the reader has scrolled. False if it was only `restore` that moved the view. */
-  note(scroller: HTMLElement, holdsEnd: boolean): boolean;
+  note(scroller: HTMLElement): boolean;
 }
 
 const roomBelow = (scroller: HTMLElement): number => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
@@ -25,12 +27,14 @@ export function keepPlace(isPinned: boolean): Keeper {
 
   function remember(scroller: HTMLElement): void {
     known = scroller.scrollTop;
+    keeper.isPinned ||= keeper.holdsEnd && roomBelow(scroller) < 8;
     const rows = [...scroller.querySelectorAll("article")].filter((row) => row.offsetTop + row.offsetHeight > known);
     anchors = rows.map((row) => [row, row.offsetTop - known]);
   }
 
   const keeper: Keeper = {
     isPinned,
+    holdsEnd: false,
     restore(scroller) {
       const [row, top = 0] = anchors.find(([row]) => row.isConnected) ?? [];
       const wanted = keeper.isPinned ? scroller.scrollHeight : row && row.offsetTop - top;
@@ -38,9 +42,9 @@ export function keepPlace(isPinned: boolean): Keeper {
       if (wanted !== undefined && Math.abs(wanted - known) >= 1) scroller.scrollTop = wanted;
       remember(scroller);
     },
-    note(scroller, holdsEnd) {
+    note(scroller) {
       if (scroller.scrollTop === known) return false;
-      keeper.isPinned = holdsEnd && roomBelow(scroller) < 8;
+      keeper.isPinned = false;
       remember(scroller);
       return true;
     },

@@ -32,9 +32,14 @@ export function Scroller({ span, feed, keeper, workspace, at, onFork }: Scroller
     if (later) void feed.extend("later");
   }
 
+  /** What the reader unfolds stays under the pointer, and does not move up with the end. */
+  function holdStill({ target }: MouseEvent): void {
+    if ((target as Element).closest("summary, .more, [aria-pressed]")) keeper.isPinned = false;
+  }
+
   useLayoutEffect(() => {
     const scroller = ref.current as HTMLElement;
-    scroller.querySelector("[aria-current=true]")?.scrollIntoView({ block: "center" });
+    scroller.querySelector("[aria-current=true]")?.scrollIntoView({ block: "start" });
     // So that the keys scroll at once, unless they are being used in the list of sessions.
     if (document.activeElement === document.body) scroller.focus();
     const observer = new ResizeObserver(() => keeper.restore(scroller));
@@ -43,6 +48,7 @@ export function Scroller({ span, feed, keeper, workspace, at, onFork }: Scroller
   }, []);
 
   useLayoutEffect(() => {
+    keeper.holdsEnd = holdsEnd;
     keeper.restore(ref.current as HTMLElement);
     readOn(ref.current as HTMLElement);
   }, [span]);
@@ -54,7 +60,8 @@ export function Scroller({ span, feed, keeper, workspace, at, onFork }: Scroller
       aria-label="Transcript"
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
       tabIndex={0}
-      onScroll={({ currentTarget }) => keeper.note(currentTarget, holdsEnd) && readOn(currentTarget)}
+      onScroll={({ currentTarget }) => keeper.note(currentTarget) && readOn(currentTarget)}
+      onClickCapture={holdStill}
     >
       <div class="rows">
         {span.first > 0 && <Loading />}

@@ -1,5 +1,6 @@
 import type { HistoryPage } from "../../client/index.ts";
 import { type MessageView, viewOf } from "../../contract/messages.ts";
+import { imagesIn } from "./attachments.ts";
 
 /** Entries read at a time. */
 export const PAGE = 50;
@@ -12,6 +13,7 @@ export interface Entry {
   /** The JSON as it is stored. */
   line: string;
   view: MessageView | null;
+  images: string[];
 }
 
 /** The stretch of a log that is on the page. */
@@ -27,7 +29,10 @@ type Page = Omit<HistoryPage<string>, "version">;
 export const endOf = ({ first, entries }: Span): number => first + entries.length;
 
 export function spanOf({ first, entries, count }: Page): Span {
-  const parsed = entries.map((line, index) => ({ position: first + index, line, view: viewOf(JSON.parse(line)) }));
+  const parsed = entries.map((line, index) => {
+    const value: unknown = JSON.parse(line);
+    return { position: first + index, line, view: viewOf(value), images: imagesIn(value) };
+  });
   return { first, entries: parsed, count };
 }
 

@@ -1,0 +1,87 @@
+import type { Browser, BrowserContextOptions, Page } from "playwright-core";
+import { afterAll, afterEach, beforeAll, expect } from "vitest";
+import type { TokenOptions } from "../../src/auth/index.ts";
+import { r2Bucket } from "../../src/bucket/r2.ts";
+import { createClient } from "../../src/client/index.ts";
+import { createStore } from "../../src/sessions/store.ts";
+import { tokenFor } from "../support/service.ts";
+import { startWorker } from "../support/worker.ts";
+import { launchChromium } from "./chromium.ts";
+
+/** Gives a function that opens a tab. After each test the tabs are closed, and none may have had an uncaught error. */
+export function useBrowser() {
+  let browser: Browser;
+  const errors: Error[] = [];
+  beforeAll(async () => {
+    browser = await launchChromium();
+  });
+  afterEach(async () => {
+    for (const context of browser.contexts()) await context.close();
+    expect(errors.splice(0)).toEqual([]);
+  });
+  afterAll(() => browser.close());
+  return async (options?: BrowserContextOptions) => {
+    const page = await (await browser.newContext(options)).newPage();
+    return page.on("pageerror", (error) => errors.push(error));
+  };
+}
+
+/** The real Worker and a browser. Gives a function that makes a new tenant's user, with a tab. */
+export function useConsole() {
+  const newTab = useBrowser();
+  let worker: Awaited<ReturnType<typeof startWorker>>;
+  beforeAll(async () => {
+    worker = await startWorker();
+  });
+  afterAll(() => worker.stop());
+
+  return async (options?: BrowserContextOptions) => {
+    const { url, logs, miniflare } = worker;
+    const caller = { tenant: crypto.randomUUID(), user: "ann" };
+    const tokenWith = (claims?: Partial<TokenOptions>) => tokenFor({ ...caller, ...claims });
+    const page = await newTab(options);
+    const requests: string[] = [];
+    page.context().on("request", (request) => requests.push(request.url()));
+    return {
+      url,
+      logs,
+      page,
+      requests,
+      tokenWith,
+      user: createClient({ url, token: await tokenWith() }),
+      /** The same user through a replica in this process, which shares only the bucket with the Worker. */
+      elsewhere: async () => createStore({ bucket: r2Bucket(await miniflare.getR2Bucket("BUCKET")) }).user(caller),
+      async open(place: Record<string, string> = {}, claims?: Partial<TokenOptions>) {
+        await page.goto(`${url}/console#${new URLSearchParams({ ...place, token: await tokenWith(claims) })}`);
+      },
+    };
+  };
+}
+
+export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+
+/** Fills in the open dialog, if it has a field, and goes ahead. */
+export async function answer(page: Page, verb: string, text?: string) {
+  const dialog = page.getByRole("dialog");
+  if (text !== undefined) await dialog.getByRole("textbox").fill(text);
+  await dialog.getByRole("button", { name: verb }).click();
+}
+
+export const said = (content: string, role = "assistant") => ({ role, content });
+
+/** An SVG that can be told from others by its width. */
+export const svg = (width: number, inside = "") =>
+  `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="40">${inside}</svg>`;
+
+/** A PNG of that width, made by the browser. */
+export async function png(page: Page, width: number) {
+  const url = await page.evaluate(
+    (width) => Object.assign(document.createElement("canvas"), { width }).toDataURL(),
+    width,
+  );
+  return Buffer.from(url.split(",")[1], "base64");
+}
+
+/** Waits until the image with this `alt` has been decoded and has this width. */
+export const showsImage = (page: Page, alt: string, width: number) =>
+  expect.poll(() => page.getByAltText(alt).evaluate((image: HTMLImageElement) => image.naturalWidth)).toBe(width);

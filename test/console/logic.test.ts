@@ -1,0 +1,73 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { indented } from "../../src/console/text/json.ts";
+import { pathIn } from "../../src/console/text/reference.ts";
+import { rowsOf } from "../../src/console/transcript/rows.ts";
+import { extended, MAX_ENTRIES, spanOf } from "../../src/console/transcript/span.ts";
+
+const seeded = { seed: 9 };
+
+const spanWith = (entries: unknown[]) =>
+  spanOf({ first: 0, count: entries.length, entries: entries.map((entry) => JSON.stringify(entry)) });
+
+test("JSON is laid out as JSON.stringify would, however it was spaced", () => {
+  const property = fc.property(fc.jsonValue(), fc.constantFrom(0, 1, "\t"), (value, space) => {
+    expect(indented(JSON.stringify(value, null, space))).toBe(JSON.stringify(value, null, 2));
+  });
+  fc.assert(property, seeded);
+});
+
+test("whatever pages arrive, a span is an unbroken, bounded stretch of the log", () => {
+  const page = (first: number, length: number) => ({
+    first,
+    count: 10_000,
+    entries: Array.from({ length }, (_, index) => String(first + index)),
+  });
+  const arrivals = fc.array(fc.tuple(fc.integer({ min: -120, max: 260 }), fc.nat(120)), { maxLength: 15 });
+  const property = fc.property(arrivals, (pages) => {
+    let span = spanOf(page(5_000, 50));
+    for (const [offset, length] of pages) span = extended(span, page(span.first + offset, length));
+    expect(span.entries.length).toBeLessThanOrEqual(MAX_ENTRIES);
+    expect(span.entries).toEqual(spanOf(page(span.first, span.entries.length)).entries);
+  });
+  fc.assert(property, seeded);
+});
+
+test("an entry of any shape gets a row", () => {
+  const parts = fc.array(
+    fc.dictionary(fc.constantFrom("type", "source", "image_url", "data", "mediaType"), fc.jsonValue()),
+  );
+  const entries = fc.oneof(fc.jsonValue(), fc.record({ role: fc.constant("user"), content: parts }));
+  fc.assert(
+    fc.property(entries, (entry) => rowsOf(spanWith([entry]).entries).length === 1),
+    seeded,
+  );
+});
+
+test("a call id that is used twice gets each its own result, and a result without its call keeps a row", () => {
+  const call = (name: string) => ({ type: "function_call", call_id: "c", name });
+  const result = (output: string) => ({ type: "function_call_output", call_id: "c", output });
+  const { entries } = spanWith([result("0"), call("a"), result("1"), call("b"), result("2"), call("c")]);
+  const pairs = rowsOf(entries).map(({ exchanges: [only] }) => [only.call?.name, only.result?.output]);
+  expect(pairs).toEqual([
+    [undefined, "0"],
+    ["a", "1"],
+    ["b", "2"],
+    ["c", undefined],
+  ]);
+});
+
+test.for([
+  ["chart.png", "", "chart.png"],
+  ["./a%20b.png?v=2#top", "50% #1/report.md", "50% #1/a b.png"],
+  ["100%.png", "", "100%.png"],
+  ["/chart.png", "docs/report.md", "chart.png"],
+  ["../../../other/files/chart.png", "docs/report.md", "other/files/chart.png"],
+  ["https://example.com/chart.png", "", undefined],
+  ["//example.com/chart.png", "", undefined],
+  ["/\\example.com/chart.png", "", undefined],
+  ["sandbox:/chart.png", "", undefined],
+  ["#top", "report.md", undefined],
+])("%s in the file %j names the path %j", ([reference, from, path]) => {
+  expect(pathIn(reference, from)).toBe(path);
+});
