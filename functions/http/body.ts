@@ -14,25 +14,38 @@ export function mediaTypeOf(request: Request): string {
   return (request.headers.get("Content-Type") ?? "").replace(/\s*;.*/, "").toLowerCase();
 }
 
+/** The body's declared length, and its pieces as they arrive. `check` sees that length at once, then each running total. */
+export function bodyOf(
+  request: Request,
+  check: (size: number) => void,
+): { pieces: AsyncIterable<Uint8Array>; size?: number } {
+  const declared = request.headers.get("Content-Length");
+  const size = declared === null ? undefined : Number(declared);
+  check(size ?? 0);
+  async function* pieces(): AsyncGenerator<Uint8Array> {
+    let seen = 0;
+    try {
+      for await (const piece of piecesOf(request.body ?? "")) {
+        seen += piece.length;
+        check(seen);
+        yield piece;
+      }
+    } catch (cause) {
+      if (cause instanceof HaversackError) throw cause;
+      throw new HaversackError("invalid_request", "The request's body was cut short.", {}, { cause });
+    }
+  }
+  return { pieces: pieces(), size };
+}
+
 /** The whole body. One that is over the limit is refused by its declared length, or as soon as it gets there. */
 export async function readBytes(request: Request, limits: Limits, limit: keyof Limits): Promise<Bytes> {
-  function check(size: number): void {
+  const { pieces } = bodyOf(request, (size) => {
     if (size > limits[limit] + ENVELOPE_BYTES) checkLimit(limits, limit, size, "The request's body");
-  }
-  check(Number(request.headers.get("Content-Length")));
-  const pieces: Uint8Array[] = [];
-  let size = 0;
-  try {
-    for await (const piece of piecesOf(request.body ?? "")) {
-      size += piece.length;
-      check(size);
-      pieces.push(piece);
-    }
-  } catch (cause) {
-    if (cause instanceof HaversackError) throw cause;
-    throw new HaversackError("invalid_request", "The request's body was cut short.", {}, { cause });
-  }
-  return concat(pieces);
+  });
+  const held: Uint8Array[] = [];
+  for await (const piece of pieces) held.push(piece);
+  return concat(held);
 }
 
 export function decodeBody(bytes: Uint8Array, code: "invalid_request" | "invalid_entry" = "invalid_request"): string {

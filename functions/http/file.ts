@@ -1,11 +1,11 @@
 import { create as contentDisposition } from "content-disposition";
-import { piecesOf, streamFrom } from "../../src/contract/bytes.ts";
+import { streamFrom } from "../../src/contract/bytes.ts";
 import type { Precondition } from "../../src/contract/calls.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
 import type { ByteRange, FileContent, FileInfo, Workspace } from "../../src/contract/files.ts";
 import { etagOf, HEADER } from "../../src/contract/wire.ts";
 import { isUnchanged, missing, versioned } from "./answers.ts";
-import { mediaTypeOf } from "./body.ts";
+import { bodyOf, mediaTypeOf } from "./body.ts";
 
 /** Types that cannot run script. A comma would let a browser read a second type. */
 const INERT =
@@ -69,30 +69,6 @@ export async function serveFile(
   return new Response(null, { status: unchanged ? 304 : 200, headers });
 }
 
-/** A request's body as it arrives, with its length if that was declared. */
-export function bodyOf(
-  request: Request,
-  check: (size: number) => void,
-): { stream: ReadableStream<Uint8Array>; size?: number } {
-  const declared = request.headers.get("Content-Length");
-  const size = declared === null ? undefined : Number(declared);
-  check(size ?? 0);
-  async function* pieces(): AsyncGenerator<Uint8Array> {
-    let seen = 0;
-    try {
-      for await (const piece of piecesOf(request.body ?? "")) {
-        seen += piece.length;
-        check(seen);
-        yield piece;
-      }
-    } catch (cause) {
-      if (cause instanceof HaversackError) throw cause;
-      throw new HaversackError("invalid_request", "The request's body was cut short.", {}, { cause });
-    }
-  }
-  return { stream: streamFrom(pieces()), size };
-}
-
 /** The one way that a request's body becomes a file. */
 export async function receiveFile(
   request: Request,
@@ -104,7 +80,7 @@ export async function receiveFile(
     ...options
   }: Precondition & { maxBytes: number; limit?: string; contentType?: string },
 ): Promise<Response> {
-  const { stream, size } = bodyOf(request, (actual) => {
+  const { pieces, size } = bodyOf(request, (actual) => {
     if (actual <= maxBytes) return;
     const message = `The file is over the limit ${limit}: ${actual} > ${maxBytes}.`;
     throw new HaversackError("limit_exceeded", message, { limit, max: maxBytes });
@@ -113,5 +89,5 @@ export async function receiveFile(
   const declared =
     mediaTypeOf(request) === "application/x-www-form-urlencoded" ? null : request.headers.get("Content-Type");
   const contentType = options.contentType ?? declared ?? undefined;
-  return versioned(await workspace.write(path, stream, { ...options, contentType, size }));
+  return versioned(await workspace.write(path, streamFrom(pieces), { ...options, contentType, size }));
 }

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { piecesOf, streamFrom } from "../../src/contract/bytes.ts";
 import { etagOf, HEADER, JSONL } from "../../src/contract/wire.ts";
 import { isUnchanged, missing, noContent, notModified, versioned } from "../http/answers.ts";
 import { followResponse } from "../http/events.ts";
@@ -7,18 +6,6 @@ import { sessionRoute } from "../route.ts";
 import { Link, LOG, Match, PAGE, Progress } from "./schemas.ts";
 
 const LogInfo = z.object({ name: z.string(), count: z.number(), version: z.string(), updatedAt: z.string() });
-
-/** Starts the body before the status is sent, so that a missing or damaged first chunk is an error and not a cut. */
-async function started(body: ReadableStream<Uint8Array>): Promise<ReadableStream<Uint8Array>> {
-  const pieces = piecesOf(body);
-  let first: IteratorResult<Uint8Array> | undefined = await pieces.next();
-  async function next(): Promise<IteratorResult<Uint8Array>> {
-    const result = first ?? (await pieces.next());
-    first = undefined;
-    return result;
-  }
-  return streamFrom({ [Symbol.asyncIterator]: () => ({ next, return: () => pieces.return(undefined) }) });
-}
 
 export const historyRoutes = [
   sessionRoute({
@@ -39,7 +26,7 @@ export const historyRoutes = [
         [HEADER.entries]: String(length),
         [HEADER.count]: String(count),
       };
-      return new Response(await started(body), { headers });
+      return new Response(body, { headers });
     },
   }),
   sessionRoute({

@@ -1,8 +1,9 @@
 import * as z from "zod";
+import { streamFrom } from "../../src/contract/bytes.ts";
 import { PART_BYTES } from "../../src/contract/upload.ts";
 import { termsIn } from "../../src/contract/wire.ts";
 import { noContent, versioned } from "../http/answers.ts";
-import { bodyOf } from "../http/file.ts";
+import { bodyOf } from "../http/body.ts";
 import { workspaceRoute } from "../route.ts";
 import { CONTENT_TYPE, WrittenFile } from "./files.ts";
 
@@ -38,8 +39,15 @@ export const uploadRoutes = [
     answers: { 200: Part },
     async handle({ request, workspace, path, query }) {
       // A part is bounded by its stated size, which the core checks.
-      const { stream, size = 0 } = bodyOf(request, () => {});
-      return Response.json(await workspace.uploads.putPart(path, query.upload, query.part, stream, query.size ?? size));
+      const { pieces, size = 0 } = bodyOf(request, () => {});
+      const part = await workspace.uploads.putPart(
+        path,
+        query.upload,
+        query.part,
+        streamFrom(pieces),
+        query.size ?? size,
+      );
+      return Response.json(part);
     },
   }),
   workspaceRoute({
