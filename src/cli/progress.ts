@@ -1,9 +1,9 @@
 const REDRAW_MS = 200;
 
-let drawnAt = Date.now();
+let drawnAt = 0;
 let isDrawn = false;
 
-/** Keeps one line of status on a terminal's stderr. Work that is over at once shows none. `status` holds no names. */
+/** Keeps one line of status on a terminal's stderr. `status` holds no names. */
 export function showProgress(status: string): void {
   if (!process.stderr.isTTY || Date.now() - drawnAt < REDRAW_MS) return;
   process.stderr.write(`\r\x1b[K${status}`);

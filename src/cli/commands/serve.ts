@@ -1,9 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createApp } from "../../../functions/app.ts";
+import { openService } from "../../../functions/service.ts";
 import { optionsFrom, sweepsIn } from "../../../functions/settings.ts";
 import { sweepBuckets } from "../../../functions/sweep.ts";
 import { HaversackError } from "../../contract/errors.ts";
+import { runtimeOf } from "../../sessions/options.ts";
 import { complain } from "../failure.ts";
 import { forgetServer, localSecret, noteServer } from "../local.ts";
 import { type Handler, listen, type NodeServer } from "../node-server.ts";
@@ -31,13 +33,11 @@ interface Options {
 
 /** The app; on a folder, with the calls that `sweep` and `doctor` make. Throws if it could serve nothing. */
 async function openHandler(secret: string | undefined, disk: Storage["disk"], key: string): Promise<Handler> {
-  let isUp = false;
-  const log = (line: object): void => (isUp ? report(line, { json: true }) : undefined);
-  const app = createApp({ ...(await optionsFrom(process.env, disk)), secret, log });
-  const health = await app.request("/health");
-  if (!health.ok) throw new HaversackError("misconfigured", (await health.json()).detail);
-  isUp = true;
-  for (const options of disk ? await sweepsIn(process.env, disk) : []) serveUpkeep(app, upkeepOf(options), key);
+  const options = { ...(await optionsFrom(process.env, disk)), secret };
+  // The app itself would find a bad secret or ring only at its first request.
+  await openService(options, runtimeOf(options).cache);
+  const app = createApp({ ...options, log: (line) => report(line, { json: true }) });
+  for (const sweep of disk ? await sweepsIn(process.env, disk) : []) serveUpkeep(app, upkeepOf(sweep), key);
   return (request, context) => app.fetch(request, {}, context);
 }
 

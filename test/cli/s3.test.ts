@@ -1,0 +1,58 @@
+import { readdirSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { type Bucket, OVERWRITE } from "../../src/bucket/bucket.ts";
+import { memoryBucket } from "../../src/bucket/memory.ts";
+import { examine } from "../../src/cli/examine.ts";
+import { MINIO_BIN, startMinio } from "../support/minio.ts";
+import { SECRET, s3Variables } from "../support/worker.ts";
+import { startR2 } from "../support/workerd.ts";
+import { useFolder } from "./run.ts";
+
+describe(`on ${MINIO_BIN ? "MinIO" : "Miniflare's S3 endpoint"}`, () => {
+  const { serve, run, path } = useFolder();
+  const caller = { HAVERSACK_TENANT: "acme", HAVERSACK_USER: "u1" };
+  let store: Awaited<ReturnType<typeof startMinio | typeof startR2>>;
+  let bucket: Record<string, string>;
+  beforeAll(async () => {
+    store = await (MINIO_BIN ? startMinio() : startR2());
+    bucket = s3Variables(store.options);
+  });
+  afterAll(() => store.stop());
+
+  test("serve makes no secret, and without one serves nothing", async () => {
+    const refused = await run("serve --port 0", { env: bucket });
+    expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("HAVERSACK_SECRET is not set") });
+    expect(readdirSync(path)).toEqual([]);
+  });
+
+  test("what a command writes to the bucket, a server serves, to that user alone", async () => {
+    expect((await run("put s - a.txt", { env: bucket, input: "?" })).stderr).toContain("--tenant");
+    expect((await run("put s - a.txt", { env: { ...bucket, ...caller }, input: "direct" })).code).toBe(0);
+    const server = await serve([], { env: { ...bucket, HAVERSACK_SECRET: SECRET } });
+    const env = { ...caller, HAVERSACK_URL: server.url, HAVERSACK_SECRET: SECRET };
+    expect((await run("cat s a.txt", { env })).stdout).toBe("direct");
+    expect((await run("cat s a.txt --user u2", { env })).code).toBe(1);
+    const { code, stdout } = await server.stop();
+    expect(code).toBe(0);
+    expect(stdout).not.toContain("eyJ");
+    expect(readdirSync(path)).toEqual([]);
+  });
+
+  test("doctor times the bucket, and fails on credentials that it refuses", async () => {
+    const [findings] = (await run("doctor --json", { env: bucket })).json();
+    expect(findings).toMatchObject({ safe: true, ms: { write: expect.any(Number) } });
+    const refused = await run("doctor", { env: { ...bucket, AWS_SECRET_ACCESS_KEY: "wrong" } });
+    expect(refused).toMatchObject({ code: 1, stdout: "" });
+  });
+});
+
+test.each<[string, (bucket: Bucket) => Partial<Bucket>]>([
+  ["ignores If-None-Match", (bucket) => ({ put: (key, body) => bucket.put(key, body, OVERWRITE) })],
+  ["missing from a listing", () => ({ list: async () => ({ objects: [], prefixes: [] }) })],
+  ["did not read back", () => ({ get: async () => null })],
+])("doctor finds a store unsafe, and cleans up: %s", async (reason, flaw) => {
+  const bucket = memoryBucket();
+  const findings = await examine({ ...bucket, ...flaw(bucket) });
+  expect(findings).toEqual({ safe: false, reason: expect.stringContaining(reason) });
+  expect((await bucket.list({ prefix: "" })).objects).toEqual([]);
+});
