@@ -95,7 +95,7 @@ export class HaversackSaver extends BaseCheckpointSaver {
     newVersions: ChannelVersions,
   ): Promise<RunnableConfig> {
     const [run, namespace, id] = [this.#thread(config), namespaceIn(config), parseId(rest.id, "checkpoint")];
-    const parent: string | undefined = config.configurable?.checkpoint_id;
+    const parent = getCheckpointId(config) || undefined;
     // A channel that is not new is inherited, so a first checkpoint has none, unless it is the copy of another.
     const inherits = parent !== undefined || about.source === "fork";
     const channels = Object.entries(values).filter(([channel]) => inherits || Object.hasOwn(newVersions, channel));
