@@ -73,8 +73,8 @@ export interface Bucket {
   head(key: string): Promise<ObjectHead | null>;
   /** Null when the mode's condition did not hold, or the store saw a competing write: nothing was stored. */
   put(key: string, body: Body, mode: WriteMode, attributes?: Attributes): Promise<{ etag: string } | null>;
-  /** Any number of keys; missing ones are fine. */
-  delete(keys: readonly string[]): Promise<void>;
+  /** Any number of keys; missing ones are fine. With `once`, a DELETE that may still land is not sent again. */
+  delete(keys: readonly string[], options?: { once?: boolean }): Promise<void>;
   list(request: ListRequest): Promise<ListPage>;
   /** Returns the upload's id. Parts count from 1, and all but the last have one size of 5 MiB or more. */
   startUpload(key: string, attributes?: Attributes): Promise<string>;

@@ -8,6 +8,7 @@ export interface Call {
   writes: boolean;
   body?: Body;
   mode?: WriteMode;
+  once?: boolean;
 }
 
 /** Decides when, and how often, a call is sent. */
@@ -32,8 +33,10 @@ export function intercept(bucket: Bucket, around: Interceptor): Bucket {
     list: (request) => around(read("list", request.prefix), () => bucket.list(request)),
     put: (key, body, mode, attributes) =>
       around(write("put", key, body, mode), () => bucket.put(key, body, mode, attributes)),
-    delete: (keys) =>
-      keys.length > 0 ? around({ method: "delete", keys, writes: true }, () => bucket.delete(keys)) : Promise.resolve(),
+    delete: (keys, options) =>
+      keys.length > 0
+        ? around({ method: "delete", keys, writes: true, ...options }, () => bucket.delete(keys, options))
+        : Promise.resolve(),
     startUpload: (key, attributes) => around(write("startUpload", key), () => bucket.startUpload(key, attributes)),
     putPart: (key, upload, number, body) =>
       around(write("putPart", key, body), () => bucket.putPart(key, upload, number, body)),

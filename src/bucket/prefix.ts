@@ -20,7 +20,11 @@ export function withPrefix(bucket: Bucket, prefix: string): Bucket {
       return object && inside(object);
     },
     put: (key, body, mode, attributes) => bucket.put(prefix + key, body, mode, attributes),
-    delete: (keys) => bucket.delete(keys.map((key) => prefix + key)),
+    delete: (keys, options) =>
+      bucket.delete(
+        keys.map((key) => prefix + key),
+        options,
+      ),
     async list(request) {
       const after = request.after === undefined ? undefined : prefix + request.after;
       const page = await bucket.list({ ...request, prefix: prefix + request.prefix, after });

@@ -14,6 +14,12 @@ interface Trial {
   otherwise: string;
 }
 
+/** Scratch objects live here. The sweep removes those that a crash leaves. */
+export const PROBES = "probe/";
+
+/** A 409 looks like a failed condition, and a resent PUT can cause one, so a single refusal condemns no store. */
+const MAX_REFUSALS = 8;
+
 const TRIALS: readonly Trial[] = [
   { occupied: true, mode: () => CREATE, lands: false, otherwise: "it ignores If-None-Match and overwrote an object" },
   {
@@ -30,9 +36,10 @@ const TRIALS: readonly Trial[] = [
 async function runTrial(bucket: Bucket, clock: Clock, key: string, trial: Trial): Promise<string | undefined> {
   const before = trial.occupied ? await bucket.put(key, toBytes("before"), OVERWRITE) : null;
   const backoff = startBackoff(clock, RETRY_MS);
-  for (;;) {
+  for (let refusals = 0; ; ) {
     try {
       const stored = await bucket.put(key, toBytes("after"), trial.mode(before?.etag));
+      if (!stored && trial.lands && ++refusals < MAX_REFUSALS) continue;
       return (stored !== null) === trial.lands ? undefined : trial.otherwise;
     } catch (fault) {
       if (!(fault instanceof BucketFault)) throw fault;
@@ -45,7 +52,7 @@ async function runTrial(bucket: Bucket, clock: Clock, key: string, trial: Trial)
 
 async function runTrials(bucket: Bucket, clock: Clock): Promise<Verdict> {
   const run = clock.nonce();
-  const keyOf = (_: Trial, number: number): string => `probe/${run}-${number}`;
+  const keyOf = (_: Trial, number: number): string => `${PROBES}${run}-${number}`;
   const results = await Promise.allSettled(
     TRIALS.map((trial, number) => runTrial(bucket, clock, keyOf(trial, number), trial)),
   );

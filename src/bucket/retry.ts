@@ -9,13 +9,13 @@ import { type Call, hasBody, intercept } from "./intercept.ts";
 /** Long enough to outlast a blip or a throttled key, short enough that an outage is soon reported as one. */
 export const RETRY_MS = 2_500;
 
-function mayResend({ method, body, mode }: Call, fault: BucketFault): boolean {
+function mayResend({ method, body, mode, once }: Call, fault: BucketFault): boolean {
   if (fault.kind === "refused") return false;
   // A resent conditional PUT would fail on its own success, and a stream is spent.
   if (mode && mode.kind !== "overwrite") return false;
   if (body && !(body instanceof Uint8Array)) return false;
   // A completion that landed would be told that there is no such upload.
-  return method !== "completeUpload" || fault.kind === "throttled";
+  return (method !== "completeUpload" && !once) || fault.kind === "throttled";
 }
 
 async function bytesOrFault(object: StoredObject): Promise<Bytes> {

@@ -22,7 +22,7 @@ export interface Pass {
    */
   confirm(landed?: Promise<boolean>): Promise<void>;
   /** The same, on a fresh look at the session: for after a write that no anchor covers. */
-  recheck(): Promise<void>;
+  recheck(landed?: Promise<boolean>): Promise<void>;
 }
 
 /** Keeps writes out of a session that is being deleted. */

@@ -4,7 +4,7 @@ import type { LogFolder } from "./folder.ts";
 import { chunksOf, type Head } from "./head.ts";
 import { ANCHOR, readRing } from "./ring.ts";
 
-/** An import must commit its parts within this time; they are collected after twice as long. */
+/** An import must commit its parts within this time. After twice as long, no PUT can still name any unused chunk. */
 export const STAGING_MS = 12 * 3600_000;
 
 /** Whether no commit after `head` can name the chunk. Until then, a PUT that timed out and names it can still land. */
@@ -27,7 +27,7 @@ export async function collect(folder: LogFolder, { dryRun = false } = {}): Promi
       const [incarnation, name = ""] = key.split("/");
       if (incarnation !== head.incarnation) return true;
       const chunk = named.has(key) ? undefined : parseChunk(incarnation, name);
-      const abandoned = chunk?.commit === undefined && folder.runtime.clock.now() - modifiedAt > 2 * STAGING_MS;
+      const abandoned = folder.runtime.clock.now() - modifiedAt > 2 * STAGING_MS;
       return chunk !== undefined && (abandoned || isGarbage(chunk, head));
     });
     if (garbage.length && !dryRun) await folder.bucket.delete(garbage.map(({ key }) => key));

@@ -1,7 +1,8 @@
 import type { Attempt } from "../bucket/attempt.ts";
 import { startBackoff } from "../bucket/backoff.ts";
 import { BucketFault } from "../bucket/bucket.ts";
-import type { Pass } from "../bucket/scope.ts";
+import type { Shelf } from "../bucket/cache.ts";
+import { NO_FENCE, type Pass } from "../bucket/scope.ts";
 import { HaversackError, hasCode, messageOf } from "../contract/errors.ts";
 import type { Commit } from "../contract/history.ts";
 import { advance } from "./advance.ts";
@@ -25,6 +26,12 @@ export interface NamedLog extends LogFolder {
 /** An agent commits faster than the one write a second that R2 allows a key. */
 const THROTTLED_SLOTS = 6;
 
+/**
+ * The incarnation of each log after whose creation this instance has seen the session active, so that any later delete
+ * buries its anchor. Another may have been created behind a delete's back, by a writer that has yet to find that out.
+ */
+const covered = (log: LogFolder): Shelf<string> => log.runtime.cache.shelf("covered");
+
 /** `head` with the number of the commit that follows it; for a log that does not exist, a new incarnation. */
 function successor(log: NamedLog, head: Head): Head {
   if (isLive(head)) return { ...head, commit: head.commit + 1 };
@@ -36,6 +43,13 @@ function successor(log: NamedLog, head: Head): Head {
 function needsChunks(log: LogFolder, draft: Draft): boolean {
   const pieces = draft.replacements.flatMap((replacement) => replacement.insert);
   return pieces.reduce((size, piece) => size + sizeOf(piece), 0) > TAIL_BYTES[log.kind];
+}
+
+/** An import's parts are listed after the head is read, and may be gone because its own earlier attempt has landed. */
+async function isOutdated(log: LogFolder, { head }: Ring, { verdicts }: Draft): Promise<boolean> {
+  if (!verdicts.some((verdict) => "refusal" in verdict && verdict.refusal.code === "history_changed")) return false;
+  const fresh = (await readRing(log)).head;
+  return fresh.incarnation !== head.incarnation || fresh.generation !== head.generation || fresh.count !== head.count;
 }
 
 /** Takes one batch of jobs through as many attempts as it needs. */
@@ -96,7 +110,7 @@ class Committer {
       draft = await draftCommit(base, this.#jobs, log.runtime.clock.now());
       const stored = draft.verdicts.map((verdict) => "stored" in verdict && verdict.stored);
       if (!stored.includes("now")) {
-        if (!checked) return { outcome: "lost" };
+        if (!checked || (await isOutdated(log, ring, draft))) return { outcome: "lost" };
         if (stored.includes("before")) await pass.recheck();
         return draft.verdicts;
       }
@@ -126,12 +140,16 @@ class Committer {
     // No anchor covers a log that is being created, so the session is checked afterwards instead of alongside.
     const fenced = this.#mayHaveCreated
       ? won.then((landed) => (landed ? pass.recheck() : undefined))
-      : pass.confirm(won);
+      : covered(this.#log).get(this.#log.bucket.identity) === head.incarnation
+        ? pass.confirm(won)
+        : pass.recheck(won);
     const [result, objection] = await Promise.all([
       put,
       fenced.then(undefined, (cause) => new BucketFault("unsure", messageOf(cause), cause)),
     ]);
 
+    if (result.outcome === "won" && !objection && this.#log.fence !== NO_FENCE)
+      covered(this.#log).set(this.#log.bucket.identity, head.incarnation);
     if (result.outcome === "unsure") this.#inDoubt.push(...added, ...dropped);
     else this.#spare.push(...(result.outcome === "won" ? dropped : added));
     // The next attempt finds its receipt, or finds that the log went with the session.

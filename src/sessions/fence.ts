@@ -37,10 +37,10 @@ export function sessionFence(session: SessionFolder, ids: SessionIds): Fence {
       }
       return {
         confirm,
-        async recheck() {
+        async recheck(landed) {
           // Winning a swap proves as much as a read would.
           if (!isTouchDue(seen, session.runtime.clock.now())) seen = await readRecord(session).catch(unconfirmed);
-          await confirm();
+          await confirm(landed);
         },
       };
     },

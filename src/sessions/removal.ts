@@ -12,5 +12,6 @@ export async function removeObjects(bucket: Bucket, keys: readonly string[]): Pr
   await inParallel(uploads, ([, workspace = "", record = ""]) =>
     abortUpload(withPrefix(bucket, workspace), uploadOf(record)),
   );
-  if (keys.length) await bucket.delete(keys);
+  // These keys may be used again. A resend that succeeded would end the lease while the first DELETE can still land.
+  if (keys.length) await bucket.delete(keys, { once: true });
 }

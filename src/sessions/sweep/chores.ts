@@ -1,4 +1,5 @@
 import { TRUST_MS } from "../../bucket/cache.ts";
+import { PROBES } from "../../bucket/probe.ts";
 import { idOfSegment } from "../../bucket/segment.ts";
 import { tidyWorkspace } from "../../files/tidy.ts";
 import { collect } from "../../history/collect.ts";
@@ -68,6 +69,14 @@ export async function sweepSession(
   if (reason || record.status !== "active") return false;
   await relist(session, record, sweeping);
   return true;
+}
+
+/** Removes the scratch objects of probes that died. */
+export async function sweepProbes({ bucket, runtime }: Folder, { dryRun, counts }: Sweeping): Promise<void> {
+  const { objects } = await bucket.list({ prefix: PROBES });
+  const stale = objects.filter(({ modifiedAt }) => runtime.clock.now() - modifiedAt > TRUST_MS);
+  counts.orphans += stale.length;
+  if (!dryRun) await bucket.delete(stale.map(({ key }) => key));
 }
 
 export async function sweepLog(folder: LogFolder, { dryRun, counts }: Sweeping): Promise<void> {

@@ -6,6 +6,7 @@ import { hasCode, messageOf } from "../../contract/errors.ts";
 import { checkInteger } from "../../contract/limits.ts";
 import { type Folder, TENANTS } from "../layout.ts";
 import { type RuntimeOptions, runtimeOf } from "../options.ts";
+import { sweepProbes } from "./chores.ts";
 import { emptyCounts, type Sweeping, type SweepReport } from "./report.ts";
 import { type Task, tasksFor } from "./tasks.ts";
 
@@ -77,6 +78,7 @@ export async function sweep(options: SweepOptions): Promise<SweepReport> {
 
   const stored = await (await root.bucket.get(CURSOR))?.bytes();
   let cursor = (options.cursor ?? (stored && toText(stored))) || undefined;
+  if (cursor === undefined) await sweepProbes(root, sweeping);
   do {
     const { tasks, next } = await nextTasks(root, cursor);
     do {
