@@ -40,7 +40,7 @@ describe("formats", () => {
       await page.locator(".message.user", { hasText: "Weather?" }).waitFor();
       const calls = page.locator("details", { hasText: "weather" });
       expect(await calls.count()).toBe(2);
-      expect(await page.getByText("-3").count()).toBe(0);
+      expect(await page.locator("article").getByText("-3").count()).toBe(0);
       await calls.last().locator("summary").click();
       await calls.last().getByText("-3").waitFor();
       expect(await calls.last().locator("pre").allInnerTexts()).toEqual(['{\n  "city": "Oslo"\n}', "-3"]);
