@@ -39,7 +39,10 @@ export function sessionFence(session: SessionFolder, ids: SessionIds): Fence {
         confirm,
         async recheck(landed) {
           // Winning a swap proves as much as a read would.
-          if (!isTouchDue(seen, session.runtime.clock.now())) seen = await readRecord(session).catch(unconfirmed);
+          if (!isTouchDue(seen, session.runtime.clock.now())) {
+            // The catalog key is looked for meanwhile, so that an unchanged record costs no second wave.
+            [seen] = await Promise.all([readRecord(session).catch(unconfirmed), confirm(landed)]);
+          }
           await confirm(landed);
         },
       };
