@@ -1,22 +1,22 @@
 import type { Attempt } from "../bucket/attempt.ts";
 import { startBackoff } from "../bucket/backoff.ts";
 import { BucketFault } from "../bucket/bucket.ts";
-import type { Shelf } from "../bucket/cache.ts";
-import { NO_FENCE, type Pass } from "../bucket/scope.ts";
+import type { Pass } from "../bucket/scope.ts";
 import { HaversackError, hasCode, messageOf } from "../contract/errors.ts";
 import type { Commit } from "../contract/history.ts";
 import { advance } from "./advance.ts";
 import type { Block } from "./block.ts";
-import { type Chunk, deleteChunks, nameChunk, writeChunk } from "./chunk.ts";
-import { isGarbage } from "./collect.ts";
+import type { Chunk } from "./chunk.ts";
 import { type Draft, draftCommit, type Job, type Verdict } from "./draft.ts";
+import { fenceCommit } from "./fencing.ts";
 import type { LogFolder } from "./folder.ts";
-import { chunksOf, type Head, isLive } from "./head.ts";
+import { type Head, isLive } from "./head.ts";
 import { TAIL_BYTES } from "./layout.ts";
 import { issued } from "./receipts.ts";
 import { rewrite } from "./rewrite.ts";
 import { cachedRing, type Ring, readRing, ringAfterMiss } from "./ring.ts";
 import { sizeOf } from "./sequence.ts";
+import { SpareChunks } from "./spare-chunks.ts";
 
 /** A log that can be written: creating one records its name. */
 export interface NamedLog extends LogFolder {
@@ -25,12 +25,6 @@ export interface NamedLog extends LogFolder {
 
 /** An agent commits faster than the one write a second that R2 allows a key. */
 const THROTTLED_SLOTS = 6;
-
-/**
- * The incarnation of each log after whose creation this instance has seen the session active, so that any later delete
- * buries its anchor. Another may have been created behind a delete's back, by a writer that has yet to find that out.
- */
-const covered = (log: LogFolder): Shelf<string> => log.runtime.cache.shelf("covered");
 
 /** `head` with the number of the commit that follows it; for a log that does not exist, a new incarnation. */
 function successor(log: NamedLog, head: Head): Head {
@@ -56,14 +50,12 @@ async function isOutdated(log: LogFolder, { head }: Ring, { verdicts }: Draft): 
 class Committer {
   readonly #log: NamedLog;
   readonly #jobs: readonly Job[];
-  /** Chunks written for attempts that did not win. Those of an unsure one must wait until it can no longer land. */
-  #spare: Chunk[] = [];
-  #inDoubt: Chunk[] = [];
-  #mayHaveCreated = false;
+  readonly #spare: SpareChunks;
 
-  constructor(log: NamedLog, jobs: readonly Job[]) {
+  constructor(log: NamedLog, jobs: readonly Job[], spare: SpareChunks) {
     this.#log = log;
     this.#jobs = jobs;
+    this.#spare = spare;
   }
 
   async run(): Promise<Verdict[]> {
@@ -86,14 +78,6 @@ class Committer {
     }
   }
 
-  /** Deletes the chunks that no commit can name any more. */
-  release(): void {
-    const head = cachedRing(this.#log)?.head;
-    const settled = head ? this.#inDoubt.filter((chunk) => isGarbage(chunk, head)) : [];
-    const garbage = [...this.#spare, ...settled];
-    if (garbage.length) this.#log.runtime.defer(deleteChunks(this.#log, garbage));
-  }
-
   #look(): Promise<[Ring, Pass]> {
     return Promise.all([readRing(this.#log), this.#log.fence.enter()]);
   }
@@ -102,8 +86,6 @@ class Committer {
   async #attempt(ring: Ring, pass: Pass, checked: boolean): Promise<Verdict[] | Attempt> {
     const log = this.#log;
     const base = successor(log, ring.head);
-    const creating = base.commit === 0;
-    this.#mayHaveCreated ||= creating;
     let draft: Draft;
     let head: Head;
     try {
@@ -115,7 +97,7 @@ class Committer {
         return draft.verdicts;
       }
       // Nothing may be written under an incarnation before its anchor exists.
-      if (creating && needsChunks(log, draft)) return await advance(log, ring, base);
+      if (base.commit === 0 && needsChunks(log, draft)) return await advance(log, ring, base);
       head = await this.#seal(draft);
     } catch (error) {
       await ringAfterMiss(log, ring.head, error);
@@ -129,41 +111,19 @@ class Committer {
 
   /** Writes the head. It has `won` only once the session's fence agrees. */
   async #put(ring: Ring, head: Head, pass: Pass): Promise<Attempt> {
-    const named = new Set(chunksOf(head).map((chunk) => chunk.key));
-    const isNamed = (chunk: Chunk): boolean => named.has(chunk.key);
-    const added = this.#spare.filter(isNamed);
-    const dropped = chunksOf(ring.head).filter((chunk) => !isNamed(chunk));
-    this.#spare = this.#spare.filter((chunk) => !isNamed(chunk));
-
     const put = advance(this.#log, ring, head);
     const won = put.then(({ outcome }) => outcome === "won").catch(() => false);
-    // No anchor covers a log that is being created, so the session is checked afterwards instead of alongside.
-    const fenced = this.#mayHaveCreated
-      ? won.then((landed) => (landed ? pass.recheck() : undefined))
-      : covered(this.#log).get(this.#log.bucket.identity) === head.incarnation
-        ? pass.confirm(won)
-        : pass.recheck(won);
     const [result, objection] = await Promise.all([
-      put,
-      fenced.then(undefined, (cause) => new BucketFault("unsure", messageOf(cause), cause)),
+      this.#spare.settle(ring.head, head, put),
+      fenceCommit(this.#log, head, pass, won).catch((cause) => new BucketFault("unsure", messageOf(cause), cause)),
     ]);
-
-    if (result.outcome === "won" && !objection && this.#log.fence !== NO_FENCE)
-      covered(this.#log).set(this.#log.bucket.identity, head.incarnation);
-    if (result.outcome === "unsure") this.#inDoubt.push(...added, ...dropped);
-    else this.#spare.push(...(result.outcome === "won" ? dropped : added));
     // The next attempt finds its receipt, or finds that the log went with the session.
     return result.outcome === "won" && objection ? { outcome: "unsure", fault: objection } : result;
   }
 
   async #seal({ head, replacements, closings }: Draft): Promise<Head> {
     const log = this.#log;
-    const seal = async (block: Block): Promise<Chunk> => {
-      const chunk = nameChunk(log, head, block);
-      this.#spare.push(chunk);
-      await writeChunk(log, chunk, block);
-      return chunk;
-    };
+    const seal = (block: Block): Promise<Chunk> => this.#spare.seal(head, block);
     const [entries, closed] = await Promise.all([
       rewrite(log, head.entries, replacements, seal),
       rewrite(log, head.closed, closings, seal),
@@ -191,9 +151,9 @@ function failureOf(job: Job, error: unknown): unknown {
 
 /** Commits the jobs together, in order, and settles each one. It never rejects. */
 export async function commitAll(log: NamedLog, jobs: readonly Job[]): Promise<PromiseSettledResult<Commit>[]> {
-  const committer = new Committer(log, jobs);
+  const spare = new SpareChunks(log);
   try {
-    return (await committer.run()).map((verdict) =>
+    return (await new Committer(log, jobs, spare).run()).map((verdict) =>
       "refusal" in verdict
         ? { status: "rejected", reason: verdict.refusal }
         : { status: "fulfilled", value: verdict.commit },
@@ -201,6 +161,6 @@ export async function commitAll(log: NamedLog, jobs: readonly Job[]): Promise<Pr
   } catch (error) {
     return jobs.map((job) => ({ status: "rejected", reason: failureOf(job, error) }));
   } finally {
-    committer.release();
+    spare.release();
   }
 }

@@ -2,12 +2,13 @@ import type { Fence } from "../bucket/scope.ts";
 import { HaversackError, hasCode, messageOf } from "../contract/errors.ts";
 import { finishDeleting } from "./deletion.ts";
 import type { SessionFolder } from "./layout.ts";
+import { putOffPurge } from "./lease.ts";
 import { cachedRecord, readRecord, type Seen, type SessionIds } from "./record.ts";
 import { isTouchDue, sessionDeleting, touch } from "./touch.ts";
 
 /** The record, once no delete is under way. One whose lease has run out is finished here. */
 export async function admit(session: SessionFolder): Promise<Seen> {
-  let seen = await readRecord(session);
+  let seen = await putOffPurge(session, await readRecord(session));
   if (seen.record?.status === "deleting" && (await finishDeleting(session, seen))) seen = await readRecord(session);
   if (seen.record?.status === "deleting") throw sessionDeleting();
   return seen;

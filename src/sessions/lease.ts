@@ -22,6 +22,21 @@ async function swap(session: SessionFolder, seen: Seen, record: SessionRecord): 
   }
 }
 
+/** Far longer than anything cached is trusted, so no writer outlives a tombstone. */
+export const TOMBSTONE_MS = 3600_000;
+
+/**
+ * Keeps the sweep from purging a deleted session under a write. Swapping the record afterwards would not notice that
+ * on a store where `If-Match` creates a missing key.
+ */
+export async function putOffPurge(session: SessionFolder, seen: Seen): Promise<Seen> {
+  const { clock } = session.runtime;
+  const { record } = seen;
+  if (record?.status !== "deleted" || clock.now() - record.deletedAt < TOMBSTONE_MS / 2) return seen;
+  const renewed = await swap(session, seen, { ...record, nonce: clock.nonce(), deletedAt: clock.now() });
+  return renewed ?? putOffPurge(session, await readRecord(session));
+}
+
 export const isLeased = ({ record }: Seen, now: number): boolean =>
   record?.status === "deleting" && record.leaseUntil > now;
 

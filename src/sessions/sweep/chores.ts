@@ -9,13 +9,10 @@ import { readRing } from "../../history/ring.ts";
 import { ensureCatalogKey, parseCatalogKey, writeCatalogKey } from "../catalog.ts";
 import { finishDeleting } from "../deletion.ts";
 import { type Folder, RECENT, type SessionFolder, sessionFolder, unfenced } from "../layout.ts";
-import { isLeased } from "../lease.ts";
+import { isLeased, TOMBSTONE_MS } from "../lease.ts";
 import { type ActiveRecord, readRecord, type SessionIds, type SessionRecord } from "../record.ts";
 import { hasExpired, TOUCH_MS, touch } from "../touch.ts";
 import type { SweepCounts, Sweeping } from "./report.ts";
-
-/** Far longer than anything cached is trusted, so no writer outlives a tombstone. */
-const TOMBSTONE_MS = 3600_000;
 
 /** Why the session is to be removed now, if it is. */
 function dueAs(record: SessionRecord, now: number, idleMs: number): keyof SweepCounts | undefined {
