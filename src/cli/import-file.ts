@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
+import { text } from "node:stream/consumers";
 import { streamFrom, toBytes } from "../contract/bytes.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
 import type { History } from "../contract/history.ts";
@@ -50,6 +51,13 @@ function countStored(file: string, stored: string, version: string, { append }: 
   throw new HaversackError("history_changed", `${fault}. Nothing was imported. ${advice}.`);
 }
 
+/** A transcript saved as one JSON array would otherwise pass for a torn file, or for a single entry. */
+async function refuseArray(file: string): Promise<void> {
+  if (!/^\s*\[/.test(await text(createReadStream(file, { end: 16 })))) return;
+  const message = `Line 1 of ${file} starts a JSON array, not JSONL. Put each entry on a line, as jq -c '.[]' does.`;
+  throw new HaversackError("invalid_entry", message, { line: 1 });
+}
+
 async function* jsonlAfter(batches: Batches, skip: number, { onEntries }: ImportTerms): AsyncGenerator<Uint8Array> {
   for await (const batch of batches) {
     yield toBytes(joinLines(batch.slice(skip)));
@@ -75,8 +83,12 @@ export async function importFile(
     stats.size ? streamFrom(createReadStream(file, { end: stats.size - 1 })) : "";
   const read = (): Batches => readJsonl(content(), terms.limits, file);
   // The whole file is checked before the session is touched.
-  const prints = await printsOf(read(), terms);
+  const prints = await printsOf(read(), terms).catch(async (error: unknown) => {
+    if (hasCode(error, "invalid_entry") && error.fields.line === 1) await refuseArray(file);
+    throw error;
+  });
   const entries = prints.length / PRINT_LENGTH;
+  if (entries === 1 && !isJsonlName(file)) await refuseArray(file);
 
   for (let attempt = 1; ; attempt++) {
     try {

@@ -72,6 +72,11 @@ test("a torn file is named with its line and cause, makes no session, and does n
   expect((await logOf("whole").stat())?.count).toBe(100);
 });
 
+test.each([0, 2])("a transcript saved as a JSON array, indented by %i, is refused as that", async (indent) => {
+  write({ "array.json": JSON.stringify([{ role: "user" }, { role: "assistant" }], null, indent) });
+  expect(await run("import array.json")).toMatchObject({ code: 1, stderr: expect.stringContaining("a JSON array") });
+});
+
 test("progress shows on a terminal's stderr, and is wiped at the end", async () => {
   write({ "slow.jsonl": "[1]\n".repeat(2) });
   const { stdout, stderr } = await run("import slow.jsonl", { terminal: true });

@@ -73,6 +73,12 @@ describe(`the tarball, installed in an empty folder on Node ${NODE}`, () => {
     expect(await server.stop()).toMatchObject({ code: 0, stderr: "" });
   });
 
+  test("stops, and gives up its folder, when the npx that started it is stopped", async () => {
+    const server = await serve([], { command: ["npx", "--offline", "haversack"], env: { PATH } });
+    await server.stop();
+    expect(existsSync(at(".haversack/server.json"))).toBe(false);
+  });
+
   test("brings no Workers tooling and no framework with it", () => {
     const names = Object.keys(JSON.parse(readFileSync(at("package-lock.json"), "utf8")).packages);
     expect(names.filter((name) => /wrangler|miniflare|workerd|esbuild/.test(name))).toEqual([]);

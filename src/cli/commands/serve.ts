@@ -17,6 +17,8 @@ import { welcome } from "../welcome.ts";
 /** Kubernetes kills a container 30 s after SIGTERM. */
 const GRACE_SECONDS = 25;
 
+const PARENT_CHECK_MS = 250;
+
 /** So that a server which is often restarted still sweeps. */
 const FIRST_PAUSE_MS = 60_000;
 
@@ -63,6 +65,11 @@ async function shutDown(server: NodeServer): Promise<void> {
 function stopSignal(): AbortSignal {
   const stop = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => stop.abort());
+  if (process.env.npm_lifecycle_event === "npx" && process.env.npm_lifecycle_script?.includes("haversack")) {
+    // npx sends SIGTERM to the shell in between, which may die without passing it on.
+    const { ppid } = process;
+    setInterval(() => process.ppid !== ppid && stop.abort(), PARENT_CHECK_MS).unref();
+  }
   return stop.signal;
 }
 
