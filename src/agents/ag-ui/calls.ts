@@ -25,9 +25,15 @@ export function withResults(messages: readonly Message[], resultFor: ResultFor):
   return reversed.reverse().filter((message) => !superseded.has(message));
 }
 
-/** Gives `content` as their result to the calls that have none, but for those in `spared`. */
-export function closeCalls(messages: readonly Message[], content: string, spared: readonly unknown[] = []): Message[] {
-  return withResults(messages, ({ id }, caller) =>
-    spared.includes(id) ? undefined : { id: `${caller.id}-${id}-result`, role: "tool", toolCallId: id, content },
-  );
+/** Gives each call that has no result the text that `contentFor` has for its id, if any. */
+export function closeCalls(
+  messages: readonly Message[],
+  contentFor: (callId: string) => string | undefined,
+): Message[] {
+  return withResults(messages, ({ id }, caller) => {
+    const content = contentFor(id);
+    return content === undefined
+      ? undefined
+      : { id: `${caller.id}-${id}-result`, role: "tool", toolCallId: id, content };
+  });
 }

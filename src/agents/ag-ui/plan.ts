@@ -1,4 +1,4 @@
-import type { Message, ResumeEntry, RunAgentInput, ToolMessage } from "@ag-ui/client";
+import type { Interrupt, Message, ResumeEntry, RunAgentInput, ToolMessage } from "@ag-ui/client";
 import { stale } from "../runs/http.ts";
 import { NO_RESULT, type Plan } from "../runs/protocol.ts";
 import { sameJson, type ThreadContent } from "../runs/thread.ts";
@@ -70,9 +70,18 @@ function stateFor(input: RunAgentInput, { messages, extras }: ThreadContent<Mess
   return (isCurrent && isGiven ? input.state : (extras?.state ?? input.state)) ?? {};
 }
 
+function answersTo(interrupts: Interrupt[], resume: ResumeEntry[]): Extras["answers"] {
+  const answers = resume.flatMap(({ interruptId, status, payload }): [string, string][] => {
+    const callId = interrupts.find(({ id }) => id === interruptId)?.toolCallId;
+    return callId === undefined ? [] : [[callId, JSON.stringify(payload ?? { status })]];
+  });
+  return answers.length ? answers : undefined;
+}
+
 /** What a run's input changes in the stored thread. */
 export function planRun(thread: ThreadContent<Message, Extras>, input: RunAgentInput): RunPlan | null {
-  const { messages: sent } = input;
+  // Instructions are the host's to give.
+  const sent = input.messages.filter(({ role }) => role !== "system" && role !== "developer");
   const open = thread.extras?.interrupts ?? [];
   const resume = open.flatMap(({ id }) => input.resume?.find(({ interruptId }) => interruptId === id) ?? []);
   const storedIds = new Set(thread.messages.map(({ id }) => id));
@@ -86,11 +95,12 @@ export function planRun(thread: ThreadContent<Message, Extras>, input: RunAgentI
   const kept = rewinds ? rewound(answered, sent, storedIds) : isNews ? answered : rerun(answered, sent.at(-1));
   if (!kept) return null;
   if (resume.length < open.length) throw stale("The thread has open interrupts that this run does not answer.");
+  const answers = new Map(thread.extras?.answers);
   return {
-    // The agent answers the calls that it was interrupted in.
-    messages: resume.length ? kept : closeCalls(kept, NO_RESULT.skipped),
+    // An agent that is resumed answers its open calls itself.
+    messages: closeCalls(kept, (id) => answers.get(id) ?? (resume.length ? undefined : NO_RESULT.skipped)),
     added,
-    extras: thread.extras && { ...thread.extras, interrupts: [] },
+    extras: thread.extras && { ...thread.extras, interrupts: [], answers: answersTo(open, resume) },
     resume,
     state: stateFor(input, { ...thread, messages: kept }),
   };

@@ -47,8 +47,9 @@ class Presenter {
   #end({ thread, outcome, missed }: End<Message, Extras>): AGUIEvent[] {
     const { threadId, runId } = this.#viewer;
     const finished = { type: EventType.RUN_FINISHED, threadId, runId } as const;
-    const ending = outcome === "finished" ? this.#ending : undefined;
-    if (ending?.type === EventType.RUN_FINISHED && !missed) return [{ ...ending, ...finished }];
+    const ending = this.#ending;
+    if (ending?.type === EventType.RUN_FINISHED && outcome === "finished" && !missed)
+      return [{ ...ending, ...finished }];
 
     const { state = {}, interrupts = [] } = thread.extras ?? {};
     const catchUp: AGUIEvent[] = [
@@ -56,7 +57,7 @@ class Presenter {
       ...(this.#started ? [snapshotOf(thread.messages)] : this.#start(thread)),
       { type: EventType.STATE_SNAPSHOT, snapshot: state },
     ];
-    if (ending?.type === EventType.RUN_ERROR) return [...catchUp, ending];
+    if (ending?.type === EventType.RUN_ERROR && outcome !== "stopped") return [...catchUp, ending];
     if (interrupts.length) return [...catchUp, { ...finished, outcome: { type: "interrupt", interrupts } }];
     if (outcome === "stopped") return [...catchUp, { ...finished, outcome: { type: "cancelled" } }];
     if (outcome === "finished" && missed) return [...catchUp, finished];

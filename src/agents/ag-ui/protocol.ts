@@ -16,6 +16,8 @@ export interface Extras {
   state: unknown;
   /** Still to be answered. */
   interrupts: Interrupt[];
+  /** What the last run was told of the calls it had been interrupted in. Not every agent makes a result of that. */
+  answers?: [callId: string, answer: string][];
   /** The last run that ended, so that its request is known if it comes again. */
   runId?: string;
 }
@@ -64,13 +66,14 @@ export const agUiMessages: Protocol<Message, AGUIEvent, Extras> = {
     const last = events.at(-1);
     if (last?.type === EventType.RUN_FINISHED && last.outcome?.type !== "cancelled") {
       const interrupts = last.outcome?.type === "interrupt" ? last.outcome.interrupts : [];
-      return { messages, extras: { state, interrupts, runId } };
+      return { messages, extras: { state, interrupts, runId, answers: thread.extras?.answers } };
     }
     // Interrupts are open here only if the run died before it had claimed them.
     const interrupts = thread.extras?.interrupts ?? [];
     const stored = new Set(thread.messages.map(({ id }) => id));
     const mended = messages.flatMap((message) => (stored.has(message.id) ? [message] : mend(message)));
-    const spared = interrupts.map(({ toolCallId }) => toolCallId);
-    return { messages: closeCalls(mended, NO_RESULT.interrupted, spared), extras: { state, interrupts, runId } };
+    const isOpen = (id: string): boolean => interrupts.some(({ toolCallId }) => toolCallId === id);
+    const closed = closeCalls(mended, (id) => (isOpen(id) ? undefined : NO_RESULT.interrupted));
+    return { messages: closed, extras: { state, interrupts, runId } };
   },
 };

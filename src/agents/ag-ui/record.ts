@@ -1,8 +1,8 @@
 import { type AbstractAgent, type AGUIEvent, EventType, type Message, type RunAgentInput } from "@ag-ui/client";
 import type { Run } from "../run.ts";
+import { RunContext, type RunsOptions } from "../runs/context.ts";
 import { digestOf } from "../runs/digest.ts";
 import { atRest, startRun, watchRun } from "../runs/runs.ts";
-import { type RunsOptions, Site } from "../runs/site.ts";
 import { planRun, questionOf, type RunPlan } from "./plan.ts";
 import { present, type Viewer } from "./present.ts";
 import { agUiMessages, type Extras } from "./protocol.ts";
@@ -10,8 +10,8 @@ import { agUiMessages, type Extras } from "./protocol.ts";
 /** What is needed of an agent. It is structural, so an agent from another copy of `@ag-ui/client` fits too. */
 export type Agent = Pick<AbstractAgent, "threadId" | "setMessages" | "setState" | "runAgent" | "abortRun">;
 
-export const siteOf = (run: Run, options: RunsOptions): Site<Message, AGUIEvent, Extras> =>
-  new Site(run.session(), agUiMessages, options);
+export const contextOf = (run: Run, options: RunsOptions): RunContext<Message, AGUIEvent, Extras> =>
+  new RunContext(run.session(), agUiMessages, options);
 
 /** An agent may keep its own memory by thread id, so two users' `t1` must not reach it as one. Some insist on a UUID. */
 function privateThreadId({ ids: { tenant, user, session } }: Run): string {
@@ -21,6 +21,7 @@ function privateThreadId({ ids: { tenant, user, session } }: Run): string {
 /** The agent's events, by way of `runAgent`, since `run` would skip its middleware. */
 function eventsOf(agent: Agent, input: RunAgentInput, signal: AbortSignal): ReadableStream<AGUIEvent> {
   const { threadId, runId, messages, state, tools, context, forwardedProps, resume } = input;
+  signal.throwIfAborted();
   agent.threadId = threadId;
   agent.setMessages(messages);
   agent.setState(state);
@@ -51,7 +52,7 @@ export async function recordRun(
   makeAgent: () => Agent | Promise<Agent>,
 ): Promise<ReadableStream<AGUIEvent>> {
   let plan: RunPlan | null = null;
-  const updates = await startRun(siteOf(run, options), {
+  const updates = await startRun(contextOf(run, options), {
     asks: questionOf(input),
     name: input.runId,
     plan(thread) {
@@ -69,6 +70,6 @@ export async function recordRun(
 
 /** The thread's messages, state and open interrupts, and its live run to the end if it has one. */
 export async function reloadThread(run: Run, options: RunsOptions, viewer: Viewer): Promise<ReadableStream<AGUIEvent>> {
-  const site = siteOf(run, options);
-  return present((await watchRun(site)) ?? atRest(await site.threads.read()), viewer);
+  const context = contextOf(run, options);
+  return present((await watchRun(context)) ?? atRest(await context.threads.read()), viewer);
 }

@@ -1,10 +1,10 @@
 import { type AGUIEvent, enforceOutgoingInput, type RunAgentInput } from "@ag-ui/client";
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
+import type { RunsOptions } from "../runs/context.ts";
 import { type Owner, parseBody, refuse } from "../runs/http.ts";
 import { stopRun } from "../runs/runs.ts";
-import type { RunsOptions } from "../runs/site.ts";
-import { type Agent, recordRun, reloadThread, siteOf } from "./record.ts";
+import { type Agent, contextOf, recordRun, reloadThread } from "./record.ts";
 
 export interface ThreadsOptions extends RunsOptions {
   harness: Harness;
@@ -43,6 +43,6 @@ export function createThreads({ harness, agent, ...options }: ThreadsOptions): T
       answer(request, owner, (run, input) => recordRun(run, options, input, () => agent(run))).catch(refuse),
     connect: (request, owner) =>
       answer(request, owner, (run, input) => reloadThread(run, options, input)).catch(refuse),
-    stop: async (ids) => stopRun(siteOf(harness.open(ids), options)),
+    stop: async (ids) => stopRun(contextOf(harness.open(ids), options)),
   };
 }

@@ -1,10 +1,10 @@
 import { type Agent, createAgentUIStream, generateId, type ToolSet, type UIMessage, type UIMessageChunk } from "ai";
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
+import { RunContext, type RunsOptions } from "../runs/context.ts";
 import { type Owner, parseBody, refuse } from "../runs/http.ts";
 import { atRest, startRun, stopRun, watchRun } from "../runs/runs.ts";
 import { look } from "../runs/save.ts";
-import { type RunsOptions, Site } from "../runs/site.ts";
 import { parseSubmission, planSubmission } from "./plan.ts";
 import { present } from "./present.ts";
 import { uiMessages } from "./protocol.ts";
@@ -46,7 +46,8 @@ const RECENT_MS = 60_000;
 
 /** Serves `useChat` from any replica, with streams that survive a reload. */
 export function createChat<Tools extends ToolSet>({ harness, agent, ...options }: ChatOptions<Tools>): Chat {
-  const siteOf = (run: Run): Site<UIMessage, UIMessageChunk, never> => new Site(run.session(), uiMessages, options);
+  const contextOf = (run: Run): RunContext<UIMessage, UIMessageChunk, never> =>
+    new RunContext(run.session(), uiMessages, options);
 
   function replyIn(run: Run): Reply {
     if (typeof agent === "function") return agent;
@@ -60,7 +61,7 @@ export function createChat<Tools extends ToolSet>({ harness, agent, ...options }
     const { body, last } = submission;
     const updates = await harness.withSession({ ...owner, session: body.id }, (run) => {
       const reply = replyIn(run);
-      return startRun(siteOf(run), {
+      return startRun(contextOf(run), {
         asks: last,
         plan: ({ messages }) => planSubmission(messages, submission),
         async produce({ messages }, abortSignal) {
@@ -74,12 +75,12 @@ export function createChat<Tools extends ToolSet>({ harness, agent, ...options }
 
   async function resume(ids: RunIds): Promise<Response> {
     const run = harness.open(ids);
-    const site = siteOf(run);
-    const live = await watchRun(site);
+    const context = contextOf(run);
+    const live = await watchRun(context);
     if (live) return present(live);
     const saved = await run.session().history().stat();
     const thread =
-      saved && Date.now() - Date.parse(saved.updatedAt) < RECENT_MS ? await site.threads.read() : undefined;
+      saved && Date.now() - Date.parse(saved.updatedAt) < RECENT_MS ? await context.threads.read() : undefined;
     return thread?.messages.at(-1)?.role === "assistant"
       ? present(atRest(thread))
       : new Response(null, { status: 204 });
@@ -89,11 +90,11 @@ export function createChat<Tools extends ToolSet>({ harness, agent, ...options }
     respond: (request, owner) => respond(request, owner).catch(refuse),
     resume: (ids) => resume(ids).catch(refuse),
     async load(ids) {
-      const site = siteOf(harness.open(ids));
-      await look(site);
-      return (await site.threads.read()).messages;
+      const context = contextOf(harness.open(ids));
+      await look(context);
+      return (await context.threads.read()).messages;
     },
-    stop: async (ids) => stopRun(siteOf(harness.open(ids))),
+    stop: async (ids) => stopRun(contextOf(harness.open(ids))),
   };
 }
 

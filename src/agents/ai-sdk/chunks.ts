@@ -15,10 +15,11 @@ function callChunks(part: ToolPart): UIMessageChunk[] {
   };
   // `tool-input-available` makes the browser run its own tools, so a call that is past that is spelt out instead.
   if (isWaiting(part)) return [{ type: "tool-input-available", ...call, input }];
-  return [
-    { type: "tool-input-start", ...call },
-    { type: "tool-input-delta", toolCallId, inputTextDelta: JSON.stringify(input ?? {}) },
-  ];
+  const spelt: UIMessageChunk =
+    part.state === "output-error"
+      ? { type: "tool-input-error", toolCallId, toolName: call.toolName, input, errorText: part.errorText }
+      : { type: "tool-input-delta", toolCallId, inputTextDelta: JSON.stringify(input ?? {}) };
+  return [{ type: "tool-input-start", ...call }, spelt];
 }
 
 function approvalChunks({ toolCallId, approval }: ToolPart): UIMessageChunk[] {

@@ -83,6 +83,10 @@ function planRegeneration(stored: UIMessage[], at: number, messageId: string | n
 
 /** What a submission changes in the stored messages. */
 export function planSubmission(stored: UIMessage[], { body, last, previous }: Submission): ChatPlan {
+  const foreign = stored.findIndex(({ parts }) => !Array.isArray(parts));
+  if (foreign >= 0) {
+    throw new HaversackError("invalid_entry", `Entry ${foreign} of this session's history is not a UIMessage.`);
+  }
   const at = stored.findLastIndex(({ id }) => id === last.id);
   const regenerates = body.trigger === "regenerate-message";
   if (regenerates && at >= 0) return planRegeneration(stored, at, body.messageId);

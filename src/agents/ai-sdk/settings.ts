@@ -1,10 +1,10 @@
-import { jsonSchema, type ToolLoopAgentSettings, type ToolSet, tool } from "ai";
+import { jsonSchema, type ToolApprovalConfiguration, type ToolLoopAgentSettings, type ToolSet, tool } from "ai";
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
 
 /** The settings of a `ToolLoopAgent` whose calls take their ids as `options`. */
 export type AgentSettings = Required<
-  Pick<ToolLoopAgentSettings<RunIds, ToolSet>, "tools" | "toolApproval" | "prepareCall">
+  Pick<ToolLoopAgentSettings<RunIds, ToolSet>, "tools" | "callOptionsSchema" | "prepareCall">
 >;
 
 /** The harnesses whose instructions some agent uses, and the runs that were opened ahead of an agent's call. */
@@ -13,10 +13,10 @@ const opened = new WeakMap<RunIds, { harness: Harness; run: Run }>();
 
 /** The harness's tools, working in `run`, or else in the run of the enclosing `withSession`. */
 export function agentTools(harness: Harness, run?: Run): ToolSet {
-  const tools = harness.tools.map(({ name, description, jsonSchema: schema, call }) => {
+  const tools = harness.tools.map(({ name, description, jsonSchema: schema, needsApproval, call }) => {
     // The schema only describes. `call` checks the input, and words its failures for the model.
     const execute = async (input: unknown): Promise<string> => (await call(run ?? harness.open(), input)).text;
-    return [name, tool({ description, inputSchema: jsonSchema(schema), execute })];
+    return [name, tool({ description, inputSchema: jsonSchema(schema), needsApproval, execute })];
   });
   return Object.fromEntries(tools);
 }
@@ -29,6 +29,17 @@ export function callOptions(harness: Harness, run: Run): RunIds {
   return run.ids;
 }
 
+type Approvals = ToolApprovalConfiguration<ToolSet, Record<string, unknown>> | undefined;
+
+/** One function for all tools hides their `needsApproval`, so the harness is asked where it gives no verdict. */
+function withGates(harness: Harness, own: Approvals): Approvals {
+  if (typeof own !== "function") return own;
+  return async (call) => {
+    const isGated = harness.tools.some(({ name, needsApproval }) => needsApproval && name === call.toolCall.toolName);
+    return (await own(call)) ?? (isGated ? "user-approval" : undefined);
+  };
+}
+
 /**
  * Gives an agent the harness's tools, approvals and instructions. Each call names its session in `options`.
  *
@@ -38,17 +49,17 @@ export function callOptions(harness: Harness, run: Run): RunIds {
  */
 export function agentSettings(harness: Harness, ownTools: ToolSet = {}): AgentSettings {
   instructing.add(harness);
-  const gated = harness.tools.filter(({ needsApproval }) => needsApproval);
   return {
     tools: { ...agentTools(harness), ...ownTools },
-    toolApproval: Object.fromEntries(gated.map(({ name }) => [name, "user-approval" as const])),
+    callOptionsSchema: jsonSchema<RunIds>({ type: "object" }),
     async prepareCall({ options, ...call }) {
       const ahead = opened.get(options);
       const run = ahead?.harness === harness ? ahead.run : harness.open(options);
       const instructions = [call.instructions ?? [], await harness.instructions(run)]
         .flat()
         .map((content) => (typeof content === "string" ? { role: "system" as const, content } : content));
-      return { ...call, instructions, tools: { ...call.tools, ...agentTools(harness, run), ...ownTools } };
+      const tools = { ...call.tools, ...agentTools(harness, run), ...ownTools };
+      return { ...call, instructions, tools, toolApproval: withGates(harness, call.toolApproval) };
     },
   };
 }

@@ -1,13 +1,13 @@
 import { type AGUIEvent, type BaseEvent, EventType, type RunAgentInput } from "@ag-ui/client";
 import { Observable } from "rxjs";
 import { HaversackError } from "../../contract/errors.ts";
-import { type Agent, recordRun, reloadThread, siteOf } from "../ag-ui/record.ts";
+import { type Agent, contextOf, recordRun, reloadThread } from "../ag-ui/record.ts";
 import type { Harness } from "../harness.ts";
 import type { RunIds } from "../run.ts";
+import type { RunsOptions } from "../runs/context.ts";
 import { isRefusal, type Owner } from "../runs/http.ts";
 import { stopRun } from "../runs/runs.ts";
 import { look } from "../runs/save.ts";
-import type { RunsOptions } from "../runs/site.ts";
 
 export interface RunnerOptions extends RunsOptions {
   harness: Harness;
@@ -67,8 +67,8 @@ export function createRunner({ harness, owner = (user) => ({ user }), ...options
         const viewer = { threadId: request.threadId, runId: crypto.randomUUID(), messages: [] };
         return reloadThread(harness.open(idsOf(request)), options, viewer);
       }),
-    isRunning: async (request) => (await look(siteOf(harness.open(idsOf(request)), options))).live !== undefined,
-    stop: async (request) => stopRun(siteOf(harness.open(idsOf(request)), options), request.runId),
+    isRunning: async (request) => (await look(contextOf(harness.open(idsOf(request)), options))).live !== undefined,
+    stop: async (request) => stopRun(contextOf(harness.open(idsOf(request)), options), request.runId),
     // Each owner has thread ids of their own, so no id is ever another's.
     isThreadAccessible: () => true,
   };

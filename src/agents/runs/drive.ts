@@ -1,15 +1,15 @@
+import type { RunContext } from "./context.ts";
 import { type Lease, sleep } from "./lease.ts";
 import type { End, Message, Outcome, Turn, Update } from "./protocol.ts";
 import { Recorder } from "./recorder.ts";
 import { save } from "./save.ts";
-import type { Site } from "./site.ts";
 import type { Thread } from "./thread.ts";
 
 const STOP_POLL_MS = 500;
 
 /** One run on the replica that holds its lease. */
 class Driver<M extends Message, E, X> {
-  readonly #site: Site<M, E, X>;
+  readonly #context: RunContext<M, E, X>;
   readonly #lease: Lease<E>;
   readonly #thread: Thread<M, X>;
   readonly #recorder = new Recorder<E>();
@@ -18,8 +18,8 @@ class Driver<M extends Message, E, X> {
   /** Does nothing once the browser has left. */
   tell = (_: Update<M, E, X>): void => {};
 
-  constructor(site: Site<M, E, X>, lease: Lease<E>, thread: Thread<M, X>) {
-    this.#site = site;
+  constructor(context: RunContext<M, E, X>, lease: Lease<E>, thread: Thread<M, X>) {
+    this.#context = context;
     this.#lease = lease;
     this.#thread = thread;
   }
@@ -29,9 +29,9 @@ class Driver<M extends Message, E, X> {
     this.tell({ type: "start", thread });
     this.#relay(turn).catch((error: unknown) => this.#fail(error));
     void this.#watchForStop();
-    const end = await this.#recordAndSave().catch((error: unknown) => this.#site.report(error));
+    const end = await this.#recordAndSave().catch((error: unknown) => this.#context.report(error));
     if (!end) {
-      const stored = await this.#site.threads.read().catch(() => thread);
+      const stored = await this.#context.threads.read().catch(() => thread);
       return this.tell({ type: "end", thread: stored, outcome: "failed", missed: false });
     }
     this.tell(end);
@@ -48,7 +48,7 @@ class Driver<M extends Message, E, X> {
   }
 
   #fail(error: unknown): void {
-    if (!this.#outcome) this.#site.report(error);
+    if (!this.#outcome) this.#context.report(error);
     this.#end("failed");
   }
 
@@ -63,7 +63,7 @@ class Driver<M extends Message, E, X> {
 
   async #watchForStop(): Promise<void> {
     for (await sleep(STOP_POLL_MS); !this.#outcome; await sleep(STOP_POLL_MS)) {
-      if (await this.#site.isToStop(this.#lease.status).catch(() => false)) this.#end("stopped");
+      if (await this.#context.isToStop(this.#lease.status).catch(() => false)) this.#end("stopped");
     }
   }
 
@@ -79,29 +79,29 @@ class Driver<M extends Message, E, X> {
     } catch (error) {
       // An agent must not go on unrecorded. If the lease still holds, what was recorded is saved.
       this.#end("failed");
-      this.#site.report(error);
+      this.#context.report(error);
       await lease.write({ base, outcome: "failed" });
     }
-    const saved = await save(this.#site, lease, { thread, events });
+    const saved = await save(this.#context, lease, { thread, events });
     return { type: "end", thread: saved, outcome: lease.status.outcome ?? "failed", missed: false };
   }
 }
 
 /** Runs the agent, records it and saves its result, whether or not anyone reads the updates. */
 export function drive<M extends Message, E, X>(
-  site: Site<M, E, X>,
+  context: RunContext<M, E, X>,
   lease: Lease<E>,
   thread: Thread<M, X>,
   turn: Turn<M, E, X>,
 ): ReadableStream<Update<M, E, X>> {
-  const driver = new Driver(site, lease, thread);
+  const driver = new Driver(context, lease, thread);
   return new ReadableStream({
     start(viewer) {
       driver.tell = (update) => {
         viewer.enqueue(update);
         if (update.type === "end") viewer.close();
       };
-      site.defer(driver.run(turn));
+      context.defer(driver.run(turn));
     },
     cancel() {
       driver.tell = () => {};

@@ -1,22 +1,22 @@
+import type { RunContext } from "./context.ts";
 import { hasExpired, type Status, sleep } from "./lease.ts";
 import type { Message, Update } from "./protocol.ts";
 import { look } from "./save.ts";
-import type { Site } from "./site.ts";
 
 export const POLL_MS = 250;
 const QUIET_POLL_MS = 1_000;
 
 /** Replays a run from its log and follows it to its end. It yields on every poll, so that it can be left at any time. */
 export async function* follow<M extends Message, E, X>(
-  site: Site<M, E, X>,
+  context: RunContext<M, E, X>,
   live: Status,
 ): AsyncGenerator<Update<M, E, X>> {
   let status = live;
   let seen = 0;
   for (let quietPolls = 0; ; quietPolls++) {
-    const thread = !seen && status.base !== undefined ? await site.threads.read() : undefined;
+    const thread = !seen && status.base !== undefined ? await context.threads.read() : undefined;
     // From the last entry seen, which shows that the log is still this run's.
-    const { entries, count } = await site.log.read({ from: Math.max(seen - 1, 0) });
+    const { entries, count } = await context.log.read({ from: Math.max(seen - 1, 0) });
     const last = entries.at(-1);
     if (last?.run !== live.run) break;
     status = last;
@@ -29,8 +29,8 @@ export async function* follow<M extends Message, E, X>(
 
     if (status.saved) break;
     if (events.length) quietPolls = 0;
-    await (hasExpired(status) ? look(site) : sleep(quietPolls < 8 ? POLL_MS : QUIET_POLL_MS));
+    await (hasExpired(status) ? look(context) : sleep(quietPolls < 8 ? POLL_MS : QUIET_POLL_MS));
   }
   const missed = !seen || !status.saved;
-  yield { type: "end", thread: await site.threads.read(), outcome: status.outcome ?? "finished", missed };
+  yield { type: "end", thread: await context.threads.read(), outcome: status.outcome ?? "finished", missed };
 }

@@ -13,6 +13,10 @@ export const stale = (cause: string): HaversackError =>
 
 /** The request's JSON, as `parse` returns it. Whatever that throws is the browser's fault. */
 export async function parseBody<T>(request: Request, parse: (body: unknown) => T | Promise<T>): Promise<T> {
+  // Another site's page can post any other type with the user's cookies, and the browser would not ask first.
+  if (!/^application\/json\b/i.test(request.headers.get("Content-Type") ?? "")) {
+    throw new HaversackError("invalid_request", "The body must be sent as application/json.");
+  }
   try {
     return await parse(await request.json());
   } catch (cause) {

@@ -1,13 +1,13 @@
 import { streamFrom } from "../../contract/bytes.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import { untilUncontended } from "../contention.ts";
+import type { RunContext } from "./context.ts";
 import { digestOf } from "./digest.ts";
 import { drive } from "./drive.ts";
 import { follow, POLL_MS } from "./follow.ts";
 import { type Lease, type Status, sleep } from "./lease.ts";
 import type { Message, Turn, Update } from "./protocol.ts";
 import { look, save } from "./save.ts";
-import type { Site } from "./site.ts";
 import type { Thread } from "./thread.ts";
 
 export type Updates<M, E, X> = ReadableStream<Update<M, E, X>>;
@@ -29,7 +29,7 @@ function busy({ until }: Status): HaversackError {
 
 /** Stores what the turn brings, then starts its agent. The lease is held, and is given back if nothing runs. */
 async function begin<M extends Message, E, X>(
-  site: Site<M, E, X>,
+  context: RunContext<M, E, X>,
   lease: Lease<E>,
   turn: Turn<M, E, X>,
   read: Thread<M, X>,
@@ -39,66 +39,72 @@ async function begin<M extends Message, E, X>(
   let running = false;
   try {
     return await untilUncontended("the thread", async () => {
-      const current = thread ?? (await site.threads.read());
+      const current = thread ?? (await context.threads.read());
       thread = undefined;
       const plan = turn.plan(current);
       if (!plan) return atRest(current);
       wrote = true;
-      const updates = drive(site, lease, await site.threads.apply(current, plan), turn);
+      const updates = drive(context, lease, await context.threads.apply(current, plan), turn);
       running = true;
       return updates;
     });
   } finally {
-    if (!running) site.defer(abandon(site, lease, wrote));
+    if (!running) context.defer(abandon(context, lease, wrote));
   }
 }
 
-async function abandon<M extends Message, E, X>(site: Site<M, E, X>, lease: Lease<E>, wrote: boolean): Promise<void> {
+async function abandon<M extends Message, E, X>(
+  context: RunContext<M, E, X>,
+  lease: Lease<E>,
+  wrote: boolean,
+): Promise<void> {
   // An approval may have been claimed for a tool that will now never run.
-  if (wrote) await save(site, lease, { thread: await site.threads.read(), events: [] });
+  if (wrote) await save(context, lease, { thread: await context.threads.read(), events: [] });
   await lease.release();
   await lease.remove();
 }
 
 /** Takes the thread and runs the turn, or joins the live run if that is the same request's. */
 export async function startRun<M extends Message, E, X>(
-  site: Site<M, E, X>,
+  context: RunContext<M, E, X>,
   turn: Turn<M, E, X>,
 ): Promise<Updates<M, E, X>> {
   const request = digestOf(turn.asks);
   for (;;) {
-    const { live, version } = await look(site);
+    const { live, version } = await look(context);
     if (live) {
       // A run that is starting may yet be refused, and one that is ending is about to free the thread.
-      if (live.base === undefined || live.outcome || (await site.isToStop(live))) await sleep(POLL_MS);
-      else if (live.request === request) return streamFrom(follow(site, live));
+      if (live.base === undefined || live.outcome || (await context.isToStop(live))) await sleep(POLL_MS);
+      else if (live.request === request) return streamFrom(follow(context, live));
       else throw busy(live);
       continue;
     }
-    const lease = site.lease(version, { run: crypto.randomUUID(), request, name: turn.name, until: 0 });
+    const lease = context.lease(version, { run: crypto.randomUUID(), request, name: turn.name, until: 0 });
     // Winning the claim proves that no run came between, so the thread can be read alongside.
-    const [claim, read] = await Promise.allSettled([lease.claim(), site.threads.read()]);
+    const [claim, read] = await Promise.allSettled([lease.claim(), context.threads.read()]);
     if (claim.status === "rejected") {
       if (hasCode(claim.reason, "precondition_failed")) continue;
       throw claim.reason;
     }
-    if (read.status === "fulfilled") return begin(site, lease, turn, read.value);
-    site.defer(abandon(site, lease, false));
+    if (read.status === "fulfilled") return begin(context, lease, turn, read.value);
+    context.defer(abandon(context, lease, false));
     throw read.reason;
   }
 }
 
 /** The live run from its start, or null if there is none. */
-export async function watchRun<M extends Message, E, X>(site: Site<M, E, X>): Promise<Updates<M, E, X> | null> {
-  const { live } = await look(site);
-  return live ? streamFrom(follow(site, live)) : null;
+export async function watchRun<M extends Message, E, X>(
+  context: RunContext<M, E, X>,
+): Promise<Updates<M, E, X> | null> {
+  const { live } = await look(context);
+  return live ? streamFrom(follow(context, live)) : null;
 }
 
 /** Stops the live run, or only the one of this name, and waits until it is saved. False if there was none. */
-export async function stopRun<M extends Message, E, X>(site: Site<M, E, X>, name?: string): Promise<boolean> {
-  const { live } = await look(site);
+export async function stopRun<M extends Message, E, X>(context: RunContext<M, E, X>, name?: string): Promise<boolean> {
+  const { live } = await look(context);
   if (!live || (name !== undefined && name !== live.name)) return false;
-  await site.stopRequest.put(live.run);
-  while ((await look(site)).live?.run === live.run) await sleep(POLL_MS);
+  await context.stopRequest.put(live.run);
+  while ((await look(context)).live?.run === live.run) await sleep(POLL_MS);
   return true;
 }

@@ -19,7 +19,7 @@ export interface RunsOptions {
 const MIN_LEASE_MS = 1_000;
 
 /** The parts of one session that its runs use. */
-export class Site<M extends Message, E, X> {
+export class RunContext<M extends Message, E, X> {
   readonly protocol: Protocol<M, E, X>;
   readonly threads: ThreadStore<M, X>;
   readonly log: History<Entry<E>>;

@@ -1,0 +1,89 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { build } from "esbuild";
+import { expect, it, onTestFinished } from "vitest";
+import manifest from "../../../package.json" with { type: "json" };
+import { r2Bucket } from "../../../src/bucket/r2.ts";
+import { localStore } from "../../agents/stores.ts";
+import { listen } from "../../support/serve.ts";
+import { startWorkerd } from "../../support/workerd.ts";
+import { eventually, openTab, said } from "./world.ts";
+import { answerTo } from "./yours.ts";
+
+/** A page's examples, with the package's exports taken from their source. */
+async function examplesOf(page) {
+  const markdown = await readFile(`docs/${page}.md`, "utf8");
+  const sourceOf = (subpath) => manifest.exports[`.${subpath}`].replace("./dist", "../../..").replace(/js$/, "ts");
+  return [...markdown.matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) =>
+    code.replace(/"haversack(.*?)"/g, (_, subpath) => `"${sourceOf(subpath)}"`),
+  );
+}
+
+/** Runs the code as a program, and gives the first thing that it prints. */
+async function start(code, env = {}) {
+  const options = { cwd: import.meta.dirname, env: { ...process.env, ...env }, stdio: ["pipe", "pipe", "inherit"] };
+  const program = spawn(process.execPath, ["--input-type=module-typescript"], options);
+  onTestFinished(() => void program.kill());
+  program.stdin.end(code);
+  return String(await once(program.stdout, "data")).trim();
+}
+
+async function startHost(page) {
+  const agent = await listen(async (request) => {
+    const frames = answerTo(await request.json()).map((event) => `data: ${JSON.stringify(event)}\n\n`);
+    return new Response(frames.join(""), { headers: { "Content-Type": "text/event-stream" } });
+  });
+  onTestFinished(agent.stop);
+  const serve = `import { listen } from "../../support/serve.ts"; console.log((await listen(app.fetch)).url);`;
+  return `${await start((await examplesOf(page))[0] + serve, { AGENT_URL: agent.url })}/api`;
+}
+
+it.each([
+  ["ai-sdk", "AI SDK"],
+  ["ag-ui", "AG-UI"],
+  ["copilotkit", "CopilotKit"],
+])("the host in docs/%s.md answers and reloads", async (page, framework) => {
+  const url = await startHost(page);
+  const tab = await openTab(framework, url);
+  await tab.loaded;
+  await tab.send("hello");
+  const reloaded = await openTab(framework, url);
+  await reloaded.loaded;
+  expect(said(reloaded.messages())).toEqual(["hello", "Answer 1 to hello."]);
+
+  const [, client] = await examplesOf(page);
+  if (!client) return;
+  const reload = `const agent = new ReloadingAgent({ url: "${url}/agent", threadId: "t1", headers: { "X-User": "ann" } });
+    await agent.connectAgent();
+    console.log(JSON.stringify(agent.messages));`;
+  expect(JSON.parse(await start(client + reload))).toEqual(reloaded.messages());
+});
+
+it("the Worker in docs/runs.md finishes a run on R2 after the browser has left, and removes its log", async () => {
+  const { outputFiles } = await build({
+    stdin: { contents: (await examplesOf("runs"))[0], loader: "ts", resolveDir: import.meta.dirname },
+    bundle: true,
+    write: false,
+    format: "esm",
+    conditions: ["workerd", "worker", "browser"],
+    external: ["node:*", "cloudflare:*"],
+  });
+  const worker = await startWorkerd({ script: outputFiles[0].text, env: { BUCKET: { type: "r2", name: "chats" } } });
+  onTestFinished(() => worker.dispose());
+
+  const browser = new AbortController();
+  const response = await fetch(await worker.ready, {
+    method: "POST",
+    headers: { "X-User": "ann", "Content-Type": "application/json", "Accept-Encoding": "identity" },
+    body: JSON.stringify({ id: "t1", messages: [{ id: "u1", role: "user", parts: [{ type: "text", text: "300" }] }] }),
+    signal: browser.signal,
+  });
+  expect(String(Buffer.from((await response.body.getReader().read()).value))).not.toContain("finish");
+  browser.abort();
+
+  const store = localStore(r2Bucket(await worker.getR2Bucket("BUCKET")));
+  const session = store.user({ tenant: "acme", user: "ann" }).session("t1");
+  await eventually(async () => expect((await session.history("run").read()).count).toBe(0));
+  expect(said((await session.history().read()).entries)).toEqual(["300", `Answer 1 to 300.${".".repeat(300)}`]);
+});

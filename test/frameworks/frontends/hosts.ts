@@ -1,0 +1,65 @@
+import {
+  BuiltInAgent,
+  CopilotRuntime,
+  convertMessagesToVercelAISDKMessages,
+  createCopilotRuntimeHandler,
+} from "@copilotkit/runtime/v2";
+import { stepCountIs, streamText, ToolLoopAgent } from "ai";
+import { Hono } from "hono";
+import { createThreads } from "../../../src/agents/ag-ui/index.ts";
+import { agentSettings, agentTools, createChat } from "../../../src/agents/ai-sdk/index.ts";
+import { createRunner } from "../../../src/agents/copilotkit/index.ts";
+
+const toolApproval = { pay: "user-approval" } as const;
+
+/** The header stands in for a host's own sign-in. */
+const ownerOf = (request) => ({ user: request.headers.get("X-User") });
+const idsOf = (c) => ({ ...ownerOf(c.req.raw), session: c.req.param("id") });
+
+/** CopilotKit's own AG-UI agent. It turns a request for approval into an interrupt, and leaves acting on it to us. */
+const agUiAgent = (harness, script) =>
+  new BuiltInAgent({
+    type: "aisdk",
+    async factory({ input, abortSignal }) {
+      if (input.resume?.some(({ payload }) => payload?.approved)) await script.pay();
+      return streamText({
+        model: script.model,
+        messages: convertMessagesToVercelAISDKMessages(input.messages),
+        tools: { ...agentTools(harness, harness.open()), ...script.tools },
+        toolApproval,
+        abortSignal,
+        stopWhen: stepCountIs(5),
+        onError() {},
+      });
+    },
+  });
+
+/** For each framework, a fetch handler that is one replica. */
+export const HOSTS = {
+  "AI SDK"(options, { model, tools }) {
+    const settings = { ...agentSettings(options.harness, tools), toolApproval };
+    const chat = createChat({ ...options, agent: new ToolLoopAgent({ model, onError() {}, ...settings }) });
+    return new Hono()
+      .post("/chat", (c) => chat.respond(c.req.raw, ownerOf(c.req.raw)))
+      .get("/chat/:id", async (c) => c.json(await chat.load(idsOf(c))))
+      .get("/chat/:id/stream", (c) => chat.resume(idsOf(c)))
+      .delete("/chat/:id/stream", async (c) => c.json(await chat.stop(idsOf(c)))).fetch;
+  },
+
+  "AG-UI"(options, script) {
+    const threads = createThreads({ ...options, agent: () => agUiAgent(options.harness, script) });
+    return new Hono()
+      .post("/agent", (c) => threads.respond(c.req.raw, ownerOf(c.req.raw)))
+      .post("/agent/connect", (c) => threads.connect(c.req.raw, ownerOf(c.req.raw)))
+      .post("/agent/stop/:id", async (c) => c.json(await threads.stop(idsOf(c)))).fetch;
+  },
+
+  CopilotKit(options, script) {
+    const runtime = new CopilotRuntime({
+      agents: { default: agUiAgent(options.harness, script) },
+      runner: createRunner(options),
+      identifyUser: (request) => ({ id: ownerOf(request).user, name: "Tester" }),
+    });
+    return createCopilotRuntimeHandler({ runtime, basePath: "/copilotkit" });
+  },
+};

@@ -1,0 +1,251 @@
+import { describe, expect, it, vi } from "vitest";
+import { NO_RESULT } from "../../../src/agents/runs/protocol.ts";
+import { counted } from "../../../src/bucket/counted.ts";
+import { intercept } from "../../../src/bucket/intercept.ts";
+import { memoryBucket } from "../../../src/bucket/memory.ts";
+import { HaversackError } from "../../../src/contract/errors.ts";
+import { createStore } from "../../../src/sessions/store.ts";
+import { localStore } from "../../agents/stores.ts";
+import { inWaves } from "../../support/meter.ts";
+import { throttled } from "../../support/throttled.ts";
+import { createScript } from "./script.ts";
+import { createWorld, eventually, FRAMEWORKS, results, said } from "./world.ts";
+
+const never = new Promise(() => {});
+const isRunLog = ({ keys }) => keys[0].includes("/history/run/");
+
+/** Replica A reaches the bucket through `around`, and B directly. */
+function withFaultyA(around) {
+  const wrappers = [(bucket) => intercept(bucket, around), (bucket) => bucket];
+  return (bucket) => localStore(wrappers.shift()(bucket));
+}
+
+async function keysHolding(bucket, text) {
+  const { objects } = await bucket.list({ prefix: "" });
+  const texts = await Promise.all(
+    objects.map(async ({ key }) => new Response((await bucket.get(key))?.stream()).text()),
+  );
+  return objects.filter((_, index) => texts[index].includes(text)).map(({ key }) => key);
+}
+
+// CopilotKit's runner is the AG-UI adapter, so two frameworks cover all of the code.
+describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
+  it.concurrent("every token reaches the browser while the bucket answers nothing", async (context) => {
+    const frozen = Promise.withResolvers<void>();
+    let modelStarted = false;
+    const storeOn = withFaultyA(async (_, send) => {
+      if (modelStarted) await frozen.promise;
+      return send();
+    });
+    const onPrompt = async () => {
+      expect(said(await world.stored())).toEqual(["50"]);
+      modelStarted = true;
+    };
+    const world = await createWorld(context, framework, { storeOn, script: createScript({ onPrompt }) });
+    const tab = await world.a.load();
+    const sending = tab.send("50");
+    const answer = `Answer 1 to 50.${".".repeat(50)}`;
+    await eventually(() => expect(said(tab.messages())).toEqual(["50", answer]));
+    expect(said(await world.stored())).toEqual(["50"]);
+    frozen.resolve();
+    await sending;
+    expect(said(await world.stored())).toEqual(["50", answer]);
+  });
+
+  it.concurrent("recording 500 tokens stays within R2's rate, and leaves no copy of them", async (context) => {
+    const { bucket, refused } = throttled(memoryBucket());
+    const commits = [];
+    const storeOn = withFaultyA((call, send) => {
+      if (call.method === "put" && isRunLog(call)) commits.push(Date.now());
+      return send();
+    });
+    const world = await createWorld(context, framework, { bucket, storeOn });
+    const began = Date.now();
+    await (await world.a.load()).send("500");
+    expect(commits.length).toBeLessThanOrEqual(4 + (Date.now() - began) / 200);
+    expect(refused.filter((key) => key.includes("/history/"))).toEqual([]);
+    expect(said(await world.stored())[1]).toHaveLength("Answer 1 to 500.".length + 500);
+    await eventually(async () => expect(await keysHolding(bucket, '"delta"')).toEqual([]));
+    expect((await world.session.history("run").read()).count).toBe(0);
+  });
+
+  it.concurrent("a warm replica starts the model after three bucket round trips", async (context) => {
+    const { bucket, tally, reset } = counted(memoryBucket());
+    let roundTrips: number;
+    const onPrompt = () => {
+      roundTrips = tally.roundTrips;
+    };
+    const storeOn = () => localStore(inWaves(bucket, 64));
+    const world = await createWorld(context, framework, { bucket, storeOn, script: createScript({ onPrompt }) });
+    const tab = await world.a.load();
+    await tab.send("one");
+    await eventually(async () => expect(await keysHolding(bucket, '"until"')).toEqual([]));
+    await tab.send("two");
+    await eventually(async () => expect(await keysHolding(bucket, '"until"')).toEqual([]));
+    await world.a.load();
+    reset();
+    await tab.send("three");
+    expect(roundTrips).toBeLessThanOrEqual(3);
+  });
+
+  it.concurrent("of eight messages sent at once, each is refused or gets its own answer", async (context) => {
+    const { a, b, stored } = await createWorld(context, framework);
+    const tabs = await Promise.all(Array.from({ length: 8 }, (_, index) => (index % 2 ? a : b).load()));
+    await Promise.all(tabs.map((tab, index) => tab.send(`${index + 1}`)));
+    const texts = said(await stored());
+    const accepted = tabs.flatMap((tab, index) => (tab.error() ? [] : `${index + 1}`));
+    expect(accepted.length).toBeGreaterThan(0);
+    for (const tab of tabs) expect(tab.error() ?? "run_in_progress").toContain("run_in_progress");
+    expect(texts.filter((_, index) => index % 2 === 0).sort()).toEqual(accepted);
+    for (let at = 0; at < texts.length; at += 2) expect(texts[at + 1]).toContain(`to ${texts[at]}.`);
+  });
+
+  it.concurrent("a holder that was taken for dead stores nothing when it wakes", async (context) => {
+    const pause = Promise.withResolvers<void>();
+    let paused = false;
+    const storeOn = withFaultyA(async (_, send) => {
+      if (paused) await pause.promise;
+      return send();
+    });
+    const world = await createWorld(context, framework, { storeOn, leaseOfA: 1_000 });
+    const tab = await world.a.load();
+    const sending = tab.send("slow");
+    await world.recorded("Answer 1");
+    paused = true;
+    world.script.open();
+    await (await world.b.load()).send("next");
+    pause.resolve();
+    await sending;
+    expect(tab.error()).toContain("interrupted");
+    expect(said(await world.stored())).toEqual(["slow", "Answer 1", "next", "Answer 2 to next."]);
+  });
+
+  it.concurrent("a quiet run renews its lease", async (context) => {
+    const world = await createWorld(context, framework, { leaseOfA: 1_000 });
+    const sending = (await world.a.load()).send("slow");
+    await world.recorded("Answer 1");
+    const until = async () => (await world.session.history("run").read({ last: 1 })).entries[0].until;
+    const first = await until();
+    await eventually(async () => expect(await until()).toBeGreaterThan(first + 1_000));
+    world.script.open();
+    await sending;
+  });
+
+  it.concurrent("a follower that misses the end of the log still gets the whole answer, once", async (context) => {
+    const pause = Promise.withResolvers<void>();
+    let paused = false;
+    const storeOn = withFaultyA(async (_, send) => {
+      if (paused) await pause.promise;
+      return send();
+    });
+    const world = await createWorld(context, framework, { storeOn });
+    const sending = (await world.b.load()).send("slow");
+    await world.recorded("Answer 1");
+    const follower = await world.a.open();
+    await eventually(() => expect(said(follower.messages())).toEqual(["slow", "Answer 1"]));
+    paused = true;
+    world.script.open();
+    await sending;
+    await eventually(async () => expect((await world.session.history("run").read()).count).toBe(0));
+    pause.resolve();
+    await follower.loaded;
+    expect(follower.messages()).toEqual(await world.stored());
+    expect(said(follower.messages())).toEqual(["slow", "Answer 1 to slow."]);
+  });
+
+  it.concurrent("what the host redacts during a run stays redacted, and the answer is kept", async (context) => {
+    const world = await createWorld(context, framework);
+    const tab = await world.a.load();
+    await tab.send("secret");
+    const sending = tab.send("slow");
+    await world.recorded("Answer 2");
+    const history = world.session.history();
+    await history.splice({ from: 0, remove: 2, ifVersion: (await history.read()).version });
+    world.script.open();
+    await sending;
+    expect(said(await world.stored())).toEqual(["slow", "Answer 2 to slow."]);
+  });
+
+  it.concurrent("a message that was removed does not come back with a repeat of its request", async (context) => {
+    const world = await createWorld(context, framework);
+    await (await world.a.load()).send("secret");
+    const history = world.session.history();
+    await history.splice({ from: 0, ifVersion: (await history.read()).version });
+    const response = await world.b.post(world.lastPost());
+    expect([response.status, (await response.json()).code]).toEqual([409, "entry_removed"]);
+    expect(await world.stored()).toEqual([]);
+  });
+
+  it.concurrent("a session that is deleted during a run stays deleted", async (context) => {
+    const world = await createWorld(context, framework);
+    const tab = await world.a.load();
+    const sending = tab.send("slow");
+    await world.recorded("Answer 1");
+    await world.session.delete();
+    world.script.open();
+    await sending;
+    expect(tab.error()).toContain("interrupted");
+    expect(await world.session.info()).toBeNull();
+  });
+
+  it.concurrent("a reply too large to store fails its run, and does not block the thread", async (context) => {
+    const storeOn = (bucket) => createStore({ bucket, limits: { entryBytes: 4_000 } });
+    const script = createScript();
+    script.tools.work.execute = async () => "x".repeat(5_000);
+    const world = await createWorld(context, framework, { storeOn, script });
+    const tab = await world.a.load();
+    await tab.send("work");
+    expect(tab.error()).toContain("interrupted");
+    expect(world.errors).toMatchObject([{ code: "limit_exceeded" }]);
+    await tab.send("next");
+    expect(said(await world.stored()).at(-1)).toMatch(/to next\.$/);
+  });
+
+  it.concurrent("a bucket that refuses the user's message leaves the thread free", async (context) => {
+    let refuses = true;
+    const storeOn = withFaultyA(async (call, send) => {
+      if (refuses && call.writes && call.keys[0].includes("/history/main/"))
+        throw new HaversackError("misconfigured", "No access.");
+      return send();
+    });
+    const world = await createWorld(context, framework, { storeOn });
+    const tab = await world.a.load();
+    await tab.send("one");
+    expect(tab.error()).toBeDefined();
+    expect(world.script.prompts).toEqual([]);
+    refuses = false;
+    await tab.regenerate();
+    expect(said(await world.stored())).toEqual(["one", "Answer 1 to one."]);
+  });
+
+  it("whichever write a replica dies at, an approved tool runs at most once and the thread goes on", async (context) => {
+    /** False once the replica outlived its run. */
+    async function dieAt(write) {
+      let left = Number.POSITIVE_INFINITY;
+      const storeOn = withFaultyA(async (call, send) => {
+        if (left <= 0) return never;
+        const answer = await send();
+        return call.writes && --left <= 0 ? never : answer;
+      });
+      const world = await createWorld(context, framework, { storeOn, leaseOfA: 1_000 });
+      await (await world.b.load()).send("pay");
+      const [tab, other] = await Promise.all([world.a.load(), world.b.load()]);
+      left = write;
+      void tab.approve();
+      const isClean = async () => world.script.payments && !(await world.session.history("run").read()).count;
+      await vi.waitUntil(async () => left <= 0 || (await isClean()), { timeout: 30_000 });
+
+      await (await world.b.open()).loaded;
+      await other.approve();
+      await other.send("next");
+      const stored = await world.stored();
+      expect(other.error()).toBeUndefined();
+      expect(results(stored)).toHaveLength(1);
+      expect(world.script.payments).toBeOneOf(results(stored)[0] === NO_RESULT.interrupted ? [0, 1] : [1]);
+      expect(said(stored).join("|")).toMatch(/^pay\|(Answer 1( to pay\.)?\|)?next\|Answer \d to next\.$/);
+      return left <= 0;
+    }
+    const died = await Promise.all(Array.from({ length: 14 }, (_, index) => dieAt(index + 1)));
+    expect([died[0], died.at(-1)]).toEqual([true, false]);
+  });
+});

@@ -1,0 +1,79 @@
+import { vi } from "vitest";
+import { createApp } from "../../../functions/app.ts";
+import { createHarness } from "../../../src/agents/index.ts";
+import { memoryBucket } from "../../../src/bucket/memory.ts";
+import { textOfValue, viewOf } from "../../../src/contract/messages.ts";
+import { localStore } from "../../agents/stores.ts";
+import { listen } from "../../support/serve.ts";
+import { SECRET } from "../../support/worker.ts";
+import { HOSTS } from "./hosts.ts";
+import { createScript } from "./script.ts";
+import { TABS } from "./tabs.ts";
+
+export const FRAMEWORKS = Object.keys(HOSTS);
+
+/** What was said, whichever framework's messages these are. */
+export const said = (messages) => messages.map((message) => viewOf(message).text).filter(Boolean);
+
+export const results = (messages) =>
+  messages.flatMap((message) => viewOf(message).results.map(({ output }) => textOfValue(output)));
+
+export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 25 });
+
+export const openTab = (framework, url, user = "ann") =>
+  TABS[framework]({ url, headers: { "X-User": user }, thread: "t1" });
+
+/** The URL of a Haversack service, for replicas that are processes of their own. */
+export async function startService({ onTestFinished }, bucket = memoryBucket()) {
+  const { url, stop } = await listen(createApp({ bucket, secret: SECRET, log: () => {} }).fetch);
+  onTestFinished(stop);
+  return url;
+}
+
+/** Two replicas of one framework's host, which share a bucket and nothing else but the script that tests look at. */
+export async function createWorld(
+  { onTestFinished },
+  framework,
+  { storeOn = localStore, bucket = memoryBucket(), script = createScript(), leaseOfA = undefined } = {},
+) {
+  const errors = [];
+  const posts = [];
+  async function replica(leaseMs = undefined) {
+    const harness = createHarness({ store: storeOn(bucket), tenant: "acme" });
+    const host = HOSTS[framework]({ harness, onError: (error) => errors.push(error), leaseMs }, script);
+    const { url, stop } = await listen(async (request) => {
+      if (request.method === "POST")
+        posts.push({ path: new URL(request.url).pathname, body: await request.clone().text() });
+      return host(request);
+    });
+    onTestFinished(stop);
+    const open = (user = "ann") => openTab(framework, url, user);
+    return {
+      url,
+      open,
+      async load(user = "ann") {
+        const tab = await open(user);
+        await tab.loaded;
+        return tab;
+      },
+      post: ({ path, body }) =>
+        fetch(url + path, { method: "POST", body, headers: { "X-User": "ann", "Content-Type": "application/json" } }),
+    };
+  }
+  const session = localStore(bucket).user({ tenant: "acme", user: "ann" }).session("t1");
+  const [a, b] = await Promise.all([replica(leaseOfA), replica()]);
+  return {
+    a,
+    b,
+    script,
+    session,
+    errors,
+    lastPost: () => posts.at(-1),
+    stored: async () => (await session.history().read()).entries,
+    /** Waits until the run log holds this text. */
+    recorded: (text) =>
+      vi.waitUntil(async () => (await session.history("run").raw.read()).entries.join().includes(text), {
+        timeout: 30_000,
+      }),
+  };
+}
