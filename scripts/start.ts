@@ -2,6 +2,7 @@ import { parseArgs } from "node:util";
 import { SETTING_NAMES } from "../functions/settings.ts";
 import { checkSecret } from "../src/auth/secret.ts";
 import { localSecret } from "../src/cli/local.ts";
+import { terminateWithParent } from "../src/cli/parent.ts";
 import { welcome } from "../src/cli/welcome.ts";
 import { messageOf } from "../src/contract/errors.ts";
 import { bundleWorker, runWorker } from "./local-worker.ts";
@@ -39,6 +40,7 @@ async function start(): Promise<void> {
   console.log(await welcome((await worker.ready).origin, secret, storage));
 }
 
+if (process.env.npm_lifecycle_event === "start") terminateWithParent();
 await start().catch((error: unknown) => {
   console.error(`Haversack did not start. ${messageOf(error)}`);
   process.exit(1);

@@ -17,10 +17,11 @@ async function newFolder() {
   return folder;
 }
 
-/** Runs what `npm start` runs, until it has printed its welcome. */
+/** Runs `npm start` until it has printed its welcome. Other tests read the console's bundle, so it is not built again. */
 async function start(folder: string) {
-  const child = spawn(process.execPath, ["scripts/start.ts", "--port", "0", "--data", folder], { env });
-  const exited = once(child, "exit");
+  const child = spawn("npm", ["start", "--ignore-scripts", "--", "--port", "0", "--data", folder], { env });
+  const exited = once(child, "close");
+  // Its output closes only when the server behind npm and its shell has ended too.
   const stop = () => child.kill("SIGTERM") && exited;
   onTestFinished(async () => void (await stop()));
   let output = "";

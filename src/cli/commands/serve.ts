@@ -10,14 +10,13 @@ import { complain } from "../failure.ts";
 import { forgetServer, localSecret, noteServer } from "../local.ts";
 import { type Handler, listen, type NodeServer } from "../node-server.ts";
 import { report } from "../output.ts";
+import { terminateWithParent } from "../parent.ts";
 import { type Storage, takeFolder, usesS3 } from "../storage.ts";
 import { serveUpkeep, upkeepOf } from "../upkeep.ts";
 import { welcome } from "../welcome.ts";
 
 /** Kubernetes kills a container 30 s after SIGTERM. */
 const GRACE_SECONDS = 25;
-
-const PARENT_CHECK_MS = 250;
 
 /** So that a server which is often restarted still sweeps. */
 const FIRST_PAUSE_MS = 60_000;
@@ -66,9 +65,7 @@ function stopSignal(): AbortSignal {
   const stop = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => stop.abort());
   if (process.env.npm_lifecycle_event === "npx" && process.env.npm_lifecycle_script?.includes("haversack")) {
-    // npx sends SIGTERM to the shell in between, which may die without passing it on.
-    const { ppid } = process;
-    setInterval(() => process.ppid !== ppid && stop.abort(), PARENT_CHECK_MS).unref();
+    terminateWithParent();
   }
   return stop.signal;
 }
