@@ -8,15 +8,19 @@ import type { NamedLog } from "./commit.ts";
 import type { Head } from "./head.ts";
 import { submit } from "./queue.ts";
 import { cachedRing, readRing } from "./ring.ts";
+import { versionOf } from "./version.ts";
 
-const latestHead = async (log: NamedLog): Promise<Head> => (cachedRing(log) ?? (await readRing(log))).head;
+/** A head no older than `commit`. The cached one need not be: a slow read can put back that of a deleted log. */
+async function headAfter(log: NamedLog, commit: Commit): Promise<Head> {
+  const cached = cachedRing(log)?.head;
+  return cached && versionOf(cached) === commit.version ? cached : (await readRing(log)).head;
+}
 
 /**
  * Takes the text that splices removed out of the bucket. Older slots are overwritten by commits that change nothing,
  * never deleted: a stale writer's create would win in an empty slot.
  */
-export async function finishErasure(log: NamedLog): Promise<void> {
-  const { erasing, incarnation, slots, commit } = await latestHead(log);
+export async function finishErasure(log: NamedLog, { erasing, incarnation, slots, commit }: Head): Promise<void> {
   if (!erasing) return;
   // Housekeeping is not activity in the session.
   const quiet = { ...log, fence: NO_FENCE };
@@ -39,14 +43,16 @@ export async function finishErasure(log: NamedLog): Promise<void> {
 }
 
 /** Whether the splice that began an erasure has had all the time it could need to finish it. */
-export const isErasureOverdue = (head: Head | undefined, now: number): boolean =>
-  head?.erasing !== undefined && now - head.erasing.at > DEADLINE_MS;
+export const isErasureOverdue = (head: Head, now: number): boolean =>
+  head.erasing !== undefined && now - head.erasing.at > DEADLINE_MS;
 
 /** Commits a change. With `erase` it also erases before answering; otherwise it finishes any erasure left by a crash. */
 export async function write(log: NamedLog, change: Change, erase = false): Promise<Commit> {
   const commit = await submit(log, change);
+  const cached = cachedRing(log)?.head;
   if (erase) {
-    await finishErasure(log).catch((cause: unknown) => {
+    const erasure = headAfter(log, commit).then((head) => finishErasure(log, head));
+    await erasure.catch((cause: unknown) => {
       const message = `The change is stored, but the text it removed stays in the bucket until a later write or the sweep: ${messageOf(cause)}`;
       throw new HaversackError(
         "outcome_unknown",
@@ -55,8 +61,8 @@ export async function write(log: NamedLog, change: Change, erase = false): Promi
         { cause },
       );
     });
-  } else if (isErasureOverdue(cachedRing(log)?.head, log.runtime.clock.now())) {
-    log.runtime.defer(finishErasure(log));
+  } else if (cached && isErasureOverdue(cached, log.runtime.clock.now())) {
+    log.runtime.defer(finishErasure(log, cached));
   }
   return commit;
 }

@@ -80,7 +80,7 @@ export async function sweepLog(folder: LogFolder, { dryRun, counts }: Sweeping):
   const { head } = await readRing(folder);
   if (isErasureOverdue(head, folder.runtime.clock.now())) {
     counts.unfinishedErasures++;
-    if (!dryRun) await finishErasure({ ...folder, name: head.name });
+    if (!dryRun) await finishErasure({ ...folder, name: head.name }, head);
   }
   const orphans = await collect(folder, { dryRun });
   counts.orphans += orphans;
