@@ -1,0 +1,35 @@
+import { parseArgs } from "node:util";
+import { messageOf } from "../../src/contract/errors.ts";
+import { simulate } from "./simulate.ts";
+import { USER } from "./witness.ts";
+
+const { values } = parseArgs({
+  options: {
+    from: { type: "string", default: "1" },
+    seeds: { type: "string", default: "1000" },
+    trace: { type: "string" },
+    bail: { type: "boolean" },
+  },
+});
+
+const first = Number(values.trace ?? values.from);
+const last = first + (values.trace ? 1 : Number(values.seeds)) - 1;
+const print = (line: string) => console.log(line.replaceAll(USER, ""));
+const totals: Record<string, number> = {};
+let failures = 0;
+
+for (let seed = first; seed <= last && !(failures && values.bail); seed++) {
+  try {
+    const counts = await simulate(seed, values.trace ? print : undefined);
+    for (const [what, count] of Object.entries(counts)) totals[what] = (totals[what] ?? 0) + count;
+  } catch (error) {
+    failures++;
+    print(`Seed ${seed} fails: ${messageOf(error)}`);
+  }
+}
+
+if (!values.trace && !values.bail) {
+  for (const what of Object.keys(totals).sort()) print(`${String(totals[what]).padStart(10)}  ${what}`);
+  print(`Seeds ${first} to ${last}: ${failures} failed.`);
+}
+process.exitCode = failures ? 1 : 0;

@@ -1,0 +1,133 @@
+import assert from "node:assert";
+import { same } from "./entries.ts";
+import type { Time } from "./time.ts";
+
+export const USER = "tenants/t/users/u/";
+export const sessionPrefix = (session: string) => `${USER}sessions/${session}/`;
+
+/** Something that was so from one tick until another. */
+export interface Span {
+  from: number;
+  until: number;
+}
+
+export const overlaps = (one: Span, other: Span) => one.from < other.until && other.from < one.until;
+export const covers = (span: Span, tick: number) => span.from <= tick && tick < span.until;
+
+export interface Stored extends Span {
+  key: string;
+  lines: string[];
+}
+
+/** A log that is missing or deleted has the incarnation "". */
+export interface LogState extends Span {
+  incarnation: string;
+  generation: number;
+  entries: readonly string[];
+}
+
+export interface RecordState extends Span {
+  time: number;
+  status: "missing" | "active" | "deleting" | "deleted";
+  title?: string;
+  updatedAt?: number;
+  expiresAt?: number;
+  catalog?: string[];
+}
+
+const NO_LOG = { incarnation: "", generation: 0, entries: [] };
+const IN_SESSION = /^tenants\/t\/users\/u\/sessions\/(\w+)\/(?:(session\.json)|(?:history|state)\/\w+\/)/;
+
+function extend<T extends Span>(timeline: T[], next: T) {
+  timeline[timeline.length - 1].until = next.from;
+  timeline.push(next);
+}
+
+/**
+ * Sees every change to the bucket, and keeps what each object, log and record held at every moment.
+ * It reads the stored format by itself, sharing no code with the product.
+ */
+export class Witness {
+  readonly objects: Stored[] = [];
+  readonly current = new Map<string, Stored>();
+  /** By the log's prefix. */
+  readonly logs = new Map<string, LogState[]>();
+  /** What slots held that were written after their log was deleted. */
+  readonly strays: LogState[] = [];
+  readonly #records = new Map<string, RecordState[]>();
+  readonly #time: Time;
+
+  constructor(time: Time) {
+    this.#time = time;
+  }
+
+  log(prefix: string) {
+    const timeline = this.logs.get(prefix) ?? [{ ...NO_LOG, from: 0, until: Infinity }];
+    this.logs.set(prefix, timeline);
+    return timeline;
+  }
+
+  record(session: string) {
+    const timeline = this.#records.get(session) ?? [{ status: "missing", time: 0, from: 0, until: Infinity }];
+    this.#records.set(session, timeline);
+    return timeline;
+  }
+
+  /** With no `text`, the keys were deleted. */
+  saw(keys: readonly string[], text?: string) {
+    const span = { from: this.#time.tick(), until: Infinity };
+    for (const key of keys) {
+      const old = this.current.get(key);
+      if (old) old.until = span.from;
+      this.current.delete(key);
+      if (text === undefined) continue;
+      const stored = { key, lines: text.split("\n").filter(Boolean), ...span };
+      this.objects.push(stored);
+      this.current.set(key, stored);
+    }
+    for (const key of keys) {
+      const [prefix, session, isRecord] = IN_SESSION.exec(key) ?? [];
+      if (isRecord) {
+        const fields = text === undefined ? { status: "missing" } : JSON.parse(text);
+        extend(this.record(session), { ...fields, ...span, time: this.#time.now });
+      } else if (prefix) this.#follow(prefix, span);
+      if (text && /head-\d+\.jsonl$/.test(key)) this.#noteStray(prefix, key, span);
+    }
+  }
+
+  /** The newest head of a log that exists, and the keys that the log needs. */
+  head(prefix: string) {
+    const read = (key: string) => {
+      const [manifest, ...tail] = this.current.get(key)?.lines ?? [];
+      return manifest === undefined ? [] : [{ ...JSON.parse(manifest), tail, key }];
+    };
+    const [anchor] = read(`${prefix}head.jsonl`);
+    if (!anchor || anchor.commit < 0) return undefined;
+    const folder = `${prefix}${anchor.incarnation}/`;
+    const others = Array.from({ length: anchor.slots - 1 }, (_, slot) => read(`${folder}head-${slot + 1}.jsonl`));
+    const ring = [anchor, ...others.flat()];
+    const head = ring.reduce((best, slot) => (slot.commit > best.commit ? slot : best));
+    const chunks: string[] = head.chunks.map((name: string) => folder + name);
+    const closed: string[] = head.closedChunks.map((name: string) => folder + name);
+    return { ...head, chunks, keys: [...ring.map(({ key }) => key), ...chunks, ...closed] };
+  }
+
+  #noteStray(prefix: string, key: string, span: Span) {
+    if (key.startsWith(`${prefix}${this.log(prefix).at(-1).incarnation}/`)) return;
+    const [manifest, ...tail] = this.current.get(key).lines;
+    const { incarnation, generation, chunks } = JSON.parse(manifest);
+    const linesIn = (name: string) => this.objects.find((object) => object.key.endsWith(name))?.lines ?? [];
+    this.strays.push({ incarnation, generation, entries: [...chunks.flatMap(linesIn), ...tail], ...span });
+  }
+
+  #follow(prefix: string, span: Span) {
+    const head = this.head(prefix);
+    const linesIn = (key: string) => this.current.get(key)?.lines ?? assert.fail(`A live log lacks its chunk ${key}.`);
+    const { incarnation, generation, entries } = head
+      ? { ...head, entries: [...head.chunks.flatMap(linesIn), ...head.tail] }
+      : NO_LOG;
+    const last = this.log(prefix).at(-1);
+    if (last.incarnation === incarnation && last.generation === generation && same(last.entries, entries)) return;
+    extend(this.log(prefix), { incarnation, generation, entries, ...span });
+  }
+}

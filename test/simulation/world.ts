@@ -1,0 +1,84 @@
+import { type Bucket, OVERWRITE } from "../../src/bucket/bucket.ts";
+import { memoryBucket } from "../../src/bucket/memory.ts";
+import { toText } from "../../src/contract/bytes.ts";
+import { throttled } from "../support/throttled.ts";
+import type { Operation } from "./operation.ts";
+import { seeded } from "./random.ts";
+import { Replica } from "./replica.ts";
+import { scenarioOf } from "./scenario.ts";
+import { Time } from "./time.ts";
+import { Witness } from "./witness.ts";
+
+const brief = (text: string) =>
+  text
+    .split("\n")[0]
+    .replace(/"(format|checksum|name|tenant|user|nonce|idFields)":[^,]*,|,"keyed".*?(?=,"(erasing|chunks))/g, "");
+
+/** All the state of one seed's run. */
+export class World {
+  readonly time = new Time();
+  readonly witness = new Witness(this.time);
+  readonly operations: Operation[] = [];
+  readonly counts: Record<string, number> = {};
+  readonly random;
+  readonly scenario;
+  readonly bucket: Bucket;
+  readonly trace?: (line: string) => void;
+  /** Faults and kills happen only while this is set. */
+  stormy = true;
+  /** What the witness objected to first. It must not pass for a fault of the bucket. */
+  objection?: unknown;
+  readonly #replicas: Replica[] = [];
+  #started = 0;
+
+  constructor(seed: number, print?: (line: string) => void) {
+    this.random = seeded(seed);
+    this.scenario = scenarioOf(this.random);
+    this.trace =
+      print && ((line) => print(`${new Date(this.time.now).toISOString().slice(8, -1)} #${this.time.ticks} ${line}`));
+    const clock = { now: () => this.time.now };
+    const bucket = this.#witnessed(memoryBucket({ clock }));
+    this.bucket = this.scenario.throttlesKeys ? throttled(bucket, clock).bucket : bucket;
+  }
+
+  count(what: string) {
+    this.counts[what] = (this.counts[what] ?? 0) + 1;
+  }
+
+  /** The replica at this place. One that was killed is replaced by a cold one. */
+  replica(place = this.random.between(0, this.scenario.replicas - 1)) {
+    if (!this.#replicas[place]?.alive) this.#replicas[place] = new Replica(this, `r${this.#started++}`);
+    return this.#replicas[place];
+  }
+
+  #witnessed(memory: Bucket): Bucket {
+    const { witness, scenario } = this;
+    const see = (keys: readonly string[], text?: string) => {
+      try {
+        witness.saw(keys, text);
+      } catch (error) {
+        this.objection ??= error;
+      }
+    };
+    return {
+      ...memory,
+      identity: "simulated/",
+      put: async (key, body: Uint8Array, mode, attributes) => {
+        const creates = scenario.ifMatchCreates && !witness.current.has(key);
+        const stored = await memory.put(
+          key,
+          body,
+          creates || scenario.ignoresConditions ? OVERWRITE : mode,
+          attributes,
+        );
+        if (stored) see([key], toText(body));
+        this.trace?.(`   ${mode.kind} ${stored ? `stored ${brief(toText(body))}` : "lost"}`);
+        return stored;
+      },
+      async delete(keys) {
+        await memory.delete(keys);
+        see(keys);
+      },
+    };
+  }
+}
