@@ -5,6 +5,8 @@ export default defineConfig({
     include: ["test/frameworks/**/*.test.ts"],
     // LangGraph's suite uses `describe` and `expect` without importing them.
     globals: true,
+    // The frameworks log the failures that these tests cause on purpose.
+    silent: "passed-only",
     testTimeout: 120_000,
     hookTimeout: 120_000,
     env: {

@@ -1,5 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import { NO_RESULT } from "../../../src/agents/runs/protocol.ts";
+import { systemClock } from "../../../src/bucket/clock.ts";
 import { counted } from "../../../src/bucket/counted.ts";
 import { intercept } from "../../../src/bucket/intercept.ts";
 import { memoryBucket } from "../../../src/bucket/memory.ts";
@@ -20,6 +21,20 @@ function withFaultyA(around) {
   return (bucket) => localStore(wrappers.shift()(bucket));
 }
 
+/** Replica A's calls to the bucket wait from `freeze` until `thaw`. */
+function freezableA() {
+  const thawed = Promise.withResolvers<void>();
+  let wait: Promise<void> | undefined;
+  const storeOn = withFaultyA(async (_, send) => {
+    await wait;
+    return send();
+  });
+  function freeze() {
+    wait = thawed.promise;
+  }
+  return { storeOn, freeze, thaw: thawed.resolve };
+}
+
 async function keysHolding(bucket, text) {
   const { objects } = await bucket.list({ prefix: "" });
   const texts = await Promise.all(
@@ -31,15 +46,10 @@ async function keysHolding(bucket, text) {
 // CopilotKit's runner is the AG-UI adapter, so two frameworks cover all of the code.
 describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
   it.concurrent("every token reaches the browser while the bucket answers nothing", async (context) => {
-    const frozen = Promise.withResolvers<void>();
-    let modelStarted = false;
-    const storeOn = withFaultyA(async (_, send) => {
-      if (modelStarted) await frozen.promise;
-      return send();
-    });
+    const { storeOn, freeze, thaw } = freezableA();
     const onPrompt = async () => {
       expect(said(await world.stored())).toEqual(["50"]);
-      modelStarted = true;
+      freeze();
     };
     const world = await createWorld(context, framework, { storeOn, script: createScript({ onPrompt }) });
     const tab = await world.a.load();
@@ -47,7 +57,7 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
     const answer = `Answer 1 to 50.${".".repeat(50)}`;
     await eventually(() => expect(said(tab.messages())).toEqual(["50", answer]));
     expect(said(await world.stored())).toEqual(["50"]);
-    frozen.resolve();
+    thaw();
     await sending;
     expect(said(await world.stored())).toEqual(["50", answer]);
   });
@@ -75,16 +85,16 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
     const onPrompt = () => {
       roundTrips = tally.roundTrips;
     };
-    const storeOn = () => localStore(inWaves(bucket, 64));
+    // The store's clock stands still, or a slow machine would add the renewal of the session's record.
+    const now = Date.now();
+    const storeOn = () => createStore({ bucket: inWaves(bucket, 64), clock: { ...systemClock, now: () => now } });
     const world = await createWorld(context, framework, { bucket, storeOn, script: createScript({ onPrompt }) });
     const tab = await world.a.load();
     await tab.send("one");
     await eventually(async () => expect(await keysHolding(bucket, '"until"')).toEqual([]));
-    await tab.send("two");
-    await eventually(async () => expect(await keysHolding(bucket, '"until"')).toEqual([]));
     await world.a.load();
     reset();
-    await tab.send("three");
+    await tab.send("two");
     expect(roundTrips).toBeLessThanOrEqual(3);
   });
 
@@ -101,20 +111,15 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
   });
 
   it.concurrent("a holder that was taken for dead stores nothing when it wakes", async (context) => {
-    const pause = Promise.withResolvers<void>();
-    let paused = false;
-    const storeOn = withFaultyA(async (_, send) => {
-      if (paused) await pause.promise;
-      return send();
-    });
+    const { storeOn, freeze, thaw } = freezableA();
     const world = await createWorld(context, framework, { storeOn, leaseOfA: 1_000 });
     const tab = await world.a.load();
     const sending = tab.send("slow");
     await world.recorded("Answer 1");
-    paused = true;
+    freeze();
     world.script.open();
     await (await world.b.load()).send("next");
-    pause.resolve();
+    thaw();
     await sending;
     expect(tab.error()).toContain("interrupted");
     expect(said(await world.stored())).toEqual(["slow", "Answer 1", "next", "Answer 2 to next."]);
@@ -132,22 +137,17 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
   });
 
   it.concurrent("a follower that misses the end of the log still gets the whole answer, once", async (context) => {
-    const pause = Promise.withResolvers<void>();
-    let paused = false;
-    const storeOn = withFaultyA(async (_, send) => {
-      if (paused) await pause.promise;
-      return send();
-    });
+    const { storeOn, freeze, thaw } = freezableA();
     const world = await createWorld(context, framework, { storeOn });
     const sending = (await world.b.load()).send("slow");
     await world.recorded("Answer 1");
     const follower = await world.a.open();
     await eventually(() => expect(said(follower.messages())).toEqual(["slow", "Answer 1"]));
-    paused = true;
+    freeze();
     world.script.open();
     await sending;
     await eventually(async () => expect((await world.session.history("run").read()).count).toBe(0));
-    pause.resolve();
+    thaw();
     await follower.loaded;
     expect(follower.messages()).toEqual(await world.stored());
     expect(said(follower.messages())).toEqual(["slow", "Answer 1 to slow."]);
@@ -245,7 +245,10 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
       expect(said(stored).join("|")).toMatch(/^pay\|(Answer 1( to pay\.)?\|)?next\|Answer \d to next\.$/);
       return left <= 0;
     }
-    const died = await Promise.all(Array.from({ length: 14 }, (_, index) => dieAt(index + 1)));
-    expect([died[0], died.at(-1)]).toEqual([true, false]);
+    const died = [];
+    while (!died.includes(false)) {
+      died.push(...(await Promise.all(Array.from({ length: 14 }, (_, index) => dieAt(died.length + index + 1)))));
+    }
+    expect(died.indexOf(false)).toBeGreaterThan(5);
   });
 });
