@@ -27,6 +27,8 @@ export interface LocalWorker {
   folder?: string;
   host?: string;
   port?: number;
+  /** Opens the V8 inspector on loopback; 0 picks a port. */
+  inspectorPort?: number;
   onLog(line: string): void;
 }
 
@@ -46,6 +48,7 @@ export async function runWorker(options: LocalWorker): Promise<Miniflare> {
     telemetry: { enabled: false },
     host,
     port,
+    inspectorPort: options.inspectorPort,
     resourcePersistencePath: folder,
     unsafeTriggerHandlers: true,
     handleStructuredLogs: ({ message }) => onLog(message),

@@ -1,4 +1,5 @@
 import { HaversackError, hasCode } from "../contract/errors.ts";
+import { sleep } from "../contract/sleep.ts";
 
 const DEADLINE_MS = 30_000;
 
@@ -11,7 +12,7 @@ export async function untilUncontended<T>(subject: string, readThenWrite: () => 
     } catch (error) {
       if (!hasCode(error, "precondition_failed")) throw error;
     }
-    await new Promise((resume) => setTimeout(resume, Math.random() * Math.min(10 * 2 ** attempt, 1000)));
+    await sleep(Math.random() * Math.min(10 * 2 ** attempt, 1000));
   }
   throw new HaversackError("contended", `Other writers kept changing ${subject}. Try again.`);
 }

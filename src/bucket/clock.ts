@@ -1,3 +1,5 @@
+import { sleep } from "../contract/sleep.ts";
+
 /** Time and chance, in one place so that a simulation can replace them. */
 export interface Clock {
   now(): number;
@@ -11,17 +13,7 @@ export interface Clock {
 
 export const systemClock: Clock = {
   now: () => Date.now(),
-  sleep: (milliseconds, signal) =>
-    new Promise((resolve) => {
-      if (signal?.aborted) return resolve();
-      const wake = (): void => {
-        clearTimeout(timer);
-        signal?.removeEventListener("abort", wake);
-        resolve();
-      };
-      const timer = setTimeout(wake, milliseconds);
-      signal?.addEventListener("abort", wake);
-    }),
+  sleep,
   random: () => Math.random(),
   nonce: () =>
     Array.from(crypto.getRandomValues(new Uint32Array(2)), (word) => word.toString(16).padStart(8, "0")).join(""),

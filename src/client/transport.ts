@@ -1,6 +1,7 @@
 import { inSteps, type Progress, type StepOptions } from "../contract/calls.ts";
 import { HaversackError, hasCode, messageOf } from "../contract/errors.ts";
 import { DEFAULT_LIMITS, type Limits } from "../contract/limits.ts";
+import { sleep } from "../contract/sleep.ts";
 import { headersFor, type WriteTerms } from "../contract/wire.ts";
 
 export interface ClientOptions {
@@ -47,15 +48,7 @@ const ATTEMPTS = 5;
 
 /** Waits before attempt `attempt + 1`: jittered, growing, and no less than `seconds`. */
 export function pause(attempt: number, seconds = 0, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const wake = (): void => {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", wake);
-      resolve();
-    };
-    const timer = setTimeout(wake, seconds * 1000 + Math.min(5000, 50 * 2 ** attempt) * (0.5 + Math.random() / 2));
-    signal?.addEventListener("abort", wake);
-  });
+  return sleep(seconds * 1000 + Math.min(5000, 50 * 2 ** attempt) * (0.5 + Math.random() / 2), signal);
 }
 
 export function errorIn({ code, detail, title: _, status: __, ...fields }: Record<string, never>): HaversackError {

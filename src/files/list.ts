@@ -1,10 +1,8 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex } from "@noble/hashes/utils.js";
 import type { ListPage, ObjectInfo } from "../bucket/bucket.ts";
 import { listPages } from "../bucket/listing.ts";
 import { PAGE_KEYS } from "../bucket/rules.ts";
 import type { Scope } from "../bucket/scope.ts";
-import { toBytes } from "../contract/bytes.ts";
+import { digestOf } from "../contract/digest.ts";
 import type { DirectoryEntry, Listing, ListOptions } from "../contract/files.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { Path } from "../contract/paths.ts";
@@ -46,7 +44,7 @@ function entryOf(directory: Path, [item, file]: Item): DirectoryEntry {
 
 function listingOf(entries: DirectoryEntry[], after: string | undefined): Listing {
   const page = after === undefined ? { entries } : { entries, cursor: cursorAt({ after }) };
-  return { ...page, version: bytesToHex(sha256(toBytes(JSON.stringify(page)))).slice(0, 32) };
+  return { ...page, version: digestOf(page) };
 }
 
 export async function listDirectory(

@@ -1,7 +1,7 @@
 import { type AbstractAgent, type AGUIEvent, EventType, type Message, type RunAgentInput } from "@ag-ui/client";
+import { digestOf } from "../../contract/digest.ts";
 import type { Run } from "../run.ts";
 import { RunContext, type RunsOptions } from "../runs/context.ts";
-import { digestOf } from "../runs/digest.ts";
 import { atRest, startRun, watchRun } from "../runs/runs.ts";
 import { planRun, questionOf, type RunPlan } from "./plan.ts";
 import { present, type Viewer } from "./present.ts";

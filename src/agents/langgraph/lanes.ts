@@ -1,3 +1,4 @@
+import { sleep } from "../../contract/sleep.ts";
 import type { Change } from "./tip.ts";
 
 /** A Worker drops a request without notice, and with it the commit that it led. After this long a waiter takes over. */
@@ -45,7 +46,7 @@ export class Lanes {
     for (lane.leader = leader; lane.leader === leader && lane.waiting.size > 0; ) {
       leader.since = Date.now();
       // A step's checkpoint follows its last writes within the same turn of the event loop.
-      await new Promise((resume) => setTimeout(resume));
+      await sleep(0);
       const batch = nextBatch([...lane.waiting.keys()]);
       try {
         await commit(() => batch.filter((change) => lane.waiting.has(change)));

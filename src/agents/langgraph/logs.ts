@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { pages } from "../../contract/calls.ts";
+import { digestOf } from "../../contract/digest.ts";
 import { joinLines } from "../../contract/jsonl.ts";
 import { untilUncontended } from "../contention.ts";
-import { digestOf } from "../digest.ts";
 import type { Run } from "../run.ts";
 import { Lanes } from "./lanes.ts";
 import { Tail } from "./tail.ts";

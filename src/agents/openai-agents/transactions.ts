@@ -1,7 +1,5 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex } from "@noble/hashes/utils.js";
 import type { AgentInputItem, SessionHistoryTransactionArgs } from "@openai/agents-core";
-import { toBytes } from "../../contract/bytes.ts";
+import { digestOf } from "../../contract/digest.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import { EMPTY_VERSION, type History } from "../../contract/history.ts";
 import type { Session } from "../../contract/store.ts";
@@ -10,8 +8,6 @@ import { canonical } from "./items.ts";
 
 /** The log whose idempotency keys tie each operation id to one transaction. */
 export const OPERATIONS = "openai-agents-operations";
-
-const digestOf = (value: unknown): string => bytesToHex(sha256(toBytes(canonical(value))));
 
 /** A repeated splice starts at another position than the first did, so the log reports its key as a mismatch. */
 function allowRepeat(error: unknown): void {
@@ -39,7 +35,7 @@ export async function applyTransaction(
   { operationId, transaction }: SessionHistoryTransactionArgs,
 ): Promise<void> {
   if (!operationId?.trim()) throw new HaversackError("invalid_request", "A transaction needs an operationId.");
-  const idempotencyKey = digestOf([operationId, transaction]);
+  const idempotencyKey = digestOf([operationId, canonical(transaction)]);
   const claim = (): Promise<unknown> =>
     session.history(OPERATIONS).append([idempotencyKey], { idempotencyKey: digestOf(operationId) });
 

@@ -1,5 +1,6 @@
+import { sleep } from "../../contract/sleep.ts";
 import type { RunContext } from "./context.ts";
-import { type Lease, sleep } from "./lease.ts";
+import type { Lease } from "./lease.ts";
 import type { End, Message, Outcome, Turn, Update } from "./protocol.ts";
 import { Recorder } from "./recorder.ts";
 import { save } from "./save.ts";

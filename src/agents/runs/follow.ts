@@ -1,5 +1,6 @@
+import { sleep } from "../../contract/sleep.ts";
 import type { RunContext } from "./context.ts";
-import { hasExpired, type Status, sleep } from "./lease.ts";
+import { hasExpired, type Status } from "./lease.ts";
 import type { Message, Update } from "./protocol.ts";
 import { look } from "./save.ts";
 

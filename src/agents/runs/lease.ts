@@ -1,4 +1,5 @@
 import type { History } from "../../contract/history.ts";
+import { sleep } from "../../contract/sleep.ts";
 import type { Outcome } from "./protocol.ts";
 
 /** Followers have this long to read a run's last events before they are removed. */
@@ -23,8 +24,6 @@ export interface Status {
 export interface Entry<E> extends Status {
   events?: E[];
 }
-
-export const sleep = (milliseconds: number): Promise<void> => new Promise((wake) => setTimeout(wake, milliseconds));
 
 /** A holder is dead for all that others know. Clocks that disagree cost time, never safety. */
 export const hasExpired = (status: Status): boolean => status.until < Date.now();

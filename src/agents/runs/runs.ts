@@ -1,11 +1,12 @@
 import { streamFrom } from "../../contract/bytes.ts";
+import { digestOf } from "../../contract/digest.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
+import { sleep } from "../../contract/sleep.ts";
 import { untilUncontended } from "../contention.ts";
 import type { RunContext } from "./context.ts";
-import { digestOf } from "./digest.ts";
 import { drive } from "./drive.ts";
 import { follow, POLL_MS } from "./follow.ts";
-import { type Lease, type Status, sleep } from "./lease.ts";
+import type { Lease, Status } from "./lease.ts";
 import type { Message, Turn, Update } from "./protocol.ts";
 import { look, save } from "./save.ts";
 import type { Thread } from "./thread.ts";

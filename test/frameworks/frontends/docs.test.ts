@@ -1,24 +1,16 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFile } from "node:fs/promises";
 import { build } from "esbuild";
 import { expect, it, onTestFinished } from "vitest";
-import manifest from "../../../package.json" with { type: "json" };
 import { r2Bucket } from "../../../src/bucket/r2.ts";
 import { localStore } from "../../agents/stores.ts";
+import { examplesIn, onSource } from "../../support/examples.ts";
 import { listen } from "../../support/serve.ts";
 import { startWorkerd } from "../../support/workerd.ts";
 import { eventually, openTab, said } from "./world.ts";
 import { answerTo } from "./yours.ts";
 
-/** A page's examples, with the package's exports taken from their source. */
-async function examplesOf(page) {
-  const markdown = await readFile(`docs/${page}.md`, "utf8");
-  const sourceOf = (subpath) => manifest.exports[`.${subpath}`].replace("./dist", "../../..").replace(/js$/, "ts");
-  return [...markdown.matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) =>
-    code.replace(/"haversack(.*?)"/g, (_, subpath) => `"${sourceOf(subpath)}"`),
-  );
-}
+const examplesOf = async (page) => (await examplesIn(`docs/${page}.md`)).map((code) => onSource(code));
 
 /** Runs the code as a program, and gives the first thing that it prints. */
 async function start(code, env = {}) {
