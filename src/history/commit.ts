@@ -8,15 +8,16 @@ import { advance } from "./advance.ts";
 import type { Block } from "./block.ts";
 import type { Chunk } from "./chunk.ts";
 import { type Draft, draftCommit, type Job, type Verdict } from "./draft.ts";
-import { fenceCommit } from "./fencing.ts";
+import { fenceCommit, fenceRepeat } from "./fencing.ts";
 import type { LogFolder } from "./folder.ts";
 import { type Head, isLive } from "./head.ts";
 import { TAIL_BYTES } from "./layout.ts";
 import { issued } from "./receipts.ts";
 import { rewrite } from "./rewrite.ts";
-import { cachedRing, type Ring, readRing, ringAfterMiss } from "./ring.ts";
+import { cachedRing, type Ring, readRing } from "./ring.ts";
 import { sizeOf } from "./sequence.ts";
 import { SpareChunks } from "./spare-chunks.ts";
+import { versionOf } from "./version.ts";
 
 /** A log that can be written: creating one records its name. */
 export interface NamedLog extends LogFolder {
@@ -39,12 +40,13 @@ function needsChunks(log: LogFolder, draft: Draft): boolean {
   return pieces.reduce((size, piece) => size + sizeOf(piece), 0) > TAIL_BYTES[log.kind];
 }
 
-/** An import's parts are listed after the head is read, and may be gone because its own earlier attempt has landed. */
-async function isOutdated(log: LogFolder, { head }: Ring, { verdicts }: Draft): Promise<boolean> {
-  if (!verdicts.some((verdict) => "refusal" in verdict && verdict.refusal.code === "history_changed")) return false;
+/** Chunks are read after the head, so one that is missing may have gone with a later commit. */
+async function hasMovedOn(log: LogFolder, { head }: Ring): Promise<boolean> {
   const fresh = (await readRing(log)).head;
-  return fresh.incarnation !== head.incarnation || fresh.generation !== head.generation || fresh.count !== head.count;
+  return fresh.incarnation !== head.incarnation || versionOf(fresh) !== versionOf(head);
 }
+
+const lacksParts = (verdict: Verdict): boolean => "refusal" in verdict && verdict.refusal.code === "history_changed";
 
 /** Takes one batch of jobs through as many attempts as it needs. */
 class Committer {
@@ -92,16 +94,16 @@ class Committer {
       draft = await draftCommit(base, this.#jobs, log.runtime.clock.now());
       const stored = draft.verdicts.map((verdict) => "stored" in verdict && verdict.stored);
       if (!stored.includes("now")) {
-        if (!checked || (await isOutdated(log, ring, draft))) return { outcome: "lost" };
-        if (stored.includes("before")) await pass.recheck();
+        if (!checked || (draft.verdicts.some(lacksParts) && (await hasMovedOn(log, ring)))) return { outcome: "lost" };
+        if (stored.includes("before")) await fenceRepeat(log, base, pass);
         return draft.verdicts;
       }
       // Nothing may be written under an incarnation before its anchor exists.
       if (base.commit === 0 && needsChunks(log, draft)) return await advance(log, ring, base);
       head = await this.#seal(draft);
     } catch (error) {
-      await ringAfterMiss(log, ring.head, error);
-      return { outcome: "lost" };
+      if (hasCode(error, "damaged") && (await hasMovedOn(log, ring))) return { outcome: "lost" };
+      throw error;
     }
 
     const result = await this.#put(ring, head, pass);

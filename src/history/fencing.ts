@@ -1,6 +1,7 @@
 import { NO_FENCE, type Pass } from "../bucket/scope.ts";
 import type { LogFolder } from "./folder.ts";
 import type { Head } from "./head.ts";
+import { readRing } from "./ring.ts";
 
 /**
  * Gets the session's consent to the commit of `head`, whose PUT is under way.
@@ -15,4 +16,10 @@ export async function fenceCommit(log: LogFolder, head: Head, pass: Pass, won: P
   else if (head.commit > 0) await pass.recheck(won);
   else if (await won) await pass.recheck();
   if (log.fence !== NO_FENCE && (await won)) covered.set(log.bucket.identity, head.incarnation);
+}
+
+/** The same for a write whose receipt is in `head`. If that log has since gone with its session, neither comes back. */
+export async function fenceRepeat(log: LogFolder, head: Head, pass: Pass): Promise<void> {
+  const stands = readRing(log).then((ring) => ring.head.incarnation === head.incarnation);
+  await Promise.all([stands, pass.recheck(stands)]);
 }
