@@ -2,11 +2,12 @@ import assert from "node:assert";
 import { type Attempt, describe, isUnknown, type Operation } from "./operation.ts";
 import { SKEW_MS } from "./replica.ts";
 import { isGone, type Kept, type SessionPast, type Wipe } from "./session-past.ts";
-import { SECOND } from "./time.ts";
+import { MINUTE, SECOND } from "./time.ts";
 import { covers, overlaps } from "./witness.ts";
 import type { World } from "./world.ts";
 
 const TOUCH_MS = 10 * SECOND;
+const CREATE_NOTHING = ["read", "follow", "discard", "deleteLog", "deleteSession"];
 
 /** Whether such a call was under way at `tick`, or had failed before it and so may still take effect. */
 const isAsked = (world: World, tick: number, fits: (operation: Operation) => boolean) =>
@@ -78,9 +79,29 @@ function checkRecord(world: World, { session, records }: SessionPast) {
   }
 }
 
+/** A session comes into being only for a write, and not for one that was acknowledged as having gone with a delete. */
+function checkCreation(world: World, { session, records, wipes, kept }: SessionPast) {
+  const writes = world.operations.filter(
+    ({ kind, session: to }) => kind === "sweep" || (to === session && !CREATE_NOTHING.includes(kind)),
+  );
+  for (const [index, { status, from, time }] of records.entries()) {
+    if (status !== "active" || records[index - 1].status === "active") continue;
+    const spent = kept.filter(({ life }) => life.until < from && wipes.some((wipe) => covers(wipe, life.until)));
+    const mayCreate = (call: Attempt) =>
+      call.outcome === "ok"
+        ? covers(call, from) && !spent.some(({ attempt }) => attempt === call)
+        : call.from < from && time - call.began < 10 * MINUTE;
+    assert(
+      writes.some(({ attempts }) => attempts.some(mayCreate)),
+      `#${from}: session ${session} came back for no write.`,
+    );
+  }
+}
+
 /** The session's record, and what it fences. */
 export function checkSession(world: World, past: SessionPast) {
   checkRecord(world, past);
+  checkCreation(world, past);
   for (const wipe of past.wipes) checkWipe(world, past, wipe);
   for (const kept of past.kept) {
     checkHome(world, past, kept);

@@ -13,6 +13,8 @@ const LATEST_PUT_MS = 90 * SECOND;
 /** One key fails for longer than a call is retried. */
 const OUTAGE_MS = 4 * SECOND;
 
+const WEAK_RATE = 0.4;
+
 const NEVER = new Promise<never>(() => {});
 
 function applies(fault: (typeof FAULTS)[number], call: Call) {
@@ -23,13 +25,19 @@ function applies(fault: (typeof FAULTS)[number], call: Call) {
 /** The bucket as one replica reaches it: each call is delayed on the way there and back, and may meet a fault. */
 export function network(world: World, replica: Replica): Bucket {
   const { random, time, scenario } = world;
-  const latency = () => random.between(1, random.chance(world.stormy ? scenario.stallRate : 0) ? scenario.stallMs : 30);
+  const isWeak = ({ method, keys }: Call) => scenario.weakSpots.some((spot) => spot.test(`${method} ${keys[0]}`));
+
+  function latency(call: Call) {
+    const stalls = world.stormy && random.chance(isWeak(call) ? WEAK_RATE : scenario.stallRate);
+    return random.between(1, stalls ? scenario.stallMs : 30);
+  }
 
   const downUntil = new Map<string, number>();
 
   function faultFor(call: Call) {
     if (world.stormy && time.now < (downUntil.get(call.keys[0]) ?? 0)) return "5xx";
-    const rate = call.writes ? scenario.faultRate : scenario.faultRate / 3;
+    const usual = call.writes ? scenario.faultRate : scenario.faultRate / 3;
+    const rate = usual && isWeak(call) ? WEAK_RATE : usual;
     const fault = world.stormy && random.chance(rate) ? random.pick(scenario.faults) : undefined;
     if (fault === "outage") downUntil.set(call.keys[0], time.now + OUTAGE_MS);
     return fault && applies(fault, call) ? fault : undefined;
@@ -53,7 +61,7 @@ export function network(world: World, replica: Replica): Bucket {
         .then(land)
         .catch(() => {});
     }
-    await time.wait(Math.min(latency(), latest));
+    await time.wait(Math.min(latency(call), latest));
     if (!fault) return land();
     if (fault === "lost answer") await land();
     else world.trace?.(`${replica.name} is answered "${fault}" to ${call.method} ${call.keys.join(" ")}`);
@@ -71,6 +79,6 @@ export function network(world: World, replica: Replica): Bucket {
     }
     if (!replica.alive) return NEVER;
     world.count("bucket calls");
-    return exchange(call, send).finally(() => replica.clock.sleep(latency()));
+    return exchange(call, send).finally(() => replica.clock.sleep(latency(call)));
   });
 }

@@ -106,7 +106,7 @@ function check(world: World) {
 export async function simulate(seed: number, print?: (line: string) => void) {
   const world = new World(seed, print);
   const { time, scenario } = world;
-  print?.(JSON.stringify(scenario));
+  print?.(JSON.stringify({ ...scenario, weakSpots: scenario.weakSpots.map(String) }));
   await time.run(storm(world));
   world.stormy = false;
   if (!scenario.faultRate && !scenario.killRate) checkTidy(world);
