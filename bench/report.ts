@@ -1,0 +1,76 @@
+import { cpus, totalmem } from "node:os";
+import { resolve } from "node:path";
+import { useEntriesIn } from "./inputs.ts";
+import { type Grid, gridOf, timeCell, trafficCell } from "./markdown.ts";
+import { type Rig, startRig } from "./rig/rig.ts";
+import { canRun, measure } from "./runner.ts";
+import { TABLES, type Table } from "./tables.ts";
+import { targetsIn } from "./targets.ts";
+
+interface Options {
+  rows?: RegExp;
+  only?: RegExp;
+  data?: string;
+  runs: number;
+}
+
+/** The parts that are no table of scenarios. Each returns its Markdown. */
+const STUDIES: Record<string, () => Promise<{ study(rig: Rig): Promise<string> }>> = {
+  "worker-cpu": () => import("./studies/worker-cpu.ts"),
+  bundles: () => import("./studies/bundles.ts"),
+  cost: () => import("./studies/cost.ts"),
+  "deep-agent": () => import("./studies/deep-agent.ts"),
+  large: () => import("./studies/large.ts"),
+  soak: () => import("./studies/soak.ts"),
+};
+
+async function runTable(rig: Rig, table: Table, options: Options): Promise<{ grid: Grid; text: string }> {
+  const { rows = /^/, only = /^/, runs } = options;
+  const contenders = (await table.contenders(rig)).filter(({ name }) => only.test(name));
+  const grid: Grid = {};
+  for (const [label, scenario] of Object.entries(table.rows).filter(([label]) => rows.test(label))) {
+    for (const contender of contenders) {
+      if (!canRun(scenario, contender)) continue;
+      const result = await measure(scenario, contender, { proxy: rig.proxy, profile: table.profile, runs });
+      grid[label] = { ...grid[label], [contender.name]: result };
+      console.error(`${label}: ${contender.name}: ${timeCell(result)}; ${trafficCell(result)}`);
+    }
+  }
+  const names = contenders.map(({ name }) => name);
+  const views = [
+    gridOf(grid, names, "ms (round trips)", timeCell),
+    gridOf(grid, names, "Requests, bytes", trafficCell),
+  ];
+  return { grid, text: views.join("\n\n") };
+}
+
+/** Runs the parts in order, and prints each as it ends. A wrong result ends the run. */
+export async function report(parts: readonly string[], options: Options): Promise<void> {
+  // npm runs a script in the package's folder.
+  if (options.data) useEntriesIn(resolve(process.env.INIT_CWD ?? "", options.data));
+  const memory = Math.round(totalmem() / 2 ** 30);
+  console.log(`${cpus().length} × ${cpus()[0]?.model}, ${memory} GiB, ${process.platform}, Node ${process.version}`);
+  const rig = await startRig();
+  const grids: Record<string, Grid> = {
+    "worker-cpu": () => import("./studies/worker-cpu.ts"),
+    bundles: () => import("./studies/bundles.ts"),
+    cost: () => import("./studies/cost.ts"),
+    "deep-agent": () => import("./studies/deep-agent.ts"),
+    large: () => import("./studies/large.ts"),
+    soak: () => import("./studies/soak.ts"),
+  };
+  try {
+    for (const part of parts) {
+      const table = (TABLES as Record<string, Table>)[part];
+      const { grid = {}, text } = table
+        ? await runTable(rig, table, options)
+        : { text: await (await STUDIES[part]?.())?.study(rig) };
+      grids[part] = grid;
+      console.log(`\n### ${part}\n\n${text}`);
+    }
+    const targets = targetsIn(grids);
+    if (targets) console.log(`\n### targets\n\n${targets}`);
+  } finally {
+    await rig.stop();
+  }
+}

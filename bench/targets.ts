@@ -1,0 +1,64 @@
+import { figure, type Grid, markdown } from "./markdown.ts";
+
+const OURS = "Haversack";
+const PEERS = ["Strands", "Mastra"];
+const PER_APPEND = "Object per append";
+const WHOLE_OBJECT = [...PEERS, "One object, If-Match"];
+const BARE = "Bare calls";
+
+/** The least of one figure among contenders in one row. NaN if one of them was not run. */
+type Best = (row: string, names?: string[], field?: "ms" | "up" | "depth" | "requests" | "refused") => number;
+
+/** A claim, the table that it is read from, its bound, and its figure. */
+type Target = [claim: string, table: string, bound: `${"≥" | "≤"} ${number}`, figure: (best: Best) => number];
+
+const lead = (row: string, rivals: string[]) => (best: Best) => best(row, rivals) / best(row);
+const lag = (row: string, floor: string) => (best: Best) => best(row) / best(row, [floor]);
+const ratio = (row: string, other: string) => (best: Best) => best(row) / best(other);
+const seconds =
+  (row: string, name = OURS) =>
+  (best: Best) =>
+    best(row, [name]) / 1000;
+
+// biome-ignore format: a target to a line
+const TARGETS: Target[] = [
+  ["Turn at 1,000, warm: times faster than the peers", "history", "≥ 2", lead("Turn at 1,000, warm", PEERS)],
+  ["Turn at 10,000, warm: times faster than the peers", "history", "≥ 5", lead("Turn at 10,000, warm", PEERS)],
+  ["Turn at 10,000, cold: times faster than peers and baselines", "history", "≥ 2.5", lead("Turn at 10,000, cold", [...WHOLE_OBJECT, PER_APPEND])],
+  ["Turn of 50, cold: times faster than the whole-object stores", "history", "≥ 6", lead("Turn of 50 at 10,000, cold", WHOLE_OBJECT)],
+  ["Turn of 50, cold: times faster than an object per append", "history", "≥ 3", lead("Turn of 50 at 10,000, cold", [PER_APPEND])],
+  ["8 × 25, one instance: times faster than those with one order", "history", "≥ 8", lead("8 × 25, one instance", WHOLE_OBJECT)],
+  ["8 × 25, one instance: seconds", "history", "≤ 1", seconds("8 × 25, one instance")],
+  ["8 × 25, one Worker: seconds", "history", "≤ 1.5", seconds("8 × 25, one instance", "via Worker")],
+  ["8 × 25, one Node server: seconds", "history", "≤ 1.5", seconds("8 × 25, one instance", "via Node server")],
+  ["8 × 25, eight instances: seconds", "history", "≤ 10", seconds("8 × 25, eight instances")],
+  ["1,000 appends: times fewer bytes uploaded than the whole-object stores", "history", "≥ 16", (best) => best("1,000 appends", WHOLE_OBJECT, "up") / best("1,000 appends", [OURS], "up")],
+  ["Warm append: times a bare PUT", "history", "≤ 1.15", lag("Append at 1,000, warm", PER_APPEND)],
+  ["Read: times a bare GET", "files", "≤ 1.15", lag("Read 4 KB", BARE)],
+  ["Stat: times a bare HEAD", "files", "≤ 1.15", lag("Stat", BARE)],
+  ["List: times a bare LIST", "files", "≤ 1.15", lag("List 100", BARE)],
+  ["Edit: times a bare GET and PUT", "files", "≤ 1.15", lag("Edit 4 KB", BARE)],
+  ["Search 1,000 again: times faster than peers and fetching 50 at a time", "files", "≥ 10", lead("Search 1,000 again", [...PEERS, BARE])],
+  ["Search 1,000 again: round trips", "files", "≤ 3", (best) => best("Search 1,000 again", [OURS], "depth")],
+  ["Search 1,000 again: requests", "files", "≤ 12", (best) => best("Search 1,000 again", [OURS], "requests")],
+  ["Search 10,000 again: times that of 1,000", "scale", "≤ 10", ratio("Search 10,000 files again", "Search 1,000 files again")],
+  ["100 files in one call: times faster than one by one", "scale", "≥ 5", ratio("Write 100 files one by one", "Write 100 files in one call")],
+  ["Last 50 of 100,000: times that of 1,000", "scale", "≤ 1.1", ratio("Last 50 of 100,000, cold", "Last 50 of 1,000, cold")],
+  ["Newest of 10,000 sessions, cold: times that of 100", "scale", "≤ 1.1", ratio("Newest 50 of 10,000 sessions, cold", "Newest 50 of 100 sessions, cold")],
+  ["Newest of 10,000 sessions, warm: times that of 100", "scale", "≤ 1.1", ratio("Newest 50 of 10,000 sessions, warm", "Newest 50 of 100 sessions, warm")],
+  ["Appends back to back: writes that meet R2's limit on a key", "r2", "≤ 0", (best) => best("20 appends, back to back", [OURS], "refused")],
+  ["Latest checkpoint after 1,000 steps: times that after 10", "checkpoints", "≤ 1.1", (best) => best("Latest checkpoint after 1,000 steps, cold", ["LangGraph"]) / best("Latest checkpoint after 10 steps, cold", ["LangGraph"])],
+];
+
+/** The targets whose rows were run. */
+export function targetsIn(grids: Record<string, Grid>): string | undefined {
+  const rows = TARGETS.flatMap(([claim, table, bound, figureOf]) => {
+    const best: Best = (row, names = [OURS], field = "ms") =>
+      Math.min(...names.map((name) => grids[table]?.[row]?.[name]?.[field] ?? Number.NaN));
+    const [value, limit] = [figureOf(best), Number(bound.slice(2))];
+    const met = bound.startsWith("≥") ? value >= limit : value <= limit;
+    const shown = figure(value, Number.isInteger(value) ? 0 : 2);
+    return Number.isNaN(value) ? [] : [[claim, bound, shown, met ? "met" : "**missed**"]];
+  });
+  return rows.length ? markdown(["Target", "Bound", "Figure", ""], rows) : undefined;
+}
