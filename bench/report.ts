@@ -51,14 +51,7 @@ export async function report(parts: readonly string[], options: Options): Promis
   const memory = Math.round(totalmem() / 2 ** 30);
   console.log(`${cpus().length} × ${cpus()[0]?.model}, ${memory} GiB, ${process.platform}, Node ${process.version}`);
   const rig = await startRig();
-  const grids: Record<string, Grid> = {
-    "worker-cpu": () => import("./studies/worker-cpu.ts"),
-    bundles: () => import("./studies/bundles.ts"),
-    cost: () => import("./studies/cost.ts"),
-    "deep-agent": () => import("./studies/deep-agent.ts"),
-    large: () => import("./studies/large.ts"),
-    soak: () => import("./studies/soak.ts"),
-  };
+  const grids: Record<string, Grid> = {};
   try {
     for (const part of parts) {
       const table = (TABLES as Record<string, Table>)[part];
