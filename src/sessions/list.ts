@@ -23,9 +23,10 @@ export interface Listed {
 async function standsIn(session: SessionFolder, record: ActiveRecord, key: string): Promise<boolean> {
   const index = record.catalog.indexOf(key);
   if (index <= 0) return index === 0;
-  const newer = await Promise.all(record.catalog.slice(0, index).map((other) => session.catalog.head(other)));
+  // One by one, oldest first: a key is removed only after a newer one is written, so both cannot be missed.
+  for (const newer of record.catalog.slice(0, index).reverse()) if (await session.catalog.head(newer)) return false;
   // A touch since the record was read would have removed them too.
-  return newer.every((object) => object === null) && (await readRecord(session)).record?.nonce === record.nonce;
+  return (await readRecord(session)).record?.nonce === record.nonce;
 }
 
 /**
