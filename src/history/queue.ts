@@ -2,7 +2,7 @@ import { DEADLINE_MS } from "../bucket/backoff.ts";
 import type { Clock } from "../bucket/clock.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { Commit } from "../contract/history.ts";
-import type { Change } from "./change.ts";
+import { type Change, NO_CHANGE } from "./change.ts";
 import { commitAll, type NamedLog } from "./commit.ts";
 
 const MAX_BATCH = 64;
@@ -95,7 +95,10 @@ async function takeTurn(log: NamedLog, lane: Lane, waiter: Waiter): Promise<void
 /** Commits one change. Appends that meet in this instance share a PUT, each with its own answer. */
 export async function submit(log: NamedLog, change: Change): Promise<Commit> {
   const lane = laneOf(log);
-  const waiter: Waiter = { change, wake: () => {} };
+  // Once the caller is told to repeat the write, a commit that is still trying must not store it as well.
+  let abandoned = false;
+  const plan: Change["plan"] = (head) => (abandoned ? NO_CHANGE : change.plan(head));
+  const waiter: Waiter = { change: { ...change, plan }, wake: () => {} };
   lane.waiting.push(waiter);
   if (lane.waiting.length === lane.crowd.size) lane.leader?.waiter.wake();
 
@@ -104,6 +107,7 @@ export async function submit(log: NamedLog, change: Change): Promise<Commit> {
   log.runtime.defer(turn);
   await turn;
   if (!waiter.result) {
+    abandoned = true;
     const message = "The write was handed to a commit that never answered. Read before repeating it.";
     throw new HaversackError("outcome_unknown", message, { repeatable: change.identity?.list === "keyed" });
   }
