@@ -63,7 +63,10 @@ export function checkTidy({ witness, operations }: World) {
     const deletes = states.slice(1).filter(({ incarnation }) => !incarnation);
     const raced = operations
       .filter(({ target, rule }) => target === prefix && rule)
-      .flatMap(({ attempts }) => attempts)
+      // An erasure clears its flag after it has answered.
+      .flatMap(({ attempts, request }) =>
+        attempts.map(({ from, until }) => ({ from, until: request.erase ? Infinity : until })),
+      )
       .filter((attempt) => deletes.some(({ from }) => covers(attempt, from)));
     const needed = witness.head(prefix)?.keys ?? [`${prefix}head.jsonl`];
     for (const { key, from } of witness.current.values()) {

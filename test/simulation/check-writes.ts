@@ -64,8 +64,7 @@ function checkWrite(world: World, past: Past, write: Operation) {
   const own = effects.filter((effect) => effect.writes.length === 1 && !wasSwallowed(world, write, effect));
   // The first attempt gives no age, so if a delete comes while it runs, it cannot know that a repeat got there first.
   const [first, repeat] = write.attempts;
-  const running = { from: first?.from, until: first?.message?.includes("never answered") ? Infinity : first?.until };
-  const lives = repeat && past.deletes.some((tick) => covers(running, tick)) ? 2 : 1;
+  const lives = repeat && past.deletes.some((tick) => covers(first, tick)) ? 2 : 1;
   assert(own.length <= lives, `${name} was stored ${own.length} times.`);
   assert(new Set(effects.map(({ log }) => log.incarnation)).size === effects.length, `${name} is twice in one log.`);
 

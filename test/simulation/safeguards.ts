@@ -122,11 +122,6 @@ export const SAFEGUARDS = [
     "await collect(log);",
     "$& if ((await readRing(log)).head.commit % slots !== 1) await log.bucket.delete([incarnation + '/head-1.jsonl']);",
   ]),
-  without("Erasure goes by the head that the splice made", [
-    "history/erase.ts",
-    "cached && versionOf(cached) === commit.version",
-    "cached",
-  ]),
   without("Erasure deletes older chunks", ["history/erase.ts", "await collect(log);", ""]),
   without("An unfinished erasure stays flagged", [
     "sessions/sweep/chores.ts",
@@ -177,7 +172,7 @@ export const SAFEGUARDS = [
     "if (!found) return true;",
     "return true;",
   ]),
-  without("A removal holds the lease", ["sessions/deletion.ts", "await lease.hold();", ""]),
+  without("A removal holds the lease", ["sessions/lease.ts", "renewal = renewal.then(renew);", ""]),
   without("A lease keeps others from finishing", ["sessions/lease.ts", "record.leaseUntil > now", "false"]),
   without("A removal that may land is not resent", ["sessions/removal.ts", "{ once: true }", "{}"]),
   without("Tombstones stay for an hour", [

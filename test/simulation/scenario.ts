@@ -29,14 +29,14 @@ const WEAK_SPOTS = [
 const GAPS = [0, 0, 11 * SECOND, 11 * MINUTE, 1.1 * HOUR];
 
 /** Each seed leaves most calls and faults out and leans hard on the rest: rare races show up far sooner that way. */
-export function scenarioOf(random: Random) {
+function mixOf(random: Random) {
   const { between, chance, pick } = random;
   const brokenClocks = chance(0.08);
   const churn = !brokenClocks && chance(0.3);
   const kinds = churn ? CHURN : [...LOG_CALLS, ...SESSION_CALLS, ...(brokenClocks ? [] : TIMED_CALLS)];
   const calls = kinds.flatMap((kind) => Array<CallKind>(pick([0, 0, 1, 1, 3])).fill(kind));
   const faults = FAULTS.filter(() => chance(0.6));
-  const stallMs = pick([300, 300, 3 * SECOND, 45 * SECOND]);
+  const stallMs = pick([300, 300, 3 * SECOND, 60 * SECOND]);
   const faultless = chance(0.2);
   return {
     ring: pick([1, 2, 3, 6]),
@@ -51,14 +51,14 @@ export function scenarioOf(random: Random) {
     stallMs,
     weakSpots: WEAK_SPOTS.filter(() => chance(0.2)),
     replicas: between(2, 4),
-    callers: between(3, 7),
+    callers: between(churn ? 2 : 3, churn ? 4 : 7),
     sessions: pick([["a"], ["a"], ["a", "b"]]),
-    logs: pick([["main"], ["main"], ["main", "side"]]),
+    logs: chance(churn ? 0.6 : 0.3) ? ["main", "side"] : ["main"],
     calls: ["append", churn ? "deleteSession" : "append", ...calls] satisfies CallKind[],
     /** Whether the session is deleted as each round ends, so that the next one meets its tombstones and their purge. */
     churn,
     gaps: Array.from({ length: between(1, 4) }, () => pick(churn ? [0, 1.1 * HOUR] : GAPS)),
-    callsPerRound: between(2, 4),
+    callsPerRound: between(2, churn ? 7 : 4),
     thinkMs: pick([0, 100, 2 * SECOND, stallMs]),
     largeRate: pick([0, 0, 0, 0.2, 0.5]),
     keyedRate: brokenClocks ? 0 : pick([0, 0.5, 1]),
@@ -66,4 +66,49 @@ export function scenarioOf(random: Random) {
     flood: !brokenClocks && chance(0.08),
     idleSeconds: pick([undefined, undefined, 60]),
   };
+}
+
+const STEADY = {
+  brokenClocks: false,
+  ignoresConditions: false,
+  throttlesKeys: false,
+  flood: false,
+  largeRate: 0,
+  sessions: ["a"],
+  stallRate: 0,
+  stallMs: 3 * SECOND,
+};
+
+/** Corners that a free mix reaches too seldom. Each fixes part of the scenario; the order of events stays open. */
+const CORNERS: Partial<ReturnType<typeof mixOf>>[] = [
+  // A log is created behind a delete's back.
+  {
+    churn: false,
+    calls: ["append", "merge", "read", "read", "deleteSession"],
+    logs: ["main", "side"],
+    gaps: [0],
+    callers: 4,
+    callsPerRound: 14,
+    thinkMs: 500,
+    replicas: 3,
+    stallMs: SECOND,
+    weakSpots: [/^put .*(head\.jsonl|session\.json)/],
+    faultRate: 0,
+    killRate: 0.02,
+  },
+  // The purge of a deleted session meets its next write.
+  {
+    churn: true,
+    calls: ["append"],
+    gaps: [0, 2 * HOUR, 2 * HOUR, 2 * HOUR, 2 * HOUR],
+    callers: 1,
+    callsPerRound: 1,
+    ifMatchCreates: true,
+    weakSpots: [/^put .*session\.json/],
+  },
+];
+
+export function scenarioOf(random: Random) {
+  const mix = mixOf(random);
+  return random.chance(0.1) ? { ...mix, ...STEADY, ...random.pick(CORNERS) } : mix;
 }

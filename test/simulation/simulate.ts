@@ -25,7 +25,8 @@ function round(world: World, flood: boolean) {
   const { random, scenario, time } = world;
   const callers = Array.from({ length: scenario.callers }, async (_, caller) => {
     for (let turn = 0; turn < scenario.callsPerRound; turn++) {
-      await time.wait(random.between(0, scenario.thinkMs));
+      // The first call sets off at once, neck and neck with a sweep.
+      await time.wait(caller + turn === 0 ? 0 : random.between(0, scenario.thinkMs));
       const calls = callsOf(world, random.chance(0.8) ? caller % scenario.replicas : undefined);
       await calls[flood && caller === 0 && turn === 1 ? "flood" : random.pick(scenario.calls)]();
     }
