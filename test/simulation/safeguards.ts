@@ -111,7 +111,11 @@ export const SAFEGUARDS = [
   ]),
   without("A splice raises the generation", ["history/draft.ts", "head.generation++;", ";"]),
   without("A splice closes the ids it removes", ["history/draft.ts", "if (plan.close?.count)", "if (false)"]),
-  without("A follower is told of a splice", ["history/version.ts", "later.generation === earlier.generation", "true"]),
+  without("A follower or a long read notices a splice", [
+    "history/version.ts",
+    "later.generation === earlier.generation",
+    "true",
+  ]),
   without("Erasure overwrites every other slot", [
     "history/erase.ts",
     "erasing.commit + slots - 1",
