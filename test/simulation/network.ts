@@ -15,8 +15,6 @@ const OUTAGE_MS = 4 * SECOND;
 
 const WEAK_RATE = 0.4;
 
-const NEVER = new Promise<never>(() => {});
-
 function applies(fault: (typeof FAULTS)[number], call: Call) {
   if (fault === "409") return call.mode !== undefined && call.mode.kind !== "overwrite";
   return call.writes || fault !== "late write";
@@ -77,7 +75,7 @@ export function network(world: World, replica: Replica): Bucket {
       if (random.chance(0.5)) exchange(call, send).catch(() => {});
       replica.kill();
     }
-    if (!replica.alive) return NEVER;
+    if (!replica.alive) return new Promise<never>(() => {});
     world.count("bucket calls");
     return exchange(call, send).finally(() => replica.clock.sleep(latency(call)));
   });
