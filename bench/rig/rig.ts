@@ -1,4 +1,5 @@
-import type { S3Options } from "../../src/bucket/s3.ts";
+import { type S3Options, s3Bucket } from "../../src/bucket/s3.ts";
+import { createStore } from "../../src/index.ts";
 import { startMinio } from "../../test/support/minio.ts";
 import { type ShapingProxy, startProxy } from "./proxy.ts";
 import { type Server, startNodeServer, startWorker } from "./servers.ts";
@@ -21,6 +22,11 @@ export interface Rig {
 
 export async function startRig(): Promise<Rig> {
   const { options: direct, stop } = await startMinio();
+  // The first write to a bucket probes it, once in its life.
+  await createStore({ bucket: s3Bucket(direct) })
+    .user({ tenant: "first", user: "first" })
+    .session("first")
+    .update({});
   const proxy = startProxy(direct.endpoint);
   const endpoints: string[] = [];
   while (endpoints.length < CLIENTS) endpoints.push(await proxy.admit());

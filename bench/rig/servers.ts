@@ -50,8 +50,8 @@ export async function startWorker(
 }
 
 /** `haversack serve`. */
-export async function startNodeServer(s3: S3Options): Promise<Server> {
-  const args = [CLI, "serve", "--port", "0", "--sweep-every", "0", "--json"];
+export async function startNodeServer(s3: S3Options, nodeOptions: string[] = []): Promise<Server> {
+  const args = [...nodeOptions, CLI, "serve", "--port", "0", "--sweep-every", "0", "--json"];
   const child = spawn(process.execPath, args, { env: variablesFor(s3), stdio: ["ignore", "pipe", "inherit"] });
   const exited = once(child, "exit");
   process.once("exit", () => child.kill("SIGKILL"));

@@ -21,7 +21,7 @@ async function checkEnd(contender: Able, log: Seeded): Promise<void> {
 
 /** A load, an append, or both, on a log of this length. */
 export const turn = (length: number, start: Start, { load, append = 0 }: Step): Scenario => ({
-  needs: [typeof load === "number" ? "last" : "load", append ? "append" : "load"],
+  needs: [typeof load === "number" ? "last" : "load", ...(append ? (["append"] as const) : [])],
   async run(contender, runs) {
     async function take(calls: Calls, log: Seeded, time: Time): Promise<void> {
       const added = entries(append);

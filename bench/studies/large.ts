@@ -58,7 +58,8 @@ export async function study(rig: Rig): Promise<string> {
   await watch("Download it, to the same hash", id, async ({ handles }) =>
     checkHash((await handles.session.files.read("large"))?.body, file),
   );
-  const jsonl = streamFrom(made(200, () => Buffer.from(toJsonl(entries(1000))), log));
+  const thousands = Array.from({ length: 200 }, () => Buffer.from(toJsonl(entries(1000))));
+  const jsonl = streamFrom(made(200, () => thousands.shift() as Buffer, log));
   await watch("Import 200,000 entries, 205 MB", id, ({ handles }) => handles.session.history().import(jsonl));
   await watch("Export them, to the same hash", id, async ({ handles }) =>
     checkHash((await handles.session.history().export()).body, log),

@@ -7,17 +7,19 @@ import { heapOf, inspect } from "../rig/inspector.ts";
 import { NEAR, UNSHAPED } from "../rig/profiles.ts";
 import type { Rig } from "../rig/rig.ts";
 import { memoryOf, startNodeServer, startWorker } from "../rig/servers.ts";
-import { median } from "../runner.ts";
 import { audit, type Ledger, loadSession, type Outcome } from "./soak-load.ts";
 
 const SECONDS = 300;
-const KILLED_AT_SECOND = 240;
+const SAMPLE_SECONDS = 30;
+const KILLED_AT_SECOND = 210;
 const SESSIONS_AT_ONCE = 4;
 const FAULTS = 0.03;
 
 /** A mixed load on a Worker and a Node server, on a bucket that fails, with the Node server killed under way. */
 export async function study(rig: Rig): Promise<string> {
-  const [worker, node] = [await startWorker(rig.through(0)), await startNodeServer(rig.through(1))];
+  const worker = await startWorker(rig.through(0));
+  // Without a bound, V8 lets garbage pile up on a machine with memory to spare.
+  const node = await startNodeServer(rig.through(1), ["--max-old-space-size=128"]);
   const inspector = await inspect(worker);
   // Like a load balancer, it goes on sending requests to a dead replica for a while.
   let replicas = [worker.url, node.url];
@@ -30,18 +32,27 @@ export async function study(rig: Rig): Promise<string> {
   async function load(): Promise<void> {
     while (Date.now() < until) ledgers.push(await loadSession(() => clientOf(worker, balanced), until));
   }
-  const memory = { "Worker's isolate": [], "Worker's process": [], "Node server": [] } as Record<string, number[]>;
+  const memory: string[][] = [];
+  const untilSecond = (second: number): Promise<void> =>
+    sleep(Math.max(0, until - (SECONDS - second) * 1000 - Date.now()));
   async function watch(): Promise<void> {
-    for (let second = 1; second <= SECONDS; second++) {
-      await sleep(Math.max(0, until - (SECONDS - second) * 1000 - Date.now()));
-      memory["Worker's isolate"]?.push(await heapOf(inspector));
-      memory["Worker's process"]?.push(await memoryOf(worker));
-      if (second <= KILLED_AT_SECOND) memory["Node server"]?.push(await memoryOf(node));
-      if (second === KILLED_AT_SECOND) await node.kill();
-      if (second === KILLED_AT_SECOND + 5) replicas = [worker.url];
+    for (let second = SAMPLE_SECONDS; second <= SECONDS; second += SAMPLE_SECONDS) {
+      await untilSecond(second);
+      const processes = [await memoryOf(worker), ...(second <= KILLED_AT_SECOND ? [await memoryOf(node)] : [])];
+      // A snapshot collects the garbage first; workerd never answers a request to do only that.
+      await inspector("HeapProfiler.takeHeapSnapshot");
+      const [live = "", own = "", other = "killed"] = [await heapOf(inspector), ...processes].map((mib) => figure(mib));
+      memory.push([String(second), live, own, other]);
+      console.error(memory.at(-1)?.join(": "));
     }
   }
-  await Promise.all([watch(), ...Array.from({ length: SESSIONS_AT_ONCE }, load)]);
+  async function kill(): Promise<void> {
+    await untilSecond(KILLED_AT_SECOND + 5);
+    await node.kill();
+    await sleep(5000);
+    replicas = [worker.url];
+  }
+  await Promise.all([watch(), kill(), ...Array.from({ length: SESSIONS_AT_ONCE }, load)]);
   const traffic = await rig.proxy.shape(UNSHAPED);
   await worker.kill();
   for (const ledger of ledgers) await audit(createStore({ bucket: s3Bucket(rig.direct) }), ledger);
@@ -58,13 +69,6 @@ export async function study(rig: Rig): Promise<string> {
     ["Writes answered `outcome_unknown`: none found twice", writes("unknown")],
     ["Reads answered; failed", `${total(({ reads }) => reads.answered)}; ${total(({ reads }) => reads.failed)}`],
   ];
-  const minutes = Array.from({ length: SECONDS / 60 }, (_, minute) => minute);
-  const byMinute = Object.entries(memory).map(([name, samples]) => [
-    name,
-    ...minutes
-      .map((minute) => samples.slice(60 * minute, 60 * minute + 60))
-      .map((some) => (some.length ? figure(median(some)) : "killed")),
-  ]);
-  const head = ["Median MiB in minute", ...minutes.map((minute) => String(minute + 1))];
-  return `${markdown(["Soak", "Count"], counts)}\n\n${markdown(head, byMinute)}`;
+  const head = ["MiB at second", "Worker's isolate, after a collection", "Worker's process", "Node server's process"];
+  return `${markdown(["Soak", "Count"], counts)}\n\n${markdown(head, memory)}`;
 }
