@@ -57,8 +57,11 @@ export function checkRemovals(world: World, pasts: Past[]) {
 }
 
 /** Where no call fails and no replica dies, writers clear up after themselves. Only a dropped import needs the sweep. */
-export function checkTidy({ witness, operations }: World) {
+export function checkTidy({ witness, operations, scenario }: World) {
+  // Delays alone can make a delete lose its lease. It then says that it is unfinished.
+  const unfinished = scenario.sessions.filter((session) => witness.record(session).at(-1).status === "deleting");
   for (const [prefix, states] of witness.logs) {
+    if (unfinished.some((session) => prefix.startsWith(sessionPrefix(session)))) continue;
     // A writer that read the anchor just before a delete takes its slot, landing just after, for a good one.
     const deletes = states.slice(1).filter(({ incarnation }) => !incarnation);
     const raced = operations
