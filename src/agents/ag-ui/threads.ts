@@ -1,4 +1,5 @@
 import { type AGUIEvent, enforceOutgoingInput, type RunAgentInput } from "@ag-ui/client";
+import { toBytes } from "../../contract/bytes.ts";
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
 import type { RunsOptions } from "../runs/context.ts";
@@ -25,11 +26,12 @@ export interface Threads {
 type Serve = (run: Run, input: RunAgentInput) => Promise<ReadableStream<AGUIEvent>>;
 
 function eventStream(events: ReadableStream<AGUIEvent>): Response {
-  const frames = new TransformStream<AGUIEvent, string>({
-    transform: (event, out) => out.enqueue(`data: ${JSON.stringify(event)}\n\n`),
+  // Node's TextEncoderStream goes character by character, which takes a second for a long thread's snapshot.
+  const frames = new TransformStream<AGUIEvent, Uint8Array>({
+    transform: (event, out) => out.enqueue(toBytes(`data: ${JSON.stringify(event)}\n\n`)),
   });
   const headers = { "Content-Type": "text/event-stream", "Cache-Control": "no-store", "X-Accel-Buffering": "no" };
-  return new Response(events.pipeThrough(frames).pipeThrough(new TextEncoderStream()), { headers });
+  return new Response(events.pipeThrough(frames), { headers });
 }
 
 /** Serves any AG-UI agent from any replica, with threads that reload. */
