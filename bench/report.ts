@@ -4,7 +4,7 @@ import { useEntriesIn } from "./inputs.ts";
 import { type Grid, gridOf, timeCell, trafficCell } from "./markdown.ts";
 import { type Rig, startRig } from "./rig/rig.ts";
 import { canRun, measure } from "./runner.ts";
-import { TABLES, type Table } from "./tables.ts";
+import { TABLES, type Table, WARM_UP } from "./tables.ts";
 import { targetsIn } from "./targets.ts";
 
 interface Options {
@@ -27,6 +27,10 @@ const STUDIES: Record<string, () => Promise<{ study(rig: Rig): Promise<string> }
 async function runTable(rig: Rig, table: Table, options: Options): Promise<{ grid: Grid; text: string }> {
   const { rows = /^/, only = /^/, runs } = options;
   const contenders = (await table.contenders(rig)).filter(({ name }) => only.test(name));
+  for (const contender of contenders) {
+    if (canRun(WARM_UP, contender))
+      await measure(WARM_UP, contender, { proxy: rig.proxy, profile: table.profile, runs });
+  }
   const grid: Grid = {};
   for (const [label, scenario] of Object.entries(table.rows).filter(([label]) => rows.test(label))) {
     for (const contender of contenders) {

@@ -3,10 +3,10 @@ import { deferredWork } from "./rig/deferred.ts";
 import { type Profile, UNSHAPED } from "./rig/profiles.ts";
 import type { ShapingProxy, Traffic } from "./rig/proxy.ts";
 
-/** Quick rows get more runs than were asked for, and slow ones fewer. */
+/** Where a run takes less than `QUICK_MS` there are more than were asked for, and over `SLOW_MS` fewer. */
+const QUICK_MS = 300;
+const SLOW_MS = 2_000;
 const MOST_RUNS = 25;
-const QUICK_MS = 1_500;
-const SLOW_MS = 10_000;
 
 /** Times one piece of work under the profile. All that a scenario does outside it is unshaped and uncounted. */
 export type Time = <T>(work: () => Promise<T>) => Promise<T>;
@@ -72,8 +72,9 @@ export async function measure(
 
   function* repeat(): Generator<Time> {
     const started = performance.now();
-    const isShort = (): boolean => samples.length < runs && samples.reduce((sum, { ms }) => sum + ms, 0) < SLOW_MS;
-    const isQuick = (): boolean => samples.length < MOST_RUNS && performance.now() - started < QUICK_MS;
+    const isShort = (): boolean =>
+      samples.length < runs && samples.reduce((sum, { ms }) => sum + ms, 0) < runs * SLOW_MS;
+    const isQuick = (): boolean => samples.length < MOST_RUNS && performance.now() - started < runs * QUICK_MS;
     do yield time;
     while (!scenario.untimed && (isShort() || isQuick()));
   }

@@ -61,6 +61,9 @@ function features(size: number): Table["rows"] {
 
 const SMALL_AND_LARGE = { ...features(100), ...features(10_000) };
 
+/** Run once on each contender before a table, so that the first row does not pay for compiling its code. */
+export const WARM_UP = history.appends(100, true);
+
 export const TABLES = {
   history: {
     profile: NEAR,

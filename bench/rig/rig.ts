@@ -22,15 +22,15 @@ export interface Rig {
 
 export async function startRig(): Promise<Rig> {
   const { options: direct, stop } = await startMinio();
-  // The first write to a bucket probes it, once in its life.
-  await createStore({ bucket: s3Bucket(direct) })
-    .user({ tenant: "first", user: "first" })
-    .session("first")
-    .update({});
   const proxy = startProxy(direct.endpoint);
   const endpoints: string[] = [];
   while (endpoints.length < CLIENTS) endpoints.push(await proxy.admit());
   const through = (instance: number): S3 => ({ ...direct, endpoint: endpoints[instance % CLIENTS] ?? "" });
+  // The first write through an endpoint probes the store, once in its life.
+  for (const endpoint of endpoints) {
+    const store = createStore({ bucket: s3Bucket({ ...direct, endpoint }) });
+    await store.user({ tenant: "first", user: "first" }).session("first").update({});
+  }
   const [worker, node] = [await startWorker(through(0)), await startNodeServer(through(0))];
   return { proxy, direct, through, worker, node, stop: () => Promise.all([worker.kill(), node.kill(), stop()]) };
 }
