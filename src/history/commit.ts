@@ -8,6 +8,7 @@ import { advance } from "./advance.ts";
 import type { Block } from "./block.ts";
 import type { Chunk } from "./chunk.ts";
 import { type Draft, draftCommit, type Job, type Verdict } from "./draft.ts";
+import { giveWay, noteTurn } from "./fairness.ts";
 import { fenceCommit, fenceRepeat } from "./fencing.ts";
 import type { LogFolder } from "./folder.ts";
 import { type Head, isLive } from "./head.ts";
@@ -64,11 +65,17 @@ class Committer {
     const log = this.#log;
     const backoff = startBackoff(log.runtime.clock);
     const cached = cachedRing(log);
-    const warm = cached !== undefined && isLive(cached.head);
+    const gaveWay = await giveWay(log);
+    const warm = !gaveWay && cached !== undefined && isLive(cached.head);
     let [ring, pass] = warm ? [cached, await log.fence.enter(true)] : await this.#look();
+    let queuedAt = gaveWay ? cached?.head.commit : undefined;
     for (let checked = !warm; ; checked = true) {
+      if (checked) queuedAt ??= ring.head.commit;
       const result = await this.#attempt(ring, pass, checked);
-      if (Array.isArray(result)) return result;
+      if (Array.isArray(result)) {
+        noteTurn(log, ring.head.commit - (queuedAt ?? ring.head.commit));
+        return result;
+      }
       // Losing from a cached head says that it was old, not that the log is busy.
       const retryAtOnce = result.outcome === "won" || (result.outcome === "lost" && !checked);
       if (!retryAtOnce && !(await backoff.pause())) {
