@@ -66,7 +66,7 @@ export const writers = (count: number, each: number, instances: "one" | "own"): 
           const started = performance.now();
           await calls.append([added]).then(
             () => acknowledged.push(added),
-            () => {},
+            (error) => console.error(`An append failed: ${error}`),
           );
           worst.wait = Math.max(worst.wait, performance.now() - started);
         }
