@@ -15,7 +15,7 @@ const program = new Command("npm run bench --")
   .option("--rows <pattern>", "only the rows of a table that match", (pattern) => new RegExp(pattern, "i"))
   .option("--only <pattern>", "only the contenders that match", (pattern) => new RegExp(pattern, "i"))
   .option("--data <folder>", "take the entries from this folder's JSONL files")
-  .option("--runs <count>", "runs for each median", positive, 5)
+  .option("--runs <count>", "runs for each median", positive, 3)
   .parse();
 
 const asked: string[] = program.processedArgs[0];

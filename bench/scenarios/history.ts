@@ -94,7 +94,7 @@ export const writers = (count: number, each: number, instances: "one" | "own"): 
 
 /** One writer makes single appends, back to back, to a log that it has just written to. */
 export const appends = (count: number, untimed = false): Scenario => ({
-  needs: ["append"],
+  needs: ["load", "append"],
   untimed,
   async run(contender, runs) {
     for (const time of runs) {
