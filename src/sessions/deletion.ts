@@ -13,6 +13,8 @@ import { removeObjects } from "./removal.ts";
 const STEP_PAGES = 16;
 const STEP_LOGS = 200;
 
+const LEASE_CHECK_MS = 5_000;
+
 const isAnchor = (key: string): boolean => logOfKey(key)?.rest === ANCHOR;
 
 /** Removes a session's contents under a lease, leaving a tombstone for each log. */
@@ -72,7 +74,16 @@ class Wipe {
 
 async function removeKeys(session: SessionFolder, lease: Lease, keys: readonly string[]): Promise<void> {
   await lease.hold();
-  await removeObjects(session.bucket, keys);
+  const ended = new AbortController();
+  const removal = removeObjects(session.bucket, keys).finally(() => ended.abort());
+  // A bulk DELETE can outlast the lease's margin, so the lease is kept up for as long as it runs.
+  async function keepLease(): Promise<void> {
+    while (!ended.signal.aborted) {
+      await session.runtime.clock.sleep(LEASE_CHECK_MS, ended.signal);
+      if (!ended.signal.aborted) await lease.hold();
+    }
+  }
+  await Promise.all([removal, keepLease()]);
 }
 
 async function wipe(session: SessionFolder, lease: Lease): Promise<boolean> {
