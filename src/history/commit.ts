@@ -71,9 +71,10 @@ class Committer {
     let queuedAt = gaveWay ? cached?.head.commit : undefined;
     for (let checked = !warm; ; checked = true) {
       if (checked) queuedAt ??= ring.head.commit;
+      const began = log.runtime.clock.now();
       const result = await this.#attempt(ring, pass, checked);
       if (Array.isArray(result)) {
-        noteTurn(log, ring.head.commit - (queuedAt ?? ring.head.commit));
+        noteTurn(log, ring.head.commit - (queuedAt ?? ring.head.commit), began);
         return result;
       }
       // Losing from a cached head says that it was old, not that the log is busy.

@@ -1,18 +1,20 @@
 import type { Shelf } from "../bucket/cache.ts";
 import type { LogFolder } from "./folder.ts";
 
-/** About what one commit takes on a store that throttles keys. */
-const COMMIT_MS = 400;
+/** A rival's turn is a read and then a commit, and this is about how many commits long that is. */
+const TURN_LENGTH = 1.6;
+const LONGEST_TURN_MS = 400;
 const MOST_TURNS = 5;
 
 /** A writer that returns sooner than this has not paused by itself. */
 const BACK_TO_BACK_MS = 50;
 
-/** How many commits of others went ahead of this instance's last one, and when that ended. */
-const turns = (log: LogFolder): Shelf<{ ahead: number; at: number }> => log.runtime.cache.shelf("turns");
+/** This instance's last commit: how many of others went ahead of it, how long it took, and when it ended. */
+const turns = (log: LogFolder): Shelf<{ ahead: number; took: number; at: number }> => log.runtime.cache.shelf("turns");
 
-export function noteTurn(log: LogFolder, ahead: number): void {
-  if (log.bucket.throttlesKeys) turns(log).set(log.bucket.identity, { ahead, at: log.runtime.clock.now() });
+export function noteTurn(log: LogFolder, ahead: number, began: number): void {
+  const at = log.runtime.clock.now();
+  if (log.bucket.throttlesKeys) turns(log).set(log.bucket.identity, { ahead, took: at - began, at });
 }
 
 /**
@@ -23,6 +25,7 @@ export async function giveWay(log: LogFolder): Promise<boolean> {
   const { clock } = log.runtime;
   const last = turns(log).get(log.bucket.identity);
   if (!last || last.ahead <= 0 || Math.abs(clock.now() - last.at) > BACK_TO_BACK_MS) return false;
-  await clock.sleep(Math.min(last.ahead, MOST_TURNS) * COMMIT_MS * (1 + clock.random() / 2));
+  const turn = Math.min(Math.max(last.took, 0) * TURN_LENGTH, LONGEST_TURN_MS);
+  await clock.sleep(Math.min(last.ahead, MOST_TURNS) * turn * (1 + clock.random() / 2));
   return true;
 }
