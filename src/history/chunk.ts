@@ -51,6 +51,8 @@ const cached = (folder: LogFolder): Shelf<Uint8Array> => folder.runtime.cache.sh
 export async function writeChunk(folder: LogFolder, chunk: Chunk, { bytes }: Block): Promise<void> {
   // The name is unique, so a plain PUT is safe, and the retry wrapper may resend it.
   await folder.bucket.put(chunk.key, bytes, OVERWRITE, { contentType: "application/x-ndjson" });
+  // A long import would only push everything else out of the cache.
+  if (chunk.commit === undefined) return;
   const own = bytes.length === bytes.buffer.byteLength ? bytes : bytes.slice();
   cached(folder).set(folder.bucket.identity + chunk.key, own, chunk.size);
 }
