@@ -10,8 +10,8 @@ import type { Clock } from "./clock.ts";
 import { probe, type Verdict } from "./probe.ts";
 import { RETRY_MS } from "./retry.ts";
 
-export const FORMAT_KEY = "haversack.json";
-export const FORMAT_VERSION = 1;
+const FORMAT_KEY = "haversack.json";
+const FORMAT_VERSION = 1;
 
 /** One bucket may be reached by several addresses, each of which is probed. */
 const MAX_PROBES = 16;

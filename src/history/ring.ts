@@ -9,7 +9,7 @@ export const ANCHOR = "head.jsonl";
 export const slotKey = (incarnation: string, slot: number): string =>
   slot === 0 ? ANCHOR : `${incarnation}/head-${slot}.jsonl`;
 
-export const nextSlot = (head: Head): number => (head.commit + 1) % head.slots;
+const nextSlot = (head: Head): number => (head.commit + 1) % head.slots;
 
 /** The newest head, and the ETag last seen in each slot. */
 export interface Ring {

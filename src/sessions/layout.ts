@@ -6,7 +6,7 @@ import type { Id } from "../contract/ids.ts";
 
 export const TENANTS = "tenants/";
 export const USERS = "users/";
-export const SESSIONS = "sessions/";
+const SESSIONS = "sessions/";
 export const RECENT = "recent/";
 export const WORKSPACES = "workspaces/";
 export const NOTES = "notes/";
