@@ -102,9 +102,9 @@ test("a 503 or a 429 is tried again, and other errors are thrown as the library 
 
 test("a wrong URL is an error, never a missing file or an empty history", async () => {
   const session = service().client({}, { url: "http://haversack.test/wrong" }).session("s");
-  for (const call of [session.files.stat("a"), session.info(), session.state("a").get(), session.history().read()]) {
-    await expect(call).rejects.toMatchObject({ code: "not_found", message: expect.stringContaining("No route") });
-  }
+  const calls = [session.files.stat("a"), session.info(), session.state("a").get(), session.history().read()];
+  const refusal = { code: "not_found", message: expect.stringContaining("No route") };
+  await Promise.all(calls.map((call) => expect(call).rejects.toMatchObject(refusal)));
 });
 
 test("a range is asked for past the browser's cache", async () => {
