@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { type Bytes, concat, piecesOf } from "../../src/contract/bytes.ts";
+import { type Bytes, gather, piecesOf } from "../../src/contract/bytes.ts";
 import { HaversackError, messageOf } from "../../src/contract/errors.ts";
 import { checkLimit, type Limits } from "../../src/contract/limits.ts";
 import { validate } from "./validate.ts";
@@ -43,9 +43,7 @@ export async function readBytes(request: Request, limits: Limits, limit: keyof L
   const { pieces } = bodyOf(request, (size) => {
     if (size > limits[limit] + ENVELOPE_BYTES) checkLimit(limits, limit, size, "The request's body");
   });
-  const held: Uint8Array[] = [];
-  for await (const piece of pieces) held.push(piece);
-  return concat(held);
+  return gather(pieces);
 }
 
 export function decodeBody(bytes: Uint8Array, code: "invalid_request" | "invalid_entry" = "invalid_request"): string {

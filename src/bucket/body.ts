@@ -1,4 +1,4 @@
-import { type Bytes, concat, piecesOf } from "../contract/bytes.ts";
+import { type Bytes, gather, piecesOf } from "../contract/bytes.ts";
 import { HaversackError, messageOf } from "../contract/errors.ts";
 import type { Body } from "./bucket.ts";
 
@@ -36,8 +36,4 @@ export async function* piecesOfBody(body: Body): AsyncGenerator<Uint8Array> {
 }
 
 /** A copy of the whole body. */
-export async function bytesOfBody(body: Body): Promise<Bytes> {
-  const pieces: Uint8Array[] = [];
-  for await (const piece of piecesOfBody(body)) pieces.push(piece);
-  return concat(pieces);
-}
+export const bytesOfBody = (body: Body): Promise<Bytes> => gather(piecesOfBody(body));

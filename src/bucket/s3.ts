@@ -12,6 +12,7 @@ import {
 import { toBytes } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { ByteRange } from "../contract/files.ts";
+import { rangeHeader } from "../contract/wire.ts";
 import { sizeOf } from "./body.ts";
 import type { Attributes, Bucket, StoredObject, WriteMode } from "./bucket.ts";
 import { intercept } from "./intercept.ts";
@@ -57,11 +58,6 @@ const quoted = (etag: string): string => `"${encodeURIComponent(etag).replace(/\
 function conditionOf(mode: WriteMode): { IfNoneMatch?: string; IfMatch?: string } {
   if (mode.kind === "overwrite") return {};
   return mode.kind === "create" ? { IfNoneMatch: "*" } : { IfMatch: quoted(mode.etag) };
-}
-
-function rangeHeader(range: ByteRange): string {
-  if ("suffix" in range) return `bytes=-${range.suffix}`;
-  return `bytes=${range.offset}-${range.length ? range.offset + range.length - 1 : ""}`;
 }
 
 const fieldsOf = ({ contentType, metadata }: Attributes = {}): object => ({

@@ -1,12 +1,7 @@
 import { concat, piecesOf, streamFrom, toText } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
-import type { ByteRange, FileContent } from "../contract/files.ts";
+import type { FileContent } from "../contract/files.ts";
 import { HEADER, versionIn } from "../contract/wire.ts";
-
-export function rangeHeader(range: ByteRange): string {
-  if ("suffix" in range) return `bytes=-${range.suffix}`;
-  return `bytes=${range.offset}-${range.length ? range.offset + range.length - 1 : ""}`;
-}
 
 /** The file in a response. A body that ends early is an error, never a shorter file. */
 export function fileIn({ headers, body }: Response, path: string): FileContent {

@@ -1,4 +1,4 @@
-import { concat, piecesOf, streamFrom, toBytes, toText } from "../contract/bytes.ts";
+import { gather, piecesOf, streamFrom, toBytes, toText } from "../contract/bytes.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
 import type { Commit, HistoryStream, RawLog, Window } from "../contract/history.ts";
 import { joinLines, NEWLINE, parseEntry, splitLines } from "../contract/jsonl.ts";
@@ -100,9 +100,7 @@ export function remoteLog(session: Transport, log: string): RawLog {
       for (let attempt = 1; ; attempt++) {
         const { body, length: _, ...page } = await exportWindow(window);
         try {
-          const pieces: Uint8Array[] = [];
-          for await (const piece of piecesOf(body)) pieces.push(piece);
-          return { entries: splitLines(toText(concat(pieces))), ...page };
+          return { entries: splitLines(toText(await gather(piecesOf(body)))), ...page };
         } catch (error) {
           if (attempt === 3 || !hasCode(error, "history_changed")) throw error;
         }

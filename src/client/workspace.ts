@@ -4,7 +4,8 @@ import { bytesToStore, checkRange, falseIfKept } from "../contract/file-rules.ts
 import type { Uploads, Workspace, WrittenFile } from "../contract/files.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
 import { upload } from "../contract/upload.ts";
-import { fileIn, rangeHeader } from "./download.ts";
+import { rangeHeader } from "../contract/wire.ts";
+import { fileIn } from "./download.ts";
 import { orNull, type Transport } from "./transport.ts";
 
 // Paths are parsed before they go into a URL, where fetch would resolve a `..` and reach another route.

@@ -50,3 +50,10 @@ export async function* piecesOf(content: Content): AsyncGenerator<Uint8Array> {
     await reader.cancel().catch(() => {});
   }
 }
+
+/** All the pieces as one copy. */
+export async function gather(pieces: AsyncIterable<Uint8Array>): Promise<Bytes> {
+  const held: Uint8Array[] = [];
+  for await (const piece of pieces) held.push(piece);
+  return concat(held);
+}

@@ -76,3 +76,12 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Haversa
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** `source` is what gives out the cursors that would do: "this search". */
+export const invalidCursor = (source: string): HaversackError =>
+  new HaversackError("invalid_cursor", `The cursor is not one that ${source} gave out.`);
+
+export function unsupportedFormat(object: string, format: number, known: number): HaversackError {
+  const message = `${object} has format ${format}, and this Haversack reads format ${known}. Upgrade it.`;
+  return new HaversackError("unsupported_format", message, { format });
+}

@@ -1,5 +1,6 @@
 import type { Precondition } from "./calls.ts";
 import { HaversackError } from "./errors.ts";
+import type { ByteRange } from "./files.ts";
 import type { RetryOptions } from "./history.ts";
 
 export const JSONL = "application/x-ndjson";
@@ -63,4 +64,9 @@ export function termsIn(headers: Headers): WriteTerms {
     idempotencyKey: key === null ? undefined : decode(key),
     retryAge: age === null ? undefined : Number(age),
   };
+}
+
+export function rangeHeader(range: ByteRange): string {
+  if ("suffix" in range) return `bytes=-${range.suffix}`;
+  return `bytes=${range.offset}-${range.length ? range.offset + range.length - 1 : ""}`;
 }

@@ -1,5 +1,6 @@
 import { lookup } from "mrmime";
 import { HaversackError } from "../contract/errors.ts";
+import { JSONL } from "../contract/wire.ts";
 
 /** Source files that the registry of types lacks, or takes for something else: `.ts` is a video there. */
 const SOURCE = /\.([cm]?tsx?|py|rb|go|rs|java|kt|swift|c|cc|cpp|h|hpp|cs|php|sh|sql|diff|patch|env)$/i;
@@ -9,7 +10,7 @@ const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+( *;[ -~]*)?$/;
 export function contentTypeOf(path: string): string {
   if (SOURCE.test(path)) return "text/plain";
   const extension = /\.([^./]+)$/.exec(path)?.[1] ?? "";
-  if (/^(jsonl|ndjson)$/i.test(extension)) return "application/x-ndjson";
+  if (/^(jsonl|ndjson)$/i.test(extension)) return JSONL;
   const type = lookup(extension);
   return typeof type === "string" ? type : "application/octet-stream";
 }

@@ -1,6 +1,7 @@
 import { RE2JS } from "re2js";
 import { HaversackError, messageOf } from "../contract/errors.ts";
 import { checkLimit, type Limits } from "../contract/limits.ts";
+import { literalExpression, SPECIAL } from "../contract/literal.ts";
 
 export interface Pattern {
   /** False only if no line of the text matches. */
@@ -12,13 +13,11 @@ export interface Pattern {
   cost: number;
 }
 
-const SPECIAL = /[\\^$.*+?()[\]{}|]/g;
-
 /** The engine's own matcher is far faster than RE2, and cannot run away on a short literal. */
 const MAX_NATIVE_LENGTH = 64;
 
 function literalPattern(literal: string, caseSensitive: boolean): Pattern {
-  const expression = new RegExp(literal.replace(SPECIAL, "\\$&"), caseSensitive ? "u" : "iu");
+  const expression = literalExpression(literal, caseSensitive);
   const test = (text: string): boolean => expression.test(text);
   return {
     mayMatch: test,

@@ -2,6 +2,7 @@ import { type Attempt, attempt } from "../bucket/attempt.ts";
 import { KEY_INTERVAL_MS } from "../bucket/backoff.ts";
 import { BucketFault, replacing } from "../bucket/bucket.ts";
 import { messageOf } from "../contract/errors.ts";
+import { JSONL } from "../contract/wire.ts";
 import type { LogFolder } from "./folder.ts";
 import { encodeHead, type Head } from "./head.ts";
 import { ANCHOR, lookAt, type Ring, rememberRing, slotKey } from "./ring.ts";
@@ -40,7 +41,7 @@ export async function advance(folder: LogFolder, ring: Ring, head: Head): Promis
     const since = runtime.clock.now();
     // A slot of a deleted log is gone, so a stale write can win there. Only the anchor can tell.
     const [result, anchored] = await Promise.all([
-      attempt(bucket.put(key, encodeHead(head), replacing(ring.etags[slot]), { contentType: "application/x-ndjson" })),
+      attempt(bucket.put(key, encodeHead(head), replacing(ring.etags[slot]), { contentType: JSONL })),
       slot === 0 || stillAnchored(folder, ring),
     ]);
     if (result.outcome !== "won") return result;

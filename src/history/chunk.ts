@@ -1,5 +1,6 @@
 import { OVERWRITE } from "../bucket/bucket.ts";
 import type { Shelf } from "../bucket/cache.ts";
+import { JSONL } from "../contract/wire.ts";
 import type { Block } from "./block.ts";
 import { checksum } from "./digest.ts";
 import { damaged, type LogFolder } from "./folder.ts";
@@ -50,7 +51,7 @@ const cached = (folder: LogFolder): Shelf<Uint8Array> => folder.runtime.cache.sh
 
 export async function writeChunk(folder: LogFolder, chunk: Chunk, { bytes }: Block): Promise<void> {
   // The name is unique, so a plain PUT is safe, and the retry wrapper may resend it.
-  await folder.bucket.put(chunk.key, bytes, OVERWRITE, { contentType: "application/x-ndjson" });
+  await folder.bucket.put(chunk.key, bytes, OVERWRITE, { contentType: JSONL });
   // A long import would only push everything else out of the cache.
   if (chunk.commit === undefined) return;
   const own = bytes.length === bytes.buffer.byteLength ? bytes : bytes.slice();

@@ -1,6 +1,6 @@
 import type { Scope } from "../bucket/scope.ts";
 import type { PageOptions, Progress } from "../contract/calls.ts";
-import { HaversackError } from "../contract/errors.ts";
+import { invalidCursor } from "../contract/errors.ts";
 import type { LogInfo } from "../contract/history.ts";
 import { checkInteger } from "../contract/limits.ts";
 import { type LogFolder, type LogKind, logFolder } from "./folder.ts";
@@ -30,7 +30,7 @@ export async function listLogs(
 ): Promise<Progress & { logs: LogInfo[] }> {
   checkInteger("limit", limit, 1);
   if (cursor !== undefined && !/^[\w!~.-]{1,100}$/.test(cursor)) {
-    throw new HaversackError("invalid_cursor", "The cursor is not one that this listing gave out.");
+    throw invalidCursor("this listing");
   }
   const prefix = `${kind}/`;
   const segmentIn = (key: string): string => key.slice(prefix.length).replace(/\/$/, "");

@@ -1,5 +1,5 @@
 import { concat, toBytes, toText } from "../contract/bytes.ts";
-import { HaversackError } from "../contract/errors.ts";
+import { unsupportedFormat } from "../contract/errors.ts";
 import { NEWLINE } from "../contract/jsonl.ts";
 import { blockOf, linesOf } from "./block.ts";
 import { type Chunk, parseChunk } from "./chunk.ts";
@@ -85,10 +85,7 @@ export function encodeHead({ entries, closed, ...fields }: Head): Uint8Array {
 export function decodeHead(folder: LogFolder, key: string, bytes: Uint8Array): Head {
   const start = toText(bytes.subarray(0, OPENING_BYTES));
   const format = Number(/^\{"format":(\d+)/.exec(start)?.[1] ?? FORMAT);
-  if (format !== FORMAT) {
-    const message = `${folder.prefix}${key} has format ${format}, and this Haversack reads format ${FORMAT}. Upgrade it.`;
-    throw new HaversackError("unsupported_format", message, { format });
-  }
+  if (format !== FORMAT) throw unsupportedFormat(folder.prefix + key, format, FORMAT);
   if (start !== opening(checksum(bytes.subarray(OPENING_BYTES))))
     throw damaged(folder, key, "does not match its checksum");
 

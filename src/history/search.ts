@@ -1,7 +1,8 @@
-import { HaversackError } from "../contract/errors.ts";
+import { HaversackError, invalidCursor } from "../contract/errors.ts";
 import { excerpt } from "../contract/excerpt.ts";
 import type { HistoryMatch, HistoryMatches, TextQuery } from "../contract/history.ts";
 import { checkInteger, checkLimit, type Limits } from "../contract/limits.ts";
+import { literalExpression } from "../contract/literal.ts";
 import { linesOf } from "./block.ts";
 import type { LogFolder } from "./folder.ts";
 import { readBlocks, withHead } from "./read.ts";
@@ -33,7 +34,7 @@ export function parseQuery(
   if (typeof text !== "string" || text === "") throw new HaversackError("invalid_pattern", "The search text is empty.");
   checkLimit(limits, "patternLength", text.length, "The search text");
   checkInteger("limit", limit, 1);
-  const pattern = new RegExp(text.normalize("NFC").replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"), "iu");
+  const pattern = literalExpression(text.normalize("NFC"));
   // JSON can hide these characters only behind \u, so most lines are ruled out without being parsed.
   const showsInSource = /^[\w .,:;@#-]+$/.test(text);
   const find: Finder = (line) => {
@@ -90,7 +91,7 @@ export function scan(folder: LogFolder, find: Finder, before: number, limit: num
 export async function search(folder: LogFolder, query: TextQuery): Promise<HistoryMatches> {
   const { find, limit } = parseQuery(query, folder.runtime.limits);
   if (query.cursor !== undefined && !/^\d{1,15}$/.test(query.cursor)) {
-    throw new HaversackError("invalid_cursor", "The cursor is not one that this search gave out.");
+    throw invalidCursor("this search");
   }
   const { matches, before } = await scan(
     folder,

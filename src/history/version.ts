@@ -1,4 +1,4 @@
-import { HaversackError } from "../contract/errors.ts";
+import { invalidCursor } from "../contract/errors.ts";
 import { EMPTY_VERSION } from "../contract/history.ts";
 
 /** A log's state, or a follower's place in it. Within one generation, entries are only ever added. */
@@ -16,8 +16,7 @@ export const versionOf = (version: Version): string =>
 export function parseVersion(text: string): Version {
   if (text === EMPTY_VERSION) return { incarnation: "", generation: 0, count: 0 };
   const [, incarnation, generation, count] = /^([0-9a-f]+)\.(\d{1,15})\.(\d{1,15})$/.exec(text) ?? [];
-  if (incarnation === undefined)
-    throw new HaversackError("invalid_cursor", "The cursor is not one that a log gave out.");
+  if (incarnation === undefined) throw invalidCursor("a log");
   return { incarnation, generation: Number(generation), count: Number(count) };
 }
 

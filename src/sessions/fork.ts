@@ -1,6 +1,6 @@
 import type { Scope } from "../bucket/scope.ts";
 import type { Progress } from "../contract/calls.ts";
-import { HaversackError } from "../contract/errors.ts";
+import { HaversackError, invalidCursor } from "../contract/errors.ts";
 import { MAIN_LOG } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
 import { checkInteger } from "../contract/limits.ts";
@@ -77,7 +77,7 @@ export async function forkStep(
   cursor: string | undefined,
 ): Promise<Progress> {
   const [whole, first, inner] = /^(\d):(.*)$/s.exec(cursor ?? "0:") ?? [];
-  if (!whole) throw new HaversackError("invalid_cursor", "The cursor is not one that a fork gave out.");
+  if (!whole) throw invalidCursor("a fork");
   if (cursor === undefined) await claim(from, to, options);
   try {
     for (const [index, stage] of stagesOf(from, to, options).entries()) {

@@ -1,6 +1,6 @@
 import type { ObjectInfo } from "../bucket/bucket.ts";
 import type { PageOptions, Progress } from "../contract/calls.ts";
-import { HaversackError } from "../contract/errors.ts";
+import { invalidCursor } from "../contract/errors.ts";
 import { checkInteger } from "../contract/limits.ts";
 import { parseCatalogKey } from "./catalog.ts";
 import { type Folder, RECENT, type SessionFolder, sessionFolder } from "./layout.ts";
@@ -63,7 +63,7 @@ export async function listSessions(
 ): Promise<Progress & { listed: Listed[] }> {
   checkInteger("limit", limit, 1);
   if (cursor !== undefined && !parseCatalogKey(cursor)) {
-    throw new HaversackError("invalid_cursor", "The cursor is not one that the session list gave out.");
+    throw invalidCursor("the session list");
   }
   const size = Math.min(limit, MAX_PAGE);
   // One LIST only: a session that is touched between two would move past them both.

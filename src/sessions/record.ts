@@ -2,7 +2,7 @@ import { type Attempt, attempt } from "../bucket/attempt.ts";
 import { replacing } from "../bucket/bucket.ts";
 import type { Shelf } from "../bucket/cache.ts";
 import { toBytes, toText } from "../contract/bytes.ts";
-import { HaversackError } from "../contract/errors.ts";
+import { HaversackError, unsupportedFormat } from "../contract/errors.ts";
 import type { SessionInfo } from "../contract/store.ts";
 import { RECORD, type SessionFolder } from "./layout.ts";
 
@@ -77,8 +77,7 @@ function decode(session: SessionFolder, bytes: Uint8Array): SessionRecord {
   }
   const { format, ...record } = stored;
   if (format === FORMAT) return record;
-  const message = `${object} has format ${format}, and this Haversack reads format ${FORMAT}. Upgrade it.`;
-  throw new HaversackError("unsupported_format", message, { format });
+  throw unsupportedFormat(object, format, FORMAT);
 }
 
 export async function readRecord(session: SessionFolder): Promise<Seen> {

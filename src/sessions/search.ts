@@ -1,4 +1,4 @@
-import { HaversackError } from "../contract/errors.ts";
+import { invalidCursor } from "../contract/errors.ts";
 import { type HistoryMatch, type HistoryMatches, MAIN_LOG, type TextQuery } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
 import { namedLog } from "../history/log.ts";
@@ -23,7 +23,7 @@ const cursorOf = ({ after = "", segment = "", before }: Place): string => `${aft
 
 function parseCursor(cursor: string | undefined): Place {
   const [whole, after, segment, before] = /^([^:]*):([^:]*):(\d{0,15})$/.exec(cursor ?? "::") ?? [];
-  if (!whole) throw new HaversackError("invalid_cursor", "The cursor is not one that this search gave out.");
+  if (!whole) throw invalidCursor("this search");
   return { after: after || undefined, segment, before: before ? Number(before) : undefined };
 }
 

@@ -1,7 +1,7 @@
 import { listPages } from "../bucket/listing.ts";
 import { idOfSegment } from "../bucket/segment.ts";
 import { inSteps, type PageOptions, type Progress } from "../contract/calls.ts";
-import { HaversackError } from "../contract/errors.ts";
+import { invalidCursor } from "../contract/errors.ts";
 import { parseId } from "../contract/ids.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { Tenant, Usage } from "../contract/store.ts";
@@ -42,7 +42,7 @@ async function listUsers(
 /** A cursor is a key below the tenant. It only says where to list from, so it can reach nothing else. */
 function keyIn(cursor: string): string {
   if (/^(users|workspaces)\/[^\p{Cc}]{0,1000}$/u.test(cursor) && !cursor.split("/").includes("..")) return cursor;
-  throw new HaversackError("invalid_cursor", "The cursor is not one that this call gave out.");
+  throw invalidCursor("this call");
 }
 
 async function usageStep(tenant: Folder, prefix: string, cursor: string | undefined): Promise<Usage> {
