@@ -1,8 +1,8 @@
 import { type Context, Hono } from "hono";
 import { TrieRouter } from "hono/router/trie-router";
 import { createCache } from "../src/bucket/cache.ts";
-import { systemClock } from "../src/bucket/clock.ts";
 import { HaversackError } from "../src/contract/errors.ts";
+import { systemClock } from "../src/wire/clock.ts";
 import { type Exchange, openExchange } from "./exchange.ts";
 import { allowOrigin } from "./http/cors.ts";
 import { problemResponse, publicError } from "./http/problem.ts";

@@ -2,11 +2,11 @@ import type { Context } from "hono";
 import { routePath } from "hono/route";
 import type { Access } from "../src/auth/access.ts";
 import { openTicket, signerWith, type Ticket } from "../src/auth/links.ts";
-import { counted } from "../src/bucket/counted.ts";
+import { counted } from "../src/bucket/wrappers/counted.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import type { Limits } from "../src/contract/limits.ts";
 import type { Store } from "../src/contract/store.ts";
-import { createStore } from "../src/sessions/store.ts";
+import { createStore } from "../src/store.ts";
 import type { Service } from "./service.ts";
 import type { Trace } from "./trace.ts";
 

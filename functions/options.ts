@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import type { Access } from "../src/auth/access.ts";
 import type { IdentityProvider } from "../src/auth/tokens.ts";
 import type { Bucket } from "../src/bucket/bucket.ts";
-import type { Tally } from "../src/bucket/counted.ts";
+import type { Tally } from "../src/bucket/wrappers/counted.ts";
 import type { Limits } from "../src/contract/limits.ts";
 
 /** One request, as it is logged. It holds no token, link, id of a session, path or content. */

@@ -4,7 +4,7 @@ import { guardedTenant, guardedUser } from "../src/auth/guard.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import type { Workspace } from "../src/contract/files.ts";
 import type { Limits } from "../src/contract/limits.ts";
-import type { Place } from "../src/contract/links.ts";
+import type { WorkspaceId } from "../src/contract/links.ts";
 import type { User } from "../src/contract/store.ts";
 import type { Exchange } from "./exchange.ts";
 import { decodeBody, parseJson, readBytes } from "./http/body.ts";
@@ -70,7 +70,7 @@ async function signIn(exchange: Exchange, route: Description): Promise<{ access:
   return { access, user: guardedUser(await exchange.storeFor(access), access) };
 }
 
-export function workspaceAt(user: User, { kind, name }: Place): Workspace {
+export function workspaceAt(user: User, { kind, name }: WorkspaceId): Workspace {
   if (kind === "user" || kind === "tenant") return user.workspace(kind, name);
   return user.session(name)[kind === "notes" ? "notes" : "files"];
 }
@@ -79,7 +79,7 @@ const SESSION = "/v1/sessions/{id}";
 const NOTES = "/v1/sessions/{id}/notes";
 const SHARED = "/v1/workspaces/{owner}/{name}";
 
-function placeIn(prefix: string, { id = "", owner, name = "" }: Exchange["params"]): Place {
+function placeIn(prefix: string, { id = "", owner, name = "" }: Exchange["params"]): WorkspaceId {
   if (prefix !== SHARED) return { kind: prefix === NOTES ? "notes" : "session", name: id };
   if (owner === "user" || owner === "tenant") return { kind: owner, name };
   throw new HaversackError("not_found", `A workspace belongs to "user" or "tenant", not to "${owner}".`);

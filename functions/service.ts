@@ -1,7 +1,7 @@
 import { linkKey } from "../src/auth/links.ts";
 import { checkSecret, hmacKey } from "../src/auth/secret.ts";
 import { type TokenVerifier, tokenVerifier } from "../src/auth/tokens.ts";
-import type { Cache } from "../src/bucket/cache.ts";
+import type { StoreCache } from "../src/bucket/cache.ts";
 import { toBytes } from "../src/contract/bytes.ts";
 import { DEFAULT_LIMITS, type Limits } from "../src/contract/limits.ts";
 import type { AppOptions } from "./options.ts";
@@ -9,13 +9,13 @@ import type { AppOptions } from "./options.ts";
 /** What the requests of one isolate share. */
 export interface Service extends AppOptions {
   limits: Limits;
-  cache: Cache;
+  cache: StoreCache;
   verifyToken: TokenVerifier;
   /** The first signs; all verify. */
   linkKeys: readonly [CryptoKey, ...CryptoKey[]];
 }
 
-export async function openService(options: AppOptions, cache: Cache): Promise<Service> {
+export async function openService(options: AppOptions, cache: StoreCache): Promise<Service> {
   const secret = checkSecret(options.secret);
   const older = options.previousSecret ? [checkSecret(options.previousSecret, "HAVERSACK_PREVIOUS_SECRET")] : [];
   const tokenKeys = await Promise.all([secret, ...older].map((text) => hmacKey(toBytes(text))));

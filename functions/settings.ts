@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { CLAIM_NAMES } from "../src/auth/claims.ts";
 import type { Bucket } from "../src/bucket/bucket.ts";
-import { type R2Binding, r2Bucket } from "../src/bucket/r2.ts";
+import { type R2Binding, r2Bucket } from "../src/bucket/r2/r2.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import { DEFAULT_LIMITS } from "../src/contract/limits.ts";
-import { SWEEP_CALLS, type SweepOptions } from "../src/sessions/sweep/sweep.ts";
+import { SWEEP_CALLS, type SweepOptions } from "../src/operations/sweep/sweep.ts";
 import type { AppOptions } from "./options.ts";
 
 /** A Worker's bindings and variables, or `process.env`. */
@@ -77,7 +77,7 @@ async function s3Named(bucket: string, settings: Settings): Promise<Bucket> {
   if (!accessKeyId !== !secretAccessKey) misconfigured("Set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.");
   const credentials = accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey, sessionToken } : undefined;
   // Loaded here, so that a Worker on R2 never pays for starting the SDK.
-  const { s3Bucket } = await import("../src/bucket/s3.ts");
+  const { s3Bucket } = await import("../src/bucket/s3/s3.ts");
   return s3Bucket({
     bucket,
     endpoint: settings.S3_ENDPOINT,

@@ -1,6 +1,6 @@
 import type { Bucket } from "../src/bucket/bucket.ts";
 import { messageOf } from "../src/contract/errors.ts";
-import { sweep } from "../src/sessions/sweep/sweep.ts";
+import { sweep } from "../src/operations/sweep/sweep.ts";
 import { type Environment, sweepsIn } from "./settings.ts";
 
 /** Runs one step of the sweep on each of the deployment's buckets, and logs a line for each. False if one failed. */

@@ -1,6 +1,6 @@
-import type { Tally } from "../src/bucket/counted.ts";
+import type { Tally } from "../src/bucket/wrappers/counted.ts";
 import { HaversackError } from "../src/contract/errors.ts";
-import { HEADER, JSONL } from "../src/contract/wire.ts";
+import { HEADER, JSONL } from "../src/wire/headers.ts";
 import type { LogLine } from "./options.ts";
 
 /** What is noted of a request while it runs, for its log line and `Server-Timing`. */

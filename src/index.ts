@@ -1,10 +1,11 @@
 export { linkSigner } from "./auth/links.ts";
 export type { Bucket } from "./bucket/bucket.ts";
-export { type Cache, createCache } from "./bucket/cache.ts";
-export { memoryBucket } from "./bucket/memory.ts";
-export { r2Bucket } from "./bucket/r2.ts";
+export { createCache, type StoreCache } from "./bucket/cache.ts";
+export { memoryBucket } from "./bucket/memory/memory.ts";
+export { r2Bucket } from "./bucket/r2/r2.ts";
 export { withFreshLinks } from "./client/message-links.ts";
 export * from "./contract/index.ts";
-export { createStore, type StoreOptions } from "./sessions/store.ts";
-export type { SweepReport } from "./sessions/sweep/report.ts";
-export { type SweepOptions, sweep } from "./sessions/sweep/sweep.ts";
+export type { SweepReport } from "./operations/sweep/report.ts";
+export { type SweepOptions, sweep } from "./operations/sweep/sweep.ts";
+export { createStore, type StoreOptions } from "./store.ts";
+export { pages } from "./wire/steps.ts";

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { OVERWRITE } from "../src/bucket/bucket.ts";
-import { memoryBucket } from "../src/bucket/memory.ts";
+import { memoryBucket } from "../src/bucket/memory/memory.ts";
 import { toBytes } from "../src/contract/bytes.ts";
-import { createStore } from "../src/sessions/store.ts";
+import { createStore } from "../src/store.ts";
 // Written once, by the release that introduced the format. Never regenerate it: a new format gets a new fixture.
 import format1 from "./fixtures/format-1.json" with { type: "json" };
 import { idsOf } from "./support/sessions.ts";

@@ -1,11 +1,12 @@
 import pLimit from "p-limit";
 import { type Bucket, OVERWRITE } from "../../src/bucket/bucket.ts";
-import { type Clock, systemClock } from "../../src/bucket/clock.ts";
 import { listPages } from "../../src/bucket/listing.ts";
-import { s3Bucket } from "../../src/bucket/s3.ts";
+import { s3Bucket } from "../../src/bucket/s3/s3.ts";
 import { createRemoteStore } from "../../src/client/index.ts";
-import { type Progress, pages } from "../../src/contract/calls.ts";
+import type { Progress } from "../../src/contract/calls.ts";
 import { createStore, linkSigner, memoryBucket, type Store } from "../../src/index.ts";
+import { type Clock, systemClock } from "../../src/wire/clock.ts";
+import { pages } from "../../src/wire/steps.ts";
 import { SECRET } from "../../test/support/worker.ts";
 import { toJsonl } from "../inputs.ts";
 import { waitUntil } from "../rig/deferred.ts";

@@ -1,4 +1,4 @@
-import { type S3Options, s3Bucket } from "../../src/bucket/s3.ts";
+import { type S3Options, s3Bucket } from "../../src/bucket/s3/s3.ts";
 import { createStore } from "../../src/index.ts";
 import { startMinio } from "../../test/support/minio.ts";
 import { type ShapingProxy, startProxy } from "./proxy.ts";

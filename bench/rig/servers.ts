@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { promisify } from "node:util";
 import { bundleWorker, type LocalWorker, runWorker } from "../../scripts/local-worker.ts";
 import { signToken } from "../../src/auth/index.ts";
-import type { S3Options } from "../../src/bucket/s3.ts";
+import type { S3Options } from "../../src/bucket/s3/s3.ts";
 import { SECRET, s3Variables } from "../../test/support/worker.ts";
 
 /** The command as it is installed, compiled. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { systemClock } from "../../src/bucket/clock.ts";
-import { counted, type Tally } from "../../src/bucket/counted.ts";
+import { counted, type Tally } from "../../src/bucket/wrappers/counted.ts";
 import { createStore, memoryBucket } from "../../src/index.ts";
+import { systemClock } from "../../src/wire/clock.ts";
 import { entries } from "../inputs.ts";
 import { figure, markdown } from "../markdown.ts";
 import { deferredWork, waitUntil } from "../rig/deferred.ts";

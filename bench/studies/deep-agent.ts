@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import type { Tally } from "../../src/bucket/counted.ts";
+import type { Tally } from "../../src/bucket/wrappers/counted.ts";
 import { fromJsonl } from "../inputs.ts";
 import { markdown, size } from "../markdown.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { createHash, type Hash, randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { streamFrom } from "../../src/contract/bytes.ts";
+import { streamFrom } from "../../src/wire/streams.ts";
 import { clientOf, haversack, overHttp, storeCalls } from "../contenders/haversack.ts";
 import { entries, NEEDLE, toJsonl } from "../inputs.ts";
 import { figure, markdown } from "../markdown.ts";

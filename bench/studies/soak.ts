@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { s3Bucket } from "../../src/bucket/s3.ts";
+import { s3Bucket } from "../../src/bucket/s3/s3.ts";
 import { createStore } from "../../src/index.ts";
 import { clientOf } from "../contenders/haversack.ts";
 import { figure, markdown } from "../markdown.ts";

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 // In your own project these are haversack/server, haversack/auth, haversack/disk, haversack/client and haversack.
 import { createApp } from "../../functions/index.ts";
 import { signToken } from "../../src/auth/index.ts";
-import { diskBucket } from "../../src/bucket/disk.ts";
+import { diskBucket } from "../../src/bucket/disk/disk.ts";
 import { createRemoteStore } from "../../src/client/index.ts";
 import { createStore, linkSigner, type Store } from "../../src/index.ts";
 

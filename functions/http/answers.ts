@@ -1,6 +1,6 @@
 import type { Progress } from "../../src/contract/calls.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
-import { etagOf } from "../../src/contract/wire.ts";
+import { etagOf } from "../../src/wire/headers.ts";
 
 export const noContent = (): Response => new Response(null, { status: 204 });
 

@@ -1,7 +1,8 @@
 import type * as z from "zod";
-import { type Bytes, gather, piecesOf } from "../../src/contract/bytes.ts";
+import type { Bytes } from "../../src/contract/bytes.ts";
 import { HaversackError, messageOf } from "../../src/contract/errors.ts";
 import { checkLimit, type Limits } from "../../src/contract/limits.ts";
+import { gather, piecesOf } from "../../src/wire/streams.ts";
 import { validate } from "./validate.ts";
 
 /** Room for what surrounds the content in a body. The core applies the exact limit to the content itself. */

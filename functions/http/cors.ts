@@ -1,4 +1,4 @@
-import { HEADER } from "../../src/contract/wire.ts";
+import { HEADER } from "../../src/wire/headers.ts";
 
 const EXPOSED = [
   "ETag",

@@ -1,8 +1,8 @@
 import type * as z from "zod";
 import { HaversackError, hasCode } from "../../src/contract/errors.ts";
-import { entriesOfDocument, membersOf, NEWLINE, readJsonl } from "../../src/contract/jsonl.ts";
 import type { Limits } from "../../src/contract/limits.ts";
-import { JSONL } from "../../src/contract/wire.ts";
+import { JSONL } from "../../src/wire/headers.ts";
+import { entriesOfDocument, membersOf, NEWLINE, readJsonl } from "../../src/wire/jsonl.ts";
 import { decodeBody, mediaTypeOf, parseJson, readBytes } from "./body.ts";
 
 async function linesIn(bytes: Uint8Array, limits: Limits): Promise<string[]> {

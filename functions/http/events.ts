@@ -1,6 +1,6 @@
 import { toBytes } from "../../src/contract/bytes.ts";
 import { EMPTY_VERSION, type FollowEvent, type RawLog } from "../../src/contract/history.ts";
-import { parseVersion } from "../../src/history/version.ts";
+import { parseVersion } from "../../src/log/format/version.ts";
 import type { Exchange } from "../exchange.ts";
 import { problemOf, publicError } from "./problem.ts";
 

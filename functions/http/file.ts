@@ -1,9 +1,9 @@
 import { create as contentDisposition } from "content-disposition";
-import { streamFrom } from "../../src/contract/bytes.ts";
 import type { Precondition } from "../../src/contract/calls.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
 import type { ByteRange, FileContent, FileInfo, Workspace } from "../../src/contract/files.ts";
-import { etagOf, HEADER } from "../../src/contract/wire.ts";
+import { etagOf, HEADER } from "../../src/wire/headers.ts";
+import { streamFrom } from "../../src/wire/streams.ts";
 import { isUnchanged, missing, versioned } from "./answers.ts";
 import { bodyOf, mediaTypeOf } from "./body.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { BUNDLE, fromBundle, toBundle } from "../../src/contract/bundle.ts";
+import { BUNDLE, fromBundle, toBundle } from "../../src/wire/bundle.ts";
 import { decodeBody, mediaTypeOf, parseJson, readBytes } from "../http/body.ts";
 import { validate } from "../http/validate.ts";
 import { workspaceRoute } from "../route.ts";

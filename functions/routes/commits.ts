@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { type AppendOptions, EMPTY_VERSION } from "../../src/contract/history.ts";
-import { JSONL, termsIn } from "../../src/contract/wire.ts";
+import { JSONL, termsIn } from "../../src/wire/headers.ts";
 import { noContent, versioned } from "../http/answers.ts";
 import { readCommand, readEntries } from "../http/entries.ts";
 import { sessionRoute } from "../route.ts";

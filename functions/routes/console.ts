@@ -1,4 +1,4 @@
-import { etagOf } from "../../src/contract/wire.ts";
+import { etagOf } from "../../src/wire/headers.ts";
 import { page } from "../console.generated.ts";
 import { isUnchanged } from "../http/answers.ts";
 import { publicRoute } from "../route.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { HaversackError } from "../../src/contract/errors.ts";
-import { termsIn, versionIn } from "../../src/contract/wire.ts";
+import { termsIn, versionIn } from "../../src/wire/headers.ts";
 import { missing, noContent, versioned } from "../http/answers.ts";
 import { receiveFile, serveFile } from "../http/file.ts";
 import { workspaceRoute } from "../route.ts";

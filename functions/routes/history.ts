@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { etagOf, HEADER, JSONL } from "../../src/contract/wire.ts";
+import { etagOf, HEADER, JSONL } from "../../src/wire/headers.ts";
 import { isUnchanged, missing, noContent, notModified, versioned } from "../http/answers.ts";
 import { followResponse } from "../http/events.ts";
 import { sessionRoute } from "../route.ts";

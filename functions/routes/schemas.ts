@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { HEADER } from "../../src/contract/wire.ts";
+import { HEADER } from "../../src/wire/headers.ts";
 
 /** Spread into a query. The core checks the ranges, so that the library and the service refuse alike. */
 export const PAGE = { limit: z.number().optional(), cursor: z.string().optional() };

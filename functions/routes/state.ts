@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { etagOf, termsIn } from "../../src/contract/wire.ts";
+import { etagOf, termsIn } from "../../src/wire/headers.ts";
 import { isUnchanged, missing, notModified, versioned } from "../http/answers.ts";
 import { decodeBody, readBytes } from "../http/body.ts";
 import { sessionRoute } from "../route.ts";

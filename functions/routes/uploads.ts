@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { streamFrom } from "../../src/contract/bytes.ts";
-import { PART_BYTES } from "../../src/contract/upload.ts";
-import { termsIn } from "../../src/contract/wire.ts";
+import { termsIn } from "../../src/wire/headers.ts";
+import { streamFrom } from "../../src/wire/streams.ts";
+import { PART_BYTES } from "../../src/wire/upload.ts";
 import { noContent, versioned } from "../http/answers.ts";
 import { bodyOf } from "../http/body.ts";
 import { workspaceRoute } from "../route.ts";

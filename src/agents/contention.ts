@@ -1,5 +1,5 @@
 import { HaversackError, hasCode } from "../contract/errors.ts";
-import { sleep } from "../contract/sleep.ts";
+import { sleep } from "../wire/clock.ts";
 
 const DEADLINE_MS = 30_000;
 

@@ -1,4 +1,4 @@
-import type { AppendOptions, Codec, History } from "../contract/history.ts";
+import type { AppendOptions, Codec, HistoryLog } from "../contract/history.ts";
 import type { Run } from "./run.ts";
 import { readWindow } from "./window.ts";
 
@@ -38,7 +38,7 @@ const isExcluded = (message: unknown): boolean => Boolean(Object(message).additi
 /** Loads a session's messages before a turn and saves the new ones after it. One provider serves every session. */
 export function createHistoryProvider<T>(options: HistoryProviderOptions<T> = {}): HistoryProvider<T> {
   const { loadMessages = true, storeInputs = true, storeOutputs = true, storeContext = false } = options;
-  const historyOf = (run: Run): History<T> => run.session().history(options.log, options.codec);
+  const historyOf = (run: Run): HistoryLog<T> => run.session().history(options.log, options.codec);
   const storesFrom = (source: string): boolean =>
     typeof storeContext === "boolean" ? storeContext : storeContext.includes(source);
   return {

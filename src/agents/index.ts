@@ -1,4 +1,4 @@
-export { type MessageView, viewOf } from "../contract/messages.ts";
+export { type MessageView, viewOf } from "../wire/messages.ts";
 export { createHarness, type Harness, type HarnessOptions } from "./harness.ts";
 export {
   createHistoryProvider,

@@ -1,6 +1,6 @@
-import type { History } from "../contract/history.ts";
+import type { HistoryLog } from "../contract/history.ts";
 import { checkInteger } from "../contract/limits.ts";
-import { viewOf } from "../contract/messages.ts";
+import { viewOf } from "../wire/messages.ts";
 
 /** Entries read ahead of a window, to see what its first messages depend on. They come in the same round trip. */
 const LOOK_BACK = 32;
@@ -50,7 +50,7 @@ export function windowOf<T>(messages: readonly T[], last: number): T[] {
 }
 
 /** Reads a history for a model: all of it, or its `windowOf` the last `last` entries that `keep` accepts. */
-export async function readWindow<T>(history: History<T>, last?: number, keep = (_: T) => true): Promise<T[]> {
+export async function readWindow<T>(history: HistoryLog<T>, last?: number, keep = (_: T) => true): Promise<T[]> {
   if (last === undefined) return (await history.read()).entries.filter(keep);
   checkInteger("last", last);
   for (let size = last + LOOK_BACK; ; size *= 4) {

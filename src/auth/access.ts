@@ -1,5 +1,5 @@
 import { HaversackError } from "../contract/errors.ts";
-import type { Place } from "../contract/links.ts";
+import type { WorkspaceId } from "../contract/links.ts";
 import type { Caller } from "../contract/store.ts";
 
 export const SCOPES = ["read", "write", "admin"] as const;
@@ -31,7 +31,7 @@ export function requireUnbound(access: Access, action: string): void {
 }
 
 /** The scopes that the caller holds in one place. Throws when it may not enter at all. */
-export function scopesAt(access: Access, { kind, name }: Place): readonly TokenScope[] {
+export function scopesAt(access: Access, { kind, name }: WorkspaceId): readonly TokenScope[] {
   if (kind === "session" || kind === "notes") {
     if (name !== access.session) requireUnbound(access, "reach another");
     return access.scopes;

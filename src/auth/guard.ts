@@ -1,5 +1,5 @@
 import type { Uploads, Workspace } from "../contract/files.ts";
-import type { Codec, History, RawLog } from "../contract/history.ts";
+import type { Codec, HistoryLog, RawLog } from "../contract/history.ts";
 import type { RawState, State } from "../contract/state.ts";
 import type { Session, Store, Tenant, User } from "../contract/store.ts";
 import { type Access, forbid, requireScope, requireUnbound, scopesAt, type TokenScope } from "./access.ts";
@@ -33,7 +33,7 @@ const WORKSPACE: Needs<Omit<Workspace, "link" | "uploads">> = {
 
 const UPLOADS: Needs<Uploads> = { start: WRITE, putPart: WRITE, complete: WRITE, abort: WRITE };
 
-const LOG: Needs<Omit<RawLog & History<unknown>, "raw">> = {
+const LOG: Needs<Omit<RawLog & HistoryLog<unknown>, "raw">> = {
   read: READ,
   export: READ,
   follow: READ,
@@ -100,7 +100,7 @@ function guardSession(session: Session, held: readonly TokenScope[]): Session {
     ...restrict(session, SESSION, held),
     files: guardWorkspace(session.files, held),
     notes: guardWorkspace(session.notes, held),
-    history<T>(log?: string, codec?: Codec<T>): History<T> {
+    history<T>(log?: string, codec?: Codec<T>): HistoryLog<T> {
       const history = session.history(log, codec);
       return { ...restrict(history, LOG, held), raw: restrict(history.raw, LOG, held) };
     },

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { type Clock, systemClock } from "./clock.ts";
+import { type Clock, systemClock } from "../wire/clock.ts";
 
 /** Tombstones stay for an hour, so nothing trusted for this long can outlive them. */
 export const TRUST_MS = 10 * 60_000;
@@ -8,7 +8,7 @@ const DEFAULT_BYTES = 32 * 1024 * 1024;
 const ENTRY_OVERHEAD = 512;
 
 /** One kind of cached value. Keys start with a bucket's `identity`. */
-export interface Shelf<T> {
+export interface CacheSection<T> {
   get(key: string): T | undefined;
   /** `since` is when the value was known to be true, if that was earlier than now. */
   set(key: string, value: T, bytes?: number, since?: number): void;
@@ -16,14 +16,14 @@ export interface Shelf<T> {
 }
 
 /** All that an instance remembers between calls: bounded, and only what can be rebuilt from the bucket. */
-export interface Cache {
-  shelf<T>(kind: string): Shelf<T>;
+export interface StoreCache {
+  section<T>(kind: string): CacheSection<T>;
 }
 
-export function createCache(clock: Clock = systemClock, maxBytes = DEFAULT_BYTES): Cache {
+export function createCache(clock: Clock = systemClock, maxBytes = DEFAULT_BYTES): StoreCache {
   const entries = new LRUCache<string, { value: unknown; since: number }>({ maxSize: maxBytes, max: 4096 });
   return {
-    shelf: <T>(kind: string): Shelf<T> => ({
+    section: <T>(kind: string): CacheSection<T> => ({
       get(key) {
         const entry = entries.get(`${kind} ${key}`);
         return entry && Math.abs(clock.now() - entry.since) < TRUST_MS ? (entry.value as T) : undefined;

@@ -2,13 +2,12 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { toBytes, toText } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
-import { attempt } from "./attempt.ts";
-import { KEY_INTERVAL_MS, startBackoff } from "./backoff.ts";
-import { type Bucket, BucketFault, OVERWRITE, replacing } from "./bucket.ts";
+import type { Clock } from "../wire/clock.ts";
+import { KEY_INTERVAL_MS, startBackoff } from "../wire/retry.ts";
+import { attempt, type Bucket, BucketFault, OVERWRITE, replacing } from "./bucket.ts";
 import { TRUST_MS } from "./cache.ts";
-import type { Clock } from "./clock.ts";
-import { probe, type Verdict } from "./probe.ts";
-import { RETRY_MS } from "./retry.ts";
+import { type ProbeResult, probe } from "./probe.ts";
+import { RETRY_MS } from "./wrappers/retry.ts";
 
 const FORMAT_KEY = "haversack.json";
 const FORMAT_VERSION = 1;
@@ -17,7 +16,7 @@ const FORMAT_VERSION = 1;
 const MAX_PROBES = 16;
 
 /** A verdict names its store, so that it does not travel with a copy of the bucket. */
-type Probed = Verdict & { store: string; at: number };
+type Probed = ProbeResult & { store: string; at: number };
 
 interface FormatFile {
   etag?: string;
@@ -50,20 +49,20 @@ async function readFormatFile(bucket: Bucket): Promise<FormatFile> {
 }
 
 /** A bad verdict lapses, so that a store that has been upgraded is let in. */
-function verdictIn({ probes }: FormatFile, bucket: Bucket, clock: Clock): Verdict | undefined {
+function resultIn({ probes }: FormatFile, bucket: Bucket, clock: Clock): ProbeResult | undefined {
   const store = storeOf(bucket);
   return probes.find((probed) => probed.store === store && (probed.safe || clock.now() - probed.at < TRUST_MS));
 }
 
 /** The verdict that is kept for this store, if any. Throws `unsupported_format`; writes nothing. */
-export async function readVerdict(bucket: Bucket, clock: Clock): Promise<Verdict | undefined> {
-  return verdictIn(await readFormatFile(bucket), bucket, clock);
+export async function readProbeResult(bucket: Bucket, clock: Clock): Promise<ProbeResult | undefined> {
+  return resultIn(await readFormatFile(bucket), bucket, clock);
 }
 
 /** The same, but probes a store that has no verdict and keeps the result, with the format version. */
-export async function establishVerdict(bucket: Bucket, clock: Clock): Promise<Verdict> {
+export async function ensureProbed(bucket: Bucket, clock: Clock): Promise<ProbeResult> {
   let file = await readFormatFile(bucket);
-  const kept = verdictIn(file, bucket, clock);
+  const kept = resultIn(file, bucket, clock);
   if (kept) return kept;
   const probed: Probed = { store: storeOf(bucket), at: clock.now(), ...(await probe(bucket, clock)) };
   const backoff = startBackoff(clock, RETRY_MS);
@@ -77,6 +76,6 @@ export async function establishVerdict(bucket: Bucket, clock: Clock): Promise<Ve
       throw new BucketFault("unsure", `The bucket would not store ${FORMAT_KEY}. Try again.`);
     }
     file = await readFormatFile(bucket);
-  } while (!verdictIn(file, bucket, clock));
+  } while (!resultIn(file, bucket, clock));
   return probed;
 }

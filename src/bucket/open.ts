@@ -1,18 +1,18 @@
 import { HaversackError, hasCode } from "../contract/errors.ts";
 import { type Bucket, BucketFault } from "./bucket.ts";
 import { TRUST_MS } from "./cache.ts";
-import { establishVerdict, readVerdict } from "./format.ts";
-import { hasBody, intercept } from "./intercept.ts";
-import type { Verdict } from "./probe.ts";
-import { withRetry } from "./retry.ts";
+import { ensureProbed, readProbeResult } from "./format.ts";
+import type { ProbeResult } from "./probe.ts";
 import type { Runtime } from "./scope.ts";
+import { hasBody, intercept } from "./wrappers/intercept.ts";
+import { withRetry } from "./wrappers/retry.ts";
 
 type Host = Pick<Runtime, "clock" | "cache" | "defer">;
 
 /** That the format was a known one at `at`, and the store's verdict if it had one. */
 interface Checked {
   at: number;
-  verdict?: Verdict;
+  verdict?: ProbeResult;
 }
 
 /** After this long a check is made again, beside the calls that it covers and not before them. */
@@ -41,7 +41,7 @@ function shared<T>({ clock, defer }: Host, work: () => Promise<T>): () => Promis
   return () => (running ? join(running) : start());
 }
 
-function refuseUnsafe(verdict: Verdict): void {
+function refuseUnsafe(verdict: ProbeResult): void {
   if (verdict.safe) return;
   throw new HaversackError(
     "unsafe_bucket",
@@ -61,12 +61,12 @@ function neverSent(error: unknown): never {
 export function openBucket(store: Bucket, host: Host): Bucket {
   const { clock, cache } = host;
   const bucket = withRetry(store, clock);
-  const checks = cache.shelf<Checked>("format");
+  const checks = cache.section<Checked>("format");
 
   // A check outlives whatever was cached before its renewal fell due, so a warm write never waits for one.
   const remember = (checked: Checked): void => checks.set(store.identity, checked, 0, checked.at + RECHECK_MS);
 
-  async function remembering<T extends Verdict | undefined>(check: Promise<T>): Promise<T> {
+  async function remembering<T extends ProbeResult | undefined>(check: Promise<T>): Promise<T> {
     try {
       const verdict = await check;
       remember({ at: clock.now(), verdict });
@@ -77,8 +77,8 @@ export function openBucket(store: Bucket, host: Host): Bucket {
     }
   }
 
-  const read = shared(host, () => remembering(readVerdict(bucket, clock)));
-  const establish = shared(host, () => remembering(establishVerdict(bucket, clock)));
+  const read = shared(host, () => remembering(readProbeResult(bucket, clock)));
+  const establish = shared(host, () => remembering(ensureProbed(bucket, clock)));
   let renewedAt = Number.NEGATIVE_INFINITY;
 
   function recall(): Checked | undefined {
@@ -100,7 +100,7 @@ export function openBucket(store: Bucket, host: Host): Bucket {
     return result.value;
   }
 
-  async function writeChecked<T>(verdict: Verdict | undefined, send: () => Promise<T>): Promise<T> {
+  async function writeChecked<T>(verdict: ProbeResult | undefined, send: () => Promise<T>): Promise<T> {
     refuseUnsafe(verdict ?? (await establish().catch(neverSent)));
     return send();
   }

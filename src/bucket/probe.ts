@@ -1,10 +1,10 @@
 import { toBytes } from "../contract/bytes.ts";
-import { KEY_INTERVAL_MS, startBackoff } from "./backoff.ts";
+import { type Clock, systemClock } from "../wire/clock.ts";
+import { KEY_INTERVAL_MS, startBackoff } from "../wire/retry.ts";
 import { type Bucket, BucketFault, CREATE, OVERWRITE, replacing, type WriteMode } from "./bucket.ts";
-import { type Clock, systemClock } from "./clock.ts";
-import { RETRY_MS, withRetry } from "./retry.ts";
+import { RETRY_MS, withRetry } from "./wrappers/retry.ts";
 
-export type Verdict = { safe: true } | { safe: false; reason: string };
+export type ProbeResult = { safe: true } | { safe: false; reason: string };
 
 interface Trial {
   /** Whether the key holds an object beforehand. */
@@ -50,7 +50,7 @@ async function runTrial(bucket: Bucket, clock: Clock, key: string, trial: Trial)
   }
 }
 
-async function runTrials(bucket: Bucket, clock: Clock): Promise<Verdict> {
+async function runTrials(bucket: Bucket, clock: Clock): Promise<ProbeResult> {
   const run = clock.nonce();
   const keyOf = (_: Trial, number: number): string => `${PROBES}${run}-${number}`;
   const results = await Promise.allSettled(
@@ -69,7 +69,7 @@ async function runTrials(bucket: Bucket, clock: Clock): Promise<Verdict> {
  * Finds out, on a few scratch objects, whether a store honours conditional writes. Each trial has a key of its own,
  * so a store that throttles keys costs one wait. A store that is down gives no verdict: that throws.
  */
-export async function probe(store: Bucket, clock: Clock = systemClock): Promise<Verdict> {
+export async function probe(store: Bucket, clock: Clock = systemClock): Promise<ProbeResult> {
   const backoff = startBackoff(clock, RETRY_MS);
   for (;;) {
     try {

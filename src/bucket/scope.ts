@@ -1,12 +1,12 @@
 import type { Limits } from "../contract/limits.ts";
+import type { Clock } from "../wire/clock.ts";
 import type { Bucket } from "./bucket.ts";
-import type { Cache } from "./cache.ts";
-import type { Clock } from "./clock.ts";
+import type { StoreCache } from "./cache.ts";
 
 /** What the core takes from the process or request that it runs in. */
 export interface Runtime {
   readonly clock: Clock;
-  readonly cache: Cache;
+  readonly cache: StoreCache;
   readonly limits: Limits;
   /** Ring slots for new logs, when not the store's default. */
   readonly ring?: number;

@@ -3,7 +3,7 @@ import { createClient } from "../client/index.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { Workspace } from "../contract/files.ts";
 import { DEFAULT_LIMITS, type Limits } from "../contract/limits.ts";
-import type { Place } from "../contract/links.ts";
+import type { WorkspaceId } from "../contract/links.ts";
 import type { User } from "../contract/store.ts";
 import { missing } from "./failure.ts";
 import { callerIn, type IdentityOptions, secretIn } from "./identity.ts";
@@ -17,7 +17,7 @@ export interface ConnectOptions extends IdentityOptions {
 }
 
 export interface WorkspaceOptions extends ConnectOptions {
-  in: Place["kind"];
+  in: WorkspaceId["kind"];
 }
 
 interface Needs {
@@ -54,7 +54,7 @@ async function inProcess({ disk }: Storage, options: ConnectOptions): Promise<Us
   const caller = callerIn(options, !usesS3());
   const [{ optionsFrom }, { createStore }] = await Promise.all([
     import("../../functions/settings.ts"),
-    import("../sessions/store.ts"),
+    import("../store.ts"),
   ]);
   const { bucket, limits, ring } = await optionsFrom(process.env, disk);
   return createStore({

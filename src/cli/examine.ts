@@ -1,10 +1,10 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { type Bucket, CREATE } from "../bucket/bucket.ts";
-import { systemClock } from "../bucket/clock.ts";
-import { readVerdict } from "../bucket/format.ts";
+import { readProbeResult } from "../bucket/format.ts";
 import { probe } from "../bucket/probe.ts";
-import { withRetry } from "../bucket/retry.ts";
-import { concat } from "../contract/bytes.ts";
+import { withRetry } from "../bucket/wrappers/retry.ts";
+import { systemClock } from "../wire/clock.ts";
+import { concat } from "../wire/streams.ts";
 
 const SAMPLES = 9;
 const SMALL_BYTES = 1024;
@@ -62,7 +62,7 @@ async function measure(bucket: Bucket, prefix: string): Promise<Speed> {
 export async function examine(store: Bucket): Promise<Findings> {
   const bucket = withRetry(store, systemClock);
   // Refuses a format that is too new, before anything is written.
-  await readVerdict(bucket, systemClock);
+  await readProbeResult(bucket, systemClock);
   const verdict = await probe(store);
   if (!verdict.safe) return verdict;
   const prefix = `probe/${randomUUID()}-`;

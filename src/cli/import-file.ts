@@ -2,12 +2,13 @@ import { hash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { text } from "node:stream/consumers";
-import { streamFrom, toBytes } from "../contract/bytes.ts";
+import { toBytes } from "../contract/bytes.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
-import type { History } from "../contract/history.ts";
-import { joinLines, readJsonl } from "../contract/jsonl.ts";
+import type { HistoryLog } from "../contract/history.ts";
 import type { Limits } from "../contract/limits.ts";
-import { parseVersion } from "../history/version.ts";
+import { parseVersion } from "../log/format/version.ts";
+import { joinLines, readJsonl } from "../wire/jsonl.ts";
+import { streamFrom } from "../wire/streams.ts";
 
 const ATTEMPTS = 5;
 
@@ -71,7 +72,7 @@ async function* jsonlAfter(batches: Batches, skip: number, { onEntries }: Import
  * would be forgotten, so a repeat adds nothing however late it comes.
  */
 export async function importFile(
-  history: History<unknown>,
+  history: HistoryLog<unknown>,
   file: string,
   terms: ImportTerms,
 ): Promise<{ entries: number; added: number }> {

@@ -1,5 +1,5 @@
-import { pages } from "../contract/calls.ts";
 import type { DirectoryEntry, Listing, ListOptions, Workspace } from "../contract/files.ts";
+import { pages } from "../wire/steps.ts";
 import { missing } from "./failure.ts";
 
 /** Whether the path's spelling rules out a file: it is the root, or ends in a slash. */

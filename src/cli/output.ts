@@ -1,4 +1,4 @@
-import { piecesOf } from "../contract/bytes.ts";
+import { piecesOf } from "../wire/streams.ts";
 import { clearProgress } from "./progress.ts";
 
 /** What moves the cursor, starts an escape sequence, or reorders the text around it. */

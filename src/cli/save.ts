@@ -3,9 +3,9 @@ import { createWriteStream, rmSync } from "node:fs";
 import { lstat, mkdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { piecesOf } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { parsePath } from "../contract/paths.ts";
+import { piecesOf } from "../wire/streams.ts";
 
 const unfinished = new Set<string>();
 

@@ -1,4 +1,4 @@
-import { type DiskBucket, diskBucket } from "../bucket/disk.ts";
+import { type DiskBucket, diskBucket } from "../bucket/disk/disk.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
 import { forgetServer, isDataFolder, type LocalServer, notedServer } from "./local.ts";
 

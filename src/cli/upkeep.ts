@@ -3,8 +3,8 @@ import { bearerAuth } from "hono/bearer-auth";
 import { problemResponse, publicError } from "../../functions/http/problem.ts";
 import { sweepsIn } from "../../functions/settings.ts";
 import { createTransport } from "../client/transport.ts";
-import type { SweepReport } from "../sessions/sweep/report.ts";
-import { type SweepOptions, sweep } from "../sessions/sweep/sweep.ts";
+import type { SweepReport } from "../operations/sweep/report.ts";
+import { type SweepOptions, sweep } from "../operations/sweep/sweep.ts";
 import { examine, type Findings } from "./examine.ts";
 import type { LocalServer } from "./local.ts";
 import { findStorage } from "./storage.ts";
@@ -28,7 +28,7 @@ export function upkeepOf(options: SweepOptions): Upkeep {
 }
 
 function upkeepAt({ url, key }: LocalServer): Upkeep {
-  const transport = createTransport({ url, token: key }).below(UPKEEP_PATH);
+  const transport = createTransport({ url, token: key }).withPath(UPKEEP_PATH);
   const call = <T>(path: keyof Upkeep, json = {}): Promise<T> => transport.json({ method: "POST", path, json });
   return { name: () => call("name"), sweep: (step) => call("sweep", step), examine: () => call("examine") };
 }

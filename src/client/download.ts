@@ -1,7 +1,8 @@
-import { concat, piecesOf, streamFrom, toText } from "../contract/bytes.ts";
+import { toText } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { FileContent } from "../contract/files.ts";
-import { HEADER, versionIn } from "../contract/wire.ts";
+import { HEADER, versionIn } from "../wire/headers.ts";
+import { concat, piecesOf, streamFrom } from "../wire/streams.ts";
 
 /** The file in a response. A body that ends early is an error, never a shorter file. */
 export function fileIn({ headers, body }: Response, path: string): FileContent {

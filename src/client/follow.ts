@@ -1,6 +1,6 @@
-import { piecesOf } from "../contract/bytes.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
 import type { FollowEvent, FollowOptions } from "../contract/history.ts";
+import { piecesOf } from "../wire/streams.ts";
 import { type Call, errorIn, pause, type Transport } from "./transport.ts";
 
 /** The service sends something every 10 s, so a connection that is quiet for this long is dead. */

@@ -1,9 +1,10 @@
-import { gather, piecesOf, streamFrom, toBytes, toText } from "../contract/bytes.ts";
+import { toBytes, toText } from "../contract/bytes.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
-import type { Commit, HistoryStream, RawLog, Window } from "../contract/history.ts";
-import { joinLines, NEWLINE, parseEntry, splitLines } from "../contract/jsonl.ts";
+import type { Commit, HistoryStream, HistoryWindow, RawLog } from "../contract/history.ts";
 import { checkLimit } from "../contract/limits.ts";
-import { HEADER, JSONL, versionIn } from "../contract/wire.ts";
+import { HEADER, JSONL, versionIn } from "../wire/headers.ts";
+import { joinLines, NEWLINE, parseEntry, splitLines } from "../wire/jsonl.ts";
+import { gather, piecesOf, streamFrom } from "../wire/streams.ts";
 import { follow } from "./follow.ts";
 import { type Call, orNull, type Transport } from "./transport.ts";
 
@@ -24,7 +25,7 @@ function windowIn({ headers, body }: Response): HistoryStream {
 /** Whole lines only. A stream that is cut goes on from the next entry, as long as each request brings some. */
 async function* resumed(
   whole: HistoryStream,
-  open: (window: Window) => Promise<HistoryStream>,
+  open: (window: HistoryWindow) => Promise<HistoryStream>,
 ): AsyncGenerator<Uint8Array> {
   let { body } = whole;
   for (let received = 0, idle = 0; ; ) {
@@ -67,7 +68,7 @@ export function remoteLog(session: Transport, log: string): RawLog {
     path: `/history${path}`,
     query: { log, ...call?.query },
   });
-  const open = (window?: Window): Promise<HistoryStream> => session.send(at("", { query: window }), windowIn);
+  const open = (window?: HistoryWindow): Promise<HistoryStream> => session.send(at("", { query: window }), windowIn);
 
   /** Entries are checked here, as the library checks them, so that each is one line of the body. */
   async function send<T = Commit>(path: string, entries: readonly string[], call: Call, command?: object): Promise<T> {
@@ -80,7 +81,7 @@ export function remoteLog(session: Transport, log: string): RawLog {
     );
   }
 
-  async function exportWindow(window?: Window): Promise<HistoryStream> {
+  async function exportWindow(window?: HistoryWindow): Promise<HistoryStream> {
     const whole = await open(window);
     return { ...whole, body: streamFrom(resumed(whole, open)) };
   }

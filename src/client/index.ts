@@ -6,16 +6,17 @@ import { type ClientOptions, createTransport, type Transport } from "./transport
 import { remoteWorkspace } from "./workspace.ts";
 
 export * from "../contract/index.ts";
+export { pages } from "../wire/steps.ts";
 export { withFreshLinks } from "./message-links.ts";
 export type { ClientOptions };
 
 /** The sessions and workspaces of the token's user, over HTTP. */
 export function createClient(options: ClientOptions): User {
-  const api = createTransport(options).below("/v1");
+  const api = createTransport(options).withPath("/v1");
   return {
     session: (id) => remoteSession(api, id),
     workspace: (owner, name) =>
-      remoteWorkspace(api.below(`/workspaces${segment(owner, "owner")}${segment(name, "workspace")}`)),
+      remoteWorkspace(api.withPath(`/workspaces${segment(owner, "owner")}${segment(name, "workspace")}`)),
     sessions: (query) => api.json({ path: "/sessions", query }),
     search: (query) => api.json({ path: "/search", query }),
     async fork(from, to, { stepwise, cursor, ...options } = {}) {
@@ -59,7 +60,7 @@ export function createRemoteStore({ token, adminToken, ...options }: RemoteStore
     tenant(tenant) {
       parseId(tenant, "tenant");
       if (!adminToken) throw new HaversackError("misconfigured", "Give createRemoteStore an adminToken function.");
-      return remoteTenant(createTransport({ ...options, token: () => adminToken(tenant) }).below("/v1/admin"));
+      return remoteTenant(createTransport({ ...options, token: () => adminToken(tenant) }).withPath("/v1/admin"));
     },
   };
 }

@@ -1,10 +1,10 @@
-import { historyOver, stateOver } from "../contract/codec.ts";
 import { MAIN_LOG } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
-import { parseEntry } from "../contract/jsonl.ts";
 import type { RawState } from "../contract/state.ts";
 import type { Session } from "../contract/store.ts";
-import { versionIn } from "../contract/wire.ts";
+import { historyOver, stateOver } from "../wire/codec.ts";
+import { versionIn } from "../wire/headers.ts";
+import { parseEntry } from "../wire/jsonl.ts";
 import { remoteLog } from "./history.ts";
 import { orNull, type Transport } from "./transport.ts";
 import { remoteWorkspace } from "./workspace.ts";
@@ -26,15 +26,15 @@ function remoteState(state: Transport): RawState {
 }
 
 export function remoteSession(api: Transport, id: string): Session {
-  const session = api.below(`/sessions${segment(id, "session")}`);
+  const session = api.withPath(`/sessions${segment(id, "session")}`);
   return {
     id,
     files: remoteWorkspace(session),
-    notes: remoteWorkspace(session.below("/notes")),
+    notes: remoteWorkspace(session.withPath("/notes")),
     history: (log = MAIN_LOG, codec = undefined) =>
       historyOver(remoteLog(session, parseId(log, "log")), api.limits, codec),
     logs: (query) => session.json({ path: "/logs", query }),
-    state: (name, codec) => stateOver(remoteState(session.below(`/state${segment(name, "state")}`)), codec),
+    state: (name, codec) => stateOver(remoteState(session.withPath(`/state${segment(name, "state")}`)), codec),
     states: (query) => session.json({ path: "/state", query }),
     info: () => orNull(session.json({})),
     update: (json) => session.json({ method: "PATCH", json, repeat: "safe" }),

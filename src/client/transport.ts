@@ -1,8 +1,9 @@
-import { inSteps, type Progress, type StepOptions } from "../contract/calls.ts";
+import type { Progress, StepOptions } from "../contract/calls.ts";
 import { HaversackError, hasCode, messageOf } from "../contract/errors.ts";
 import { DEFAULT_LIMITS, type Limits } from "../contract/limits.ts";
-import { sleep } from "../contract/sleep.ts";
-import { headersFor, type WriteTerms } from "../contract/wire.ts";
+import { sleep } from "../wire/clock.ts";
+import { headersFor, type WriteTerms } from "../wire/headers.ts";
+import { inSteps } from "../wire/steps.ts";
 
 export interface ClientOptions {
   /** Where the service runs, with the path that it is mounted under. */
@@ -36,7 +37,7 @@ export interface Call {
 export interface Transport {
   readonly limits: Limits;
   /** The same service, at a longer path. */
-  below(path: string): Transport;
+  withPath(path: string): Transport;
   /** Sends the call, repeating it where that is safe, and throws the service's errors. `read` is part of an attempt. */
   send<T>(call: Call, read: (response: Response) => T | Promise<T>): Promise<T>;
   json<T>(call: Call): Promise<T>;
@@ -127,7 +128,7 @@ export function createTransport(options: ClientOptions, base = options.url.repla
     send(call, (response) => (response.status === 204 ? ({} as T) : response.json()));
   return {
     limits: { ...DEFAULT_LIMITS, ...options.limits },
-    below: (path) => createTransport(options, base + path),
+    withPath: (path) => createTransport(options, base + path),
     send,
     json,
     steps: (call, steps = {}) => inSteps(steps, (cursor) => json({ ...call, query: { ...call.query, cursor } })),

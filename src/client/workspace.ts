@@ -1,10 +1,10 @@
-import { BUNDLE, fromBundle, toBundle } from "../contract/bundle.ts";
 import type { Bytes } from "../contract/bytes.ts";
 import { bytesToStore, checkRange, falseIfKept } from "../contract/file-rules.ts";
 import type { Uploads, Workspace, WrittenFile } from "../contract/files.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
-import { upload } from "../contract/upload.ts";
-import { rangeHeader } from "../contract/wire.ts";
+import { BUNDLE, fromBundle, toBundle } from "../wire/bundle.ts";
+import { rangeHeader } from "../wire/headers.ts";
+import { upload } from "../wire/upload.ts";
 import { fileIn } from "./download.ts";
 import { orNull, type Transport } from "./transport.ts";
 

@@ -47,7 +47,7 @@ export interface MergeOptions extends RetryOptions {
 }
 
 /** The last N entries, or `limit` entries starting at `from`; all by default. */
-export interface Window {
+export interface HistoryWindow {
   last?: number;
   from?: number;
   limit?: number;
@@ -113,8 +113,8 @@ export interface LogOperations<T> {
   /** Appends the entries whose ids are new or absent. Removes nothing, and never undoes a splice. */
   merge(entries: readonly T[], options?: MergeOptions): Promise<Commit>;
   /** An unknown log reads as empty. */
-  read(window?: Window): Promise<HistoryPage<T>>;
-  export(window?: Window): Promise<HistoryStream>;
+  read(window?: HistoryWindow): Promise<HistoryPage<T>>;
+  export(window?: HistoryWindow): Promise<HistoryStream>;
   /** Yields changes from any replica until the signal aborts or the loop is left. */
   follow(options?: FollowOptions): AsyncIterable<FollowEvent<T>>;
   /** A URL that a browser's `EventSource` can follow without a token. */
@@ -142,7 +142,7 @@ export interface ImportOptions extends Omit<AppendOptions, "retryAge"> {
 }
 
 /** A log whose entries are values. */
-export interface History<T> extends LogOperations<T> {
+export interface HistoryLog<T> extends LogOperations<T> {
   /** Appends JSONL of any length in one commit. A failed import leaves the log as it was. */
   import(jsonl: Content, options?: ImportOptions): Promise<Commit>;
   readonly raw: RawLog;

@@ -1,5 +1,5 @@
 // What the library and the client both export.
-export { type PageOptions, type Precondition, type Progress, pages, type StepOptions } from "./calls.ts";
+export type * from "./calls.ts";
 export { type ErrorCode, HaversackError, hasCode } from "./errors.ts";
 export type * from "./files.ts";
 export * from "./history.ts";

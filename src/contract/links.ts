@@ -19,7 +19,7 @@ export type FileLinkOptions = LinkLifetime &
   );
 
 /** Which of a user's workspaces: a session's files or notes, or a shared one. */
-export interface Place {
+export interface WorkspaceId {
   kind: "session" | "notes" | "user" | "tenant";
   /** The session id or the shared workspace's name. */
   name: string;
@@ -29,7 +29,7 @@ export interface Place {
 export interface LinkTarget {
   tenant: string;
   user: string;
-  place: Place;
+  place: WorkspaceId;
   allows:
     | { kind: "file"; path: string; version?: string; download?: boolean }
     | { kind: "directory"; path: string }

@@ -1,6 +1,6 @@
 import type { PageOptions, Progress, StepOptions } from "./calls.ts";
 import type { Workspace } from "./files.ts";
-import type { Codec, History, HistoryMatch, HistoryMatches, LogInfo, TextQuery } from "./history.ts";
+import type { Codec, HistoryLog, HistoryMatch, HistoryMatches, LogInfo, TextQuery } from "./history.ts";
 import type { State } from "./state.ts";
 
 /** Who is calling. Plain data, so it can sit in an agent run's context. */
@@ -68,7 +68,7 @@ export interface Session {
   readonly files: Workspace;
   /** The agent's notebook, kept apart from its working files. */
   readonly notes: Workspace;
-  history<T = unknown>(log?: string, codec?: Codec<T>): History<T>;
+  history<T = unknown>(log?: string, codec?: Codec<T>): HistoryLog<T>;
   logs(options?: PageOptions): Promise<Progress & { logs: LogInfo[] }>;
   state<T = unknown>(name: string, codec?: Codec<T>): State<T>;
   states(options?: PageOptions): Promise<Progress & { names: string[] }>;

@@ -1,6 +1,6 @@
 import { lookup } from "mrmime";
 import { HaversackError } from "../contract/errors.ts";
-import { JSONL } from "../contract/wire.ts";
+import { JSONL } from "../wire/headers.ts";
 
 /** Source files that the registry of types lacks, or takes for something else: `.ts` is a video there. */
 const SOURCE = /\.([cm]?tsx?|py|rb|go|rs|java|kt|swift|c|cc|cpp|h|hpp|cs|php|sh|sql|diff|patch|env)$/i;

@@ -2,8 +2,8 @@ import { OVERWRITE } from "../bucket/bucket.ts";
 import type { Scope } from "../bucket/scope.ts";
 import type { Path } from "../contract/paths.ts";
 import { checkDirectories } from "./clash.ts";
-import { ancestorsOf, markerOf } from "./keys.ts";
 import { inParallel } from "./parallel.ts";
+import { ancestorsOf, markerOf } from "./paths.ts";
 
 export async function putMarker({ bucket }: Scope, directory: string): Promise<void> {
   await bucket.put(markerOf(directory), new Uint8Array(), OVERWRITE);

@@ -1,11 +1,11 @@
 import type { Scope } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
-import { excerpt } from "../contract/excerpt.ts";
 import type { LineWindow, LineWindowOptions } from "../contract/files.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { Path } from "../contract/paths.ts";
+import { excerpt } from "../wire/text.ts";
 import { readText } from "./read.ts";
-import { linesOf } from "./text.ts";
+import { lineSpansOf } from "./text.ts";
 
 const MAX_LINES = 50_000;
 
@@ -23,7 +23,7 @@ function windowOf(text: string, options: LineWindowOptions): Omit<LineWindow, "v
   const { startLine = 1, endLine = Number.POSITIVE_INFINITY, column = 0 } = options;
   const window: Omit<LineWindow, "version"> = { totalLines: 0, lines: [] };
   let room = options.maxCharacters ?? Number.POSITIVE_INFINITY;
-  for (const { number, start, end } of linesOf(text)) {
+  for (const { number, start, end } of lineSpansOf(text)) {
     window.totalLines = number;
     if (number < startLine || number > endLine || window.next) continue;
     const rest = excerpt(text, start + (number === startLine ? column : 0), end);

@@ -1,15 +1,26 @@
-import type { ListPage, ObjectInfo } from "../bucket/bucket.ts";
+import type { Bucket, ListPage, ObjectInfo } from "../bucket/bucket.ts";
 import { listPages } from "../bucket/listing.ts";
 import { PAGE_KEYS } from "../bucket/rules.ts";
 import type { Scope } from "../bucket/scope.ts";
-import { digestOf } from "../contract/digest.ts";
 import type { DirectoryEntry, Listing, ListOptions } from "../contract/files.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { Path } from "../contract/paths.ts";
+import { digestOf } from "../wire/digest.ts";
 import { cursorAt, positionOf } from "./cursor.ts";
-import { compileGlob } from "./glob.ts";
-import { ancestorsOf, below, faultInName, isMarker, markerOf, precedes } from "./keys.ts";
+import {
+  ancestorsOf,
+  directoryPrefix,
+  FILES,
+  faultInName,
+  isMarker,
+  justBefore,
+  keyOf,
+  markerOf,
+  pathOf,
+  precedes,
+} from "./paths.ts";
 import { timeOf } from "./read.ts";
+import { compileGlob } from "./search/glob.ts";
 
 /** How far one call looks for names that match a glob. */
 const PAGES_PER_CALL = 10;
@@ -35,7 +46,7 @@ export function* itemsOf(page: ListPage, prefix: string, after: string): Generat
 
 function entryOf(directory: Path, [item, file]: Item): DirectoryEntry {
   const name = file ? item : item.slice(0, -1);
-  const invalid = faultInName(below(directory) + name);
+  const invalid = faultInName(directoryPrefix(directory) + name);
   const entry: DirectoryEntry = file
     ? { name, type: "file", size: file.size, version: file.etag, modifiedAt: timeOf(file.modifiedAt) }
     : { name, type: "directory" };
@@ -77,4 +88,14 @@ export async function listDirectory(
     if (page.next !== undefined && enough) return listingOf(entries, after);
   }
   return exists ? listingOf(entries, undefined) : null;
+}
+
+/** The present version of every file from path `first` to path `last`, and of some around them. */
+export async function versionsBetween(bucket: Bucket, first: string, last: string): Promise<Map<string, string>> {
+  const versions = new Map<string, string>();
+  for await (const page of listPages(bucket, { prefix: FILES, after: justBefore(keyOf(first)) })) {
+    for (const { key, etag } of page.objects) versions.set(pathOf(key), etag);
+    if (page.next && !precedes(page.next, keyOf(last))) break;
+  }
+  return versions;
 }

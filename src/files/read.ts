@@ -6,9 +6,9 @@ import type { FileContent, FileInfo, ReadOptions } from "../contract/files.ts";
 import { checkLimit } from "../contract/limits.ts";
 import type { Path } from "../contract/paths.ts";
 import { contentTypeOf } from "./content-type.ts";
-import { keyOf, pathOf } from "./keys.ts";
-import { checkCondition } from "./put.ts";
+import { keyOf, pathOf } from "./paths.ts";
 import { type Text, textOf } from "./text.ts";
+import { checkCondition } from "./writes/put.ts";
 
 /** In whole seconds, which is all that some stores and HTTP tell. */
 export const timeOf = (milliseconds: number): string => new Date(Math.floor(milliseconds / 1000) * 1000).toISOString();

@@ -43,7 +43,7 @@ export interface Line {
 }
 
 /** The one numbering of lines that reads, edits and search share: a line ends with `\n` or `\r\n`. */
-export function* linesOf(text: string): Generator<Line> {
+export function* lineSpansOf(text: string): Generator<Line> {
   for (let number = 1, start = 0; start < text.length; number++) {
     const newline = text.indexOf("\n", start);
     const next = newline < 0 ? text.length : newline + 1;

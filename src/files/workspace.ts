@@ -1,22 +1,43 @@
 import type { Scope } from "../bucket/scope.ts";
-import { inSteps } from "../contract/calls.ts";
+import { HaversackError } from "../contract/errors.ts";
 import { falseIfKept } from "../contract/file-rules.ts";
 import type { Workspace } from "../contract/files.ts";
-import type { Link, LinkTarget } from "../contract/links.ts";
+import type { Limits } from "../contract/limits.ts";
+import { checkInteger, checkLimit } from "../contract/limits.ts";
+import type { FileLinkOptions, Link, LinkTarget } from "../contract/links.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
-import { readMany, writeMany } from "./batch.ts";
-import { deleteFile, removeEmptyDirectory, removeTree } from "./delete.ts";
+import { inSteps } from "../wire/steps.ts";
 import { createDirectory } from "./directories.ts";
-import { editFile } from "./edit.ts";
 import { readLines } from "./line-window.ts";
-import { allowanceOf } from "./link.ts";
 import { listDirectory } from "./list.ts";
 import { readFile, statFile } from "./read.ts";
-import { search } from "./search.ts";
-import { transfer } from "./transfer.ts";
-import { openUploads } from "./uploads.ts";
-import { writeFile } from "./write.ts";
+import { search } from "./search/search.ts";
+import { openUploads } from "./uploads/uploads.ts";
+import { readMany, writeMany } from "./writes/batch.ts";
+import { deleteFile, removeEmptyDirectory, removeTree } from "./writes/delete.ts";
+import { editFile } from "./writes/edit.ts";
+import { transfer } from "./writes/transfer.ts";
+import { writeFile } from "./writes/write.ts";
 import { zipDirectory } from "./zip.ts";
+
+/** What a link with these options allows, and no more. */
+function allowanceOf(path: string, options: FileLinkOptions, limits: Limits): LinkTarget["allows"] {
+  switch (options.kind) {
+    case undefined:
+    case "file":
+      return { kind: "file", path: parseFilePath(path), version: options.version, download: options.download };
+    case "directory":
+      return { kind: "directory", path: parsePath(path) };
+    case "upload": {
+      const { maxBytes = Math.min(limits.uploadBytes, limits.fileBytes), overwrite = false } = options;
+      checkInteger("maxBytes", maxBytes);
+      checkLimit(limits, "uploadBytes", maxBytes, "maxBytes");
+      return { kind: "upload", path: parseFilePath(path), maxBytes, overwrite };
+    }
+    default:
+      throw new HaversackError("invalid_request", 'A link\'s kind is "file", "directory" or "upload".');
+  }
+}
 
 /** The workspace below a scope's prefix. Paths are parsed here, and nothing below checks them again. */
 export function openWorkspace(

@@ -1,12 +1,12 @@
 import { makeZip } from "client-zip";
 import { listPages } from "../bucket/listing.ts";
 import type { Scope } from "../bucket/scope.ts";
-import { joinLines } from "../contract/jsonl.ts";
 import type { Path } from "../contract/paths.ts";
+import { joinLines } from "../wire/jsonl.ts";
 import { firstIn, notADirectory } from "./clash.ts";
-import { below, faultInName, keyOf, markerOf, missing } from "./keys.ts";
 import { type Item, itemsOf } from "./list.ts";
 import { inParallel } from "./parallel.ts";
+import { directoryPrefix, faultInName, keyOf, markerOf, missing } from "./paths.ts";
 
 export interface ZipEntry {
   name: string;
@@ -44,7 +44,7 @@ export async function* zipEntries({ bucket, runtime }: Scope, under: string, dir
 
   async function entryOf([name, file]: Item): Promise<ZipEntry | undefined> {
     // Such a name could lead out of the folder that the archive is unpacked in.
-    const fault = faultInName(below(directory) + name.replace(/\/$/, ""));
+    const fault = faultInName(directoryPrefix(directory) + name.replace(/\/$/, ""));
     if (fault) return void leftOut.push(fault);
     if (!file) return { name: under + name, modifiedAt: now };
     const object = await bucket.get(file.key);

@@ -1,8 +1,8 @@
 import type { AppendOptions, Commit } from "../contract/history.ts";
-import { parseBlock } from "./block.ts";
-import { identify, NO_CHANGE, requireVersion } from "./change.ts";
-import type { NamedLog } from "./commit.ts";
-import { write } from "./erase.ts";
+import { write } from "../log/cleanup/erase.ts";
+import { identify, NO_CHANGE, requireVersion } from "../log/commit/change.ts";
+import type { NamedLog } from "../log/commit/committer.ts";
+import { parseBlock } from "../log/format/block.ts";
 
 export async function append(log: NamedLog, entries: readonly string[], options: AppendOptions = {}): Promise<Commit> {
   const block = parseBlock(entries, log.runtime.limits);

@@ -1,6 +1,6 @@
-import { importJsonl } from "../contract/import.ts";
-import type { NamedLog } from "./commit.ts";
-import type { LogFolder } from "./folder.ts";
+import type { NamedLog } from "../log/commit/committer.ts";
+import type { LogFolder } from "../log/folder.ts";
+import { importJsonl } from "../wire/import.ts";
 import { openLog } from "./log.ts";
 import { exportJsonl } from "./read.ts";
 

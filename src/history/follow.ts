@@ -1,10 +1,10 @@
 import { hasCode } from "../contract/errors.ts";
 import type { FollowEvent, FollowOptions } from "../contract/history.ts";
-import { linesOf } from "./block.ts";
-import type { LogFolder } from "./folder.ts";
+import type { LogFolder } from "../log/folder.ts";
+import { entriesIn } from "../log/format/block.ts";
+import { continues, parseVersion, type Version, versionOf } from "../log/format/version.ts";
+import { readRing } from "../log/ring.ts";
 import { readBlocks } from "./read.ts";
-import { readRing } from "./ring.ts";
-import { continues, parseVersion, type Version, versionOf } from "./version.ts";
 
 /** A bucket cannot notify, so a follower polls: quickly in a burst, within a second while active, slowly when idle. */
 function pollInterval(quietFor: number): number {
@@ -30,7 +30,7 @@ export async function* follow(
     }
     try {
       for await (const block of readBlocks(folder, head, place.count, count)) {
-        for (const [index, entry] of linesOf(block).entries()) {
+        for (const [index, entry] of entriesIn(block).entries()) {
           if (signal?.aborted) return;
           const position = block.position + index;
           place = { incarnation, generation, count: position + 1 };

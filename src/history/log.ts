@@ -1,14 +1,14 @@
 import type { Scope } from "../bucket/scope.ts";
-import { segmentOf } from "../bucket/segment.ts";
 import type { RawLog } from "../contract/history.ts";
 import type { Id } from "../contract/ids.ts";
+import { segmentOf } from "../layout/segment.ts";
+import { removeOrphans } from "../log/cleanup/orphans.ts";
+import { writeTombstone } from "../log/cleanup/tombstone.ts";
+import type { NamedLog } from "../log/commit/committer.ts";
+import { type LogKind, logFolder } from "../log/folder.ts";
 import { append } from "./append.ts";
-import { bury } from "./bury.ts";
-import { collect } from "./collect.ts";
-import type { NamedLog } from "./commit.ts";
-import { stat } from "./directory.ts";
-import { type LogKind, logFolder } from "./folder.ts";
 import { follow } from "./follow.ts";
+import { stat } from "./listing.ts";
 import { merge } from "./merge.ts";
 import { exportJsonl, read, readyToWrite } from "./read.ts";
 import { search } from "./search.ts";
@@ -34,8 +34,8 @@ export function openLog(log: NamedLog): Omit<RawLog, "followLink"> {
     commitStaged: (tickets, entries, options) => commitStaged(log, tickets, entries, options),
     discardStaged: (tickets) => discardStaged(log, tickets),
     async delete() {
-      const { existed } = await bury(log);
-      await collect(log);
+      const { existed } = await writeTombstone(log);
+      await removeOrphans(log);
       return existed;
     },
   };

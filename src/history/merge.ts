@@ -1,14 +1,14 @@
 import { HaversackError } from "../contract/errors.ts";
 import type { Commit, MergeOptions } from "../contract/history.ts";
-import { blockOf, linesOf, parseBlock } from "./block.ts";
-import { identify, type Plan } from "./change.ts";
-import type { NamedLog } from "./commit.ts";
-import { idOf, looksLikeIdField, markOf } from "./entry-ids.ts";
-import { write } from "./erase.ts";
-import type { Head } from "./head.ts";
-import type { Replacement } from "./rewrite.ts";
-import { isChunk, loadPiece, type Piece, readAhead, readSpans, spansOf } from "./sequence.ts";
-import { versionOf } from "./version.ts";
+import { write } from "../log/cleanup/erase.ts";
+import { identify, type LogEdit } from "../log/commit/change.ts";
+import type { NamedLog } from "../log/commit/committer.ts";
+import type { Replacement } from "../log/commit/rewrite.ts";
+import { blockOf, entriesIn, parseBlock } from "../log/format/block.ts";
+import { idOf, looksLikeIdField, markOf } from "../log/format/entry-ids.ts";
+import type { Head } from "../log/format/head.ts";
+import { isChunk, loadPiece, type Piece, readAhead, readSpans, spansOf } from "../log/format/sequence.ts";
+import { versionOf } from "../log/format/version.ts";
 
 interface Incoming {
   line: string;
@@ -23,11 +23,11 @@ interface Stored {
 
 /** A chunk's ids are remembered, so that a transcript resent every turn is not parsed again every turn. */
 async function idsIn(log: NamedLog, piece: Piece, field: string): Promise<(string | undefined)[]> {
-  const shelf = log.runtime.cache.shelf<(string | undefined)[]>(`ids ${JSON.stringify(field)}`);
+  const section = log.runtime.cache.section<(string | undefined)[]>(`ids ${JSON.stringify(field)}`);
   const key = isChunk(piece) ? log.bucket.identity + piece.key : undefined;
-  const ids = (key && shelf.get(key)) || linesOf(await loadPiece(log, piece)).map((line) => idOf(line, field));
+  const ids = (key && section.get(key)) || entriesIn(await loadPiece(log, piece)).map((line) => idOf(line, field));
   if (key)
-    shelf.set(
+    section.set(
       key,
       ids,
       ids.reduce((size, id) => size + 32 + 2 * (id?.length ?? 0), 0),
@@ -46,7 +46,7 @@ async function locate(
   const found = readAhead(spansOf(head.entries), async ({ piece, position }) => {
     const ids = await idsIn(log, piece, field);
     const hits = ids.flatMap((id, index) => (id !== undefined && wanted.has(id) ? [{ id, index }] : []));
-    const lines = hits.some(({ id }) => replaceable(id)) ? linesOf(await loadPiece(log, piece)) : [];
+    const lines = hits.some(({ id }) => replaceable(id)) ? entriesIn(await loadPiece(log, piece)) : [];
     return hits.map(({ id, index }) => ({
       id,
       position: position + index,
@@ -60,7 +60,7 @@ async function locate(
 
 async function closedMarks(log: NamedLog, head: Head): Promise<Set<string>> {
   const marks = new Set<string>();
-  for await (const block of readSpans(log, spansOf(head.closed))) for (const mark of linesOf(block)) marks.add(mark);
+  for await (const block of readSpans(log, spansOf(head.closed))) for (const mark of entriesIn(block)) marks.add(mark);
   return marks;
 }
 
@@ -69,7 +69,7 @@ async function planMerge(
   head: Head,
   incoming: readonly Incoming[],
   options: MergeOptions,
-): Promise<Plan> {
+): Promise<LogEdit> {
   const { idField = "id" } = options;
   const named = new Set(options.replace);
   const current = options.loadedVersion === versionOf(head);
@@ -110,7 +110,7 @@ export async function merge(log: NamedLog, entries: readonly string[], options: 
   const block = parseBlock(entries, log.runtime.limits);
   // Of two entries with one id the first counts, as it would if they came in two merges.
   const seen = new Set<string>();
-  const incoming = linesOf(block)
+  const incoming = entriesIn(block)
     .map((line) => ({ line, id: idOf(line, idField) }))
     .filter(({ id }) => id === undefined || (!seen.has(id) && seen.add(id)));
   return write(log, {

@@ -1,14 +1,14 @@
-import { startBackoff } from "../bucket/backoff.ts";
-import { streamFrom } from "../contract/bytes.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
-import type { HistoryPage, HistoryStream, Window } from "../contract/history.ts";
+import type { HistoryPage, HistoryStream, HistoryWindow } from "../contract/history.ts";
 import { checkInteger } from "../contract/limits.ts";
-import { linesOf } from "./block.ts";
-import type { LogFolder } from "./folder.ts";
-import type { Head } from "./head.ts";
-import { readRing, ringAfterMiss } from "./ring.ts";
-import { type PlacedBlock, readSpans, spansOf } from "./sequence.ts";
-import { continues, versionOf } from "./version.ts";
+import type { LogFolder } from "../log/folder.ts";
+import { entriesIn } from "../log/format/block.ts";
+import type { Head } from "../log/format/head.ts";
+import { type PlacedBlock, readSpans, spansOf } from "../log/format/sequence.ts";
+import { continues, versionOf } from "../log/format/version.ts";
+import { readRing, ringAfterMiss } from "../log/ring.ts";
+import { startBackoff } from "../wire/retry.ts";
+import { streamFrom } from "../wire/streams.ts";
 
 /** An export loads this much before it answers, so that in most logs a fault is an error and not a cut stream. */
 const PRELOAD_BYTES = 4 * 1024 * 1024;
@@ -52,7 +52,7 @@ export async function readyToWrite<T>(folder: LogFolder, reading: Promise<T>): P
   return result;
 }
 
-function checkWindow({ last, from, limit }: Window): void {
+function checkWindow({ last, from, limit }: HistoryWindow): void {
   checkInteger("last", last);
   checkInteger("from", from);
   checkInteger("limit", limit);
@@ -61,24 +61,24 @@ function checkWindow({ last, from, limit }: Window): void {
   }
 }
 
-function bounds({ count }: Head, { last, from = 0, limit = count }: Window): [first: number, end: number] {
+function bounds({ count }: Head, { last, from = 0, limit = count }: HistoryWindow): [first: number, end: number] {
   return last === undefined
     ? [Math.min(from, count), Math.min(from + limit, count)]
     : [Math.max(count - last, 0), count];
 }
 
-export async function read(folder: LogFolder, window: Window = {}): Promise<HistoryPage<string>> {
+export async function read(folder: LogFolder, window: HistoryWindow = {}): Promise<HistoryPage<string>> {
   checkWindow(window);
   return withHead(folder, async (head) => {
     const [first, end] = bounds(head, window);
     const entries: string[] = [];
     for await (const block of readBlocks(folder, head, first, end))
-      for (const line of linesOf(block)) entries.push(line);
+      for (const line of entriesIn(block)) entries.push(line);
     return { entries, first, count: head.count, version: versionOf(head) };
   });
 }
 
-export async function exportJsonl(folder: LogFolder, window: Window = {}): Promise<HistoryStream> {
+export async function exportJsonl(folder: LogFolder, window: HistoryWindow = {}): Promise<HistoryStream> {
   checkWindow(window);
   return withHead(folder, async (head) => {
     const [first, end] = bounds(head, window);

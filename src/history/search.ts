@@ -1,12 +1,11 @@
 import { HaversackError, invalidCursor } from "../contract/errors.ts";
-import { excerpt } from "../contract/excerpt.ts";
 import type { HistoryMatch, HistoryMatches, TextQuery } from "../contract/history.ts";
 import { checkInteger, checkLimit, type Limits } from "../contract/limits.ts";
-import { literalExpression } from "../contract/literal.ts";
-import { linesOf } from "./block.ts";
-import type { LogFolder } from "./folder.ts";
+import type { LogFolder } from "../log/folder.ts";
+import { entriesIn } from "../log/format/block.ts";
+import { sizeOf, spansOf } from "../log/format/sequence.ts";
+import { excerpt, literalExpression } from "../wire/text.ts";
 import { readBlocks, withHead } from "./read.ts";
-import { sizeOf, spansOf } from "./sequence.ts";
 
 const DEFAULT_MATCHES = 20;
 const MAX_MATCHES = 200;
@@ -75,7 +74,7 @@ export function scan(folder: LogFolder, find: Finder, before: number, limit: num
       }
       let found: HistoryMatch[] = [];
       for await (const block of readBlocks(folder, head, result.before, end)) {
-        const inBlock = linesOf(block).flatMap((line, index) => {
+        const inBlock = entriesIn(block).flatMap((line, index) => {
           const preview = find(line);
           return preview === undefined ? [] : [{ position: block.position + index, preview }];
         });

@@ -1,13 +1,13 @@
 import { HaversackError } from "../contract/errors.ts";
 import type { Commit, Splice } from "../contract/history.ts";
 import { checkInteger } from "../contract/limits.ts";
-import { type Block, blockOf, linesOf, parseBlock } from "./block.ts";
-import { identify, NO_CHANGE, requireVersion } from "./change.ts";
-import type { NamedLog } from "./commit.ts";
-import { marksOf } from "./entry-ids.ts";
-import { write } from "./erase.ts";
-import type { Head } from "./head.ts";
-import { readSpans, spansOf } from "./sequence.ts";
+import { write } from "../log/cleanup/erase.ts";
+import { identify, NO_CHANGE, requireVersion } from "../log/commit/change.ts";
+import type { NamedLog } from "../log/commit/committer.ts";
+import { type Block, blockOf, entriesIn, parseBlock } from "../log/format/block.ts";
+import { marksOf } from "../log/format/entry-ids.ts";
+import type { Head } from "../log/format/head.ts";
+import { readSpans, spansOf } from "../log/format/sequence.ts";
 
 /** The marks of the ids in entries `from` up to `to`, less those in `spared`. */
 async function marksToClose(
@@ -19,7 +19,7 @@ async function marksToClose(
 ): Promise<Block> {
   const marks = new Set<string>();
   for await (const block of readSpans(log, spansOf(head.entries, from, to))) {
-    for (const mark of linesOf(block).flatMap((line) => marksOf(line, head.idFields))) marks.add(mark);
+    for (const mark of entriesIn(block).flatMap((line) => marksOf(line, head.idFields))) marks.add(mark);
   }
   for (const mark of spared.flatMap((line) => marksOf(line, head.idFields))) marks.delete(mark);
   return blockOf([...marks]);
@@ -49,7 +49,7 @@ export async function splice(log: NamedLog, request: Splice<string>): Promise<Co
         }
         if (remove === 0 && block.count === 0) return { ...NO_CHANGE, first: from };
         // A redacted entry keeps its id and is closed all the same. One that was merely replaced stays open.
-        const close = await marksToClose(log, head, from, from + remove, erase ? [] : linesOf(block));
+        const close = await marksToClose(log, head, from, from + remove, erase ? [] : entriesIn(block));
         return { replacements: [{ from, remove, insert: [block] }], first: from, close, erase: erase && remove > 0 };
       },
     },

@@ -1,16 +1,16 @@
 import { listPages } from "../bucket/listing.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { AppendOptions, Commit } from "../contract/history.ts";
-import { parseBlock } from "./block.ts";
-import { identify, NO_CHANGE, requireVersion } from "./change.ts";
-import { type Chunk, deleteChunks, nameChunk, parseChunk, writeChunk } from "./chunk.ts";
-import { STAGING_MS } from "./collect.ts";
-import type { NamedLog } from "./commit.ts";
-import { write } from "./erase.ts";
-import { chunksOf, type Head, isLive } from "./head.ts";
-import { cut } from "./layout.ts";
-import { submit } from "./queue.ts";
-import { readRing } from "./ring.ts";
+import { write } from "../log/cleanup/erase.ts";
+import { STAGING_MS } from "../log/cleanup/orphans.ts";
+import { identify, NO_CHANGE, requireVersion } from "../log/commit/change.ts";
+import type { NamedLog } from "../log/commit/committer.ts";
+import { submit } from "../log/commit/submit.ts";
+import { parseBlock } from "../log/format/block.ts";
+import { type Chunk, deleteChunks, nameChunk, parseChunk, writeChunk } from "../log/format/chunk.ts";
+import { cut } from "../log/format/chunk-sizes.ts";
+import { chunksOf, type Head, isLive } from "../log/format/head.ts";
+import { readRing } from "../log/ring.ts";
 
 /** A ticket is the keys of its part's chunks. */
 function chunksIn(tickets: readonly string[]): Chunk[] {

@@ -2,9 +2,9 @@ import type { Scope } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { Id } from "../contract/ids.ts";
 import type { RawState } from "../contract/state.ts";
-import { parseBlock } from "./block.ts";
-import { identify, NO_CHANGE, requireVersion } from "./change.ts";
-import { write } from "./erase.ts";
+import { write } from "../log/cleanup/erase.ts";
+import { identify, NO_CHANGE, requireVersion } from "../log/commit/change.ts";
+import { parseBlock } from "../log/format/block.ts";
 import { namedLog } from "./log.ts";
 import { read, readyToWrite } from "./read.ts";
 

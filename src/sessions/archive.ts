@@ -1,14 +1,14 @@
 import type { Scope } from "../bucket/scope.ts";
-import { segmentOf } from "../bucket/segment.ts";
-import { pages } from "../contract/calls.ts";
 import { parseId } from "../contract/ids.ts";
 import type { SessionInfo } from "../contract/store.ts";
 import { type ZipEntry, zipEntries } from "../files/zip.ts";
-import { listLogs } from "../history/directory.ts";
-import { LOG_KINDS } from "../history/folder.ts";
+import { listLogs } from "../history/listing.ts";
 import { namedLog } from "../history/log.ts";
 import { exportJsonl } from "../history/read.ts";
-import { below, NOTES } from "./layout.ts";
+import { segmentOf } from "../layout/segment.ts";
+import { LOG_KINDS } from "../log/folder.ts";
+import { pages } from "../wire/steps.ts";
+import { NOTES, subfolder } from "./folder.ts";
 
 const EXTENSION = { history: "jsonl", state: "json" };
 
@@ -35,5 +35,5 @@ export async function* sessionEntries(session: Scope, info: SessionInfo): AsyncG
     body: JSON.stringify({ ...info, names }, null, 2),
   };
   yield* zipEntries(session, "files/");
-  yield* zipEntries(below(session, NOTES), NOTES);
+  yield* zipEntries(subfolder(session, NOTES), NOTES);
 }

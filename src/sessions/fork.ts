@@ -5,17 +5,17 @@ import { MAIN_LOG } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { ForkOptions } from "../contract/store.ts";
-import { copyWorkspace } from "../files/transfer.ts";
+import { copyWorkspace } from "../files/writes/transfer.ts";
 import { copyLog } from "../history/copy.ts";
-import { listLogs, stat } from "../history/directory.ts";
-import { LOG_KINDS } from "../history/folder.ts";
+import { listLogs, stat } from "../history/listing.ts";
 import { namedLog } from "../history/log.ts";
-import { deleteSession } from "./deletion.ts";
-import { admit } from "./fence.ts";
-import { below, NOTES, type SessionFolder } from "./layout.ts";
-import { readRecord, type SessionIds } from "./record.ts";
-import { touch } from "./touch.ts";
-import { changeOf } from "./update.ts";
+import { LOG_KINDS } from "../log/folder.ts";
+import { deleteSession } from "./deletion/deletion.ts";
+import { NOTES, type SessionFolder, subfolder } from "./folder.ts";
+import { activateSession } from "./record/activate.ts";
+import { admit } from "./record/fence.ts";
+import { readRecord, type SessionIds } from "./record/record.ts";
+import { changeOf } from "./record/update.ts";
 
 const LOGS_PER_STEP = 12;
 
@@ -39,7 +39,7 @@ function stagesOf(from: Scope, to: Scope, { at, log = MAIN_LOG, files = true }: 
     return page;
   });
   const workspaces: Stage[] = [
-    (cursor) => copyWorkspace(below(from, NOTES), below(to, NOTES), cursor),
+    (cursor) => copyWorkspace(subfolder(from, NOTES), subfolder(to, NOTES), cursor),
     (cursor) => copyWorkspace(from, to, cursor),
   ];
   return [...(at === undefined ? allLogs : [oneLog]), ...(files ? workspaces : [])];
@@ -59,7 +59,7 @@ async function claim(from: OpenSession, to: OpenSession, { at, log = MAIN_LOG, t
     );
   }
   const describe = changeOf({ title: title ?? record.title, metadata: record.metadata }, to.runtime.limits);
-  await touch(to, {
+  await activateSession(to, {
     ids: to.ids,
     entered,
     change(next, existed) {

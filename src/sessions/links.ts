@@ -1,8 +1,8 @@
 import { HaversackError } from "../contract/errors.ts";
 import type { Id } from "../contract/ids.ts";
 import { checkInteger, checkLimit } from "../contract/limits.ts";
-import type { Link, LinkSigner, LinkTarget, Place } from "../contract/links.ts";
-import type { Folder } from "./layout.ts";
+import type { Link, LinkSigner, LinkTarget, WorkspaceId } from "../contract/links.ts";
+import type { Folder } from "./folder.ts";
 
 const DEFAULT_LINK_SECONDS = 3600;
 
@@ -16,7 +16,7 @@ export interface UserFolder extends Folder {
 /** Signs links to one place. */
 export function linksTo(
   { tenant, user, signLink, runtime }: UserFolder,
-  place: Place,
+  place: WorkspaceId,
 ): (allows: LinkTarget["allows"], expiresIn: number | undefined) => Promise<Link> {
   return async (allows, expiresIn = Math.min(DEFAULT_LINK_SECONDS, runtime.limits.linkSeconds)) => {
     checkInteger("expiresIn", expiresIn, 1);

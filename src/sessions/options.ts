@@ -1,8 +1,8 @@
-import { type Cache, createCache } from "../bucket/cache.ts";
-import { type Clock, systemClock } from "../bucket/clock.ts";
+import { createCache, type StoreCache } from "../bucket/cache.ts";
 import type { Runtime } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { DEFAULT_LIMITS, type Limits } from "../contract/limits.ts";
+import { type Clock, systemClock } from "../wire/clock.ts";
 
 /** Every slot is read on a cold start, and a Worker has six connections. */
 const MAX_RING = 32;
@@ -13,7 +13,7 @@ export interface RuntimeOptions {
   /** Slots in a new log's ring of heads: 6 on R2 and 1 elsewhere by default. */
   ring?: number;
   /** Pass one `createCache()` to stores that are made per request, so that they stay warm and share commits. */
-  cache?: Cache;
+  cache?: StoreCache;
   clock?: Clock;
   /** In a Worker, `ctx.waitUntil`: it keeps clean-up alive after the answer. */
   waitUntil?: (work: Promise<unknown>) => void;

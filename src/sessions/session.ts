@@ -1,23 +1,23 @@
-import { segmentOf } from "../bucket/segment.ts";
-import { inSteps } from "../contract/calls.ts";
-import { historyOver, stateOver } from "../contract/codec.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { MAIN_LOG, type RawLog } from "../contract/history.ts";
 import { type Id, parseId } from "../contract/ids.ts";
 import type { Session, SessionInfo } from "../contract/store.ts";
 import { openWorkspace } from "../files/workspace.ts";
 import { zipOf } from "../files/zip.ts";
-import { listLogs } from "../history/directory.ts";
+import { listLogs } from "../history/listing.ts";
 import { namedLog, openLog } from "../history/log.ts";
 import { openState } from "../history/state.ts";
+import { segmentOf } from "../layout/segment.ts";
+import { historyOver, stateOver } from "../wire/codec.ts";
+import { inSteps } from "../wire/steps.ts";
 import { sessionEntries } from "./archive.ts";
-import { deleteSession } from "./deletion.ts";
-import { sessionFence } from "./fence.ts";
+import { deleteSession } from "./deletion/deletion.ts";
+import { NOTES, sessionFolder, subfolder } from "./folder.ts";
 import type { OpenSession } from "./fork.ts";
-import { below, NOTES, sessionFolder } from "./layout.ts";
 import { linksTo, type UserFolder } from "./links.ts";
-import { infoOf, readRecord } from "./record.ts";
-import { updateSession } from "./update.ts";
+import { sessionFence } from "./record/fence.ts";
+import { infoOf, readRecord } from "./record/record.ts";
+import { updateSession } from "./record/update.ts";
 
 /** The record holds a delete's real place, so the cursor only says that there is more. */
 const MORE = { cursor: "more" };
@@ -45,7 +45,7 @@ export function sessionHandle(user: UserFolder, id: Id): Session {
   return {
     id,
     files: openWorkspace(session, link),
-    notes: openWorkspace(below(session, NOTES), linksTo(user, { kind: "notes", name: id })),
+    notes: openWorkspace(subfolder(session, NOTES), linksTo(user, { kind: "notes", name: id })),
     history: (log = MAIN_LOG, codec) => historyOver(rawLog(parseId(log, "log")), session.runtime.limits, codec),
     logs: (options) => listLogs(session, "history", options),
     state: (name, codec) => stateOver(openState(session, parseId(name, "state")), codec),

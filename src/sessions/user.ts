@@ -1,14 +1,14 @@
-import { inSteps } from "../contract/calls.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { parseId } from "../contract/ids.ts";
 import type { User } from "../contract/store.ts";
 import { openWorkspace } from "../files/workspace.ts";
+import { inSteps } from "../wire/steps.ts";
+import { listSessions } from "./catalog/list.ts";
+import { searchSessions } from "./catalog/search.ts";
+import { type Folder, subfolder, unfenced, workspacePrefix } from "./folder.ts";
 import { forkStep } from "./fork.ts";
-import { below, type Folder, unfenced, workspacePrefix } from "./layout.ts";
 import { linksTo, type UserFolder } from "./links.ts";
-import { listSessions } from "./list.ts";
-import { infoOf } from "./record.ts";
-import { searchSessions } from "./search.ts";
+import { infoOf } from "./record/record.ts";
 import { openSession, sessionHandle } from "./session.ts";
 
 export function userHandle(tenant: Folder, user: UserFolder): User {
@@ -19,7 +19,7 @@ export function userHandle(tenant: Folder, user: UserFolder): User {
       if (owner !== "user" && owner !== "tenant") {
         throw new HaversackError("invalid_request", 'A shared workspace belongs to "user" or "tenant".');
       }
-      const folder = below(owner === "user" ? user : tenant, workspacePrefix(parseId(name, "workspace")));
+      const folder = subfolder(owner === "user" ? user : tenant, workspacePrefix(parseId(name, "workspace")));
       return openWorkspace(unfenced(folder), linksTo(user, { kind: owner, name }));
     },
 

@@ -2,8 +2,8 @@
 import { run } from "@openai/agents-core";
 import { createHarness } from "../../src/agents/index.ts";
 import { agentSession } from "../../src/agents/openai-agents/index.ts";
-import { diskBucket } from "../../src/bucket/disk.ts";
-import { createStore } from "../../src/sessions/store.ts";
+import { diskBucket } from "../../src/bucket/disk/disk.ts";
+import { createStore } from "../../src/store.ts";
 import { agentOn, obedientModel, orders } from "./obedient-model.ts";
 
 const harness = createHarness({ store: createStore({ bucket: diskBucket(process.argv[2]) }) });

@@ -1,8 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, it, vi } from "vitest";
 import { createHarness, createHistoryProvider } from "../../src/agents/index.ts";
-import { counted } from "../../src/bucket/counted.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { counted } from "../../src/bucket/wrappers/counted.ts";
 import { FORMATS } from "./formats.ts";
 import { localStore } from "./stores.ts";
 

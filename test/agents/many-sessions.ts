@@ -3,9 +3,9 @@ import { run } from "@openai/agents-core";
 import { createHarness } from "../../src/agents/index.ts";
 import { agentSession } from "../../src/agents/openai-agents/index.ts";
 import { createCache } from "../../src/bucket/cache.ts";
-import { systemClock } from "../../src/bucket/clock.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
-import { createStore } from "../../src/sessions/store.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { createStore } from "../../src/store.ts";
+import { systemClock } from "../../src/wire/clock.ts";
 import { agentOn, orders } from "./obedient-model.ts";
 
 // The bucket is in this heap too, so it is emptied after each batch. A small cache is full before the first reading.

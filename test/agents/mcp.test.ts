@@ -1,8 +1,8 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { signToken } from "../../src/auth/index.ts";
-import { intercept } from "../../src/bucket/intercept.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { createClient } from "../../src/client/index.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { service } from "../support/service.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { windowOf } from "../../src/agents/index.ts";
-import { textOfValue, viewOf } from "../../src/contract/messages.ts";
+import { textOfValue, viewOf } from "../../src/wire/messages.ts";
 import { FORMATS } from "./formats.ts";
 
 describe.each(Object.entries(FORMATS))("%s", (_, exchange) => {

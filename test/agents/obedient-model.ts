@@ -2,7 +2,7 @@ import { Agent, type Model, type ModelRequest, setTracingDisabled, Usage } from 
 import { assistantMessage, functionCall } from "@openai/agents-core/testing";
 import type { Harness } from "../../src/agents/index.ts";
 import { agentInstructions, agentTools } from "../../src/agents/openai-agents/index.ts";
-import { textOfValue, viewOf } from "../../src/contract/messages.ts";
+import { textOfValue, viewOf } from "../../src/wire/messages.ts";
 
 setTracingDisabled(true);
 

@@ -3,7 +3,7 @@ import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents-co
 import { describe, expect, it, vi } from "vitest";
 import { createHarness } from "../../src/agents/index.ts";
 import { agentSession } from "../../src/agents/openai-agents/index.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { agentOn, obedientModel, orders } from "./obedient-model.ts";
 import { localStore, STORES } from "./stores.ts";
 

@@ -1,7 +1,7 @@
 import { linkSigner, signToken } from "../../src/auth/index.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { createRemoteStore } from "../../src/client/index.ts";
-import { createStore } from "../../src/sessions/store.ts";
+import { createStore } from "../../src/store.ts";
 import { service } from "../support/service.ts";
 import { SECRET as secret } from "../support/worker.ts";
 

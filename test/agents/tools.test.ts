@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { createHarness } from "../../src/agents/index.ts";
 import { MAX_OUTPUT } from "../../src/agents/tools/output.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { FORMATS } from "./formats.ts";
 import { remoteStore, STORES } from "./stores.ts";
 

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { type Access, guardedTenant, guardedUser } from "../../src/auth/index.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
-import { createStore } from "../../src/sessions/store.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { createStore } from "../../src/store.ts";
 import { snapshot } from "../support/service.ts";
 
 const bucket = memoryBucket();

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { linkSigner } from "../../src/auth/index.ts";
-import { createStore } from "../../src/sessions/store.ts";
+import { createStore } from "../../src/store.ts";
 import { ORIGIN, service, tokenFor, verdict } from "../support/service.ts";
 import { SECRET } from "../support/worker.ts";
 

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
-import { PART_BYTES } from "../../src/contract/upload.ts";
+import { PART_BYTES } from "../../src/wire/upload.ts";
 import { answer, button, showsImage, svg, useConsole } from "./site.ts";
 
 const visit = useConsole();

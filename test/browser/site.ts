@@ -1,9 +1,9 @@
 import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import type { TokenOptions } from "../../src/auth/index.ts";
-import { r2Bucket } from "../../src/bucket/r2.ts";
+import { r2Bucket } from "../../src/bucket/r2/r2.ts";
 import { createClient } from "../../src/client/index.ts";
-import { createStore } from "../../src/sessions/store.ts";
+import { createStore } from "../../src/store.ts";
 import { tokenFor } from "../support/service.ts";
 import { startWorker } from "../support/worker.ts";
 import { launchChromium } from "./chromium.ts";

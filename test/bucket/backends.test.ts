@@ -1,11 +1,10 @@
 import fc from "fast-check";
 import pLimit from "p-limit";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { attempt } from "../../src/bucket/attempt.ts";
-import { type Bucket, CREATE, OVERWRITE, replacing } from "../../src/bucket/bucket.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
-import { withPrefix } from "../../src/bucket/prefix.ts";
+import { attempt, type Bucket, CREATE, OVERWRITE, replacing } from "../../src/bucket/bucket.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { probe } from "../../src/bucket/probe.ts";
+import { withPrefix } from "../../src/bucket/wrappers/prefix.ts";
 import { toBytes, toText } from "../../src/contract/bytes.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { BACKENDS } from "../support/backends.ts";

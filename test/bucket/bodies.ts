@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import type { Bucket, ListRequest } from "../../src/bucket/bucket.ts";
 import { listPages } from "../../src/bucket/listing.ts";
-import { streamFrom, toText } from "../../src/contract/bytes.ts";
+import { toText } from "../../src/contract/bytes.ts";
+import { streamFrom } from "../../src/wire/streams.ts";
 
 export const MiB = 1024 * 1024;
 

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { OVERWRITE } from "../../src/bucket/bucket.ts";
-import { counted } from "../../src/bucket/counted.ts";
-import { intercept } from "../../src/bucket/intercept.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { counted } from "../../src/bucket/wrappers/counted.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { meter } from "../support/meter.ts";
 import { slow } from "../support/slow.ts";
 import { noise, streamed } from "./bodies.ts";

@@ -1,7 +1,8 @@
 // A process that takes a folder, stores one object, and then stalls in the middle of replacing it.
 import { OVERWRITE } from "../../src/bucket/bucket.ts";
-import { diskBucket } from "../../src/bucket/disk.ts";
-import { streamFrom, toBytes } from "../../src/contract/bytes.ts";
+import { diskBucket } from "../../src/bucket/disk/disk.ts";
+import { toBytes } from "../../src/contract/bytes.ts";
+import { streamFrom } from "../../src/wire/streams.ts";
 
 async function* half() {
   yield toBytes("torn");

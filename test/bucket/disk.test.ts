@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, it, onTestFinished } from "vitest";
 import { CREATE, OVERWRITE } from "../../src/bucket/bucket.ts";
-import { type DiskBucket, diskBucket } from "../../src/bucket/disk.ts";
-import { fileNameOf } from "../../src/bucket/disk-file.ts";
+import { type DiskBucket, diskBucket } from "../../src/bucket/disk/disk.ts";
+import { fileNameOf } from "../../src/bucket/disk/file.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
 import { namesIn, textAt } from "./bodies.ts";
 

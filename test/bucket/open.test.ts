@@ -8,12 +8,12 @@ import {
   type WriteMode,
 } from "../../src/bucket/bucket.ts";
 import { createCache, TRUST_MS } from "../../src/bucket/cache.ts";
-import { type Clock, systemClock } from "../../src/bucket/clock.ts";
-import { counted } from "../../src/bucket/counted.ts";
-import { type Call, intercept } from "../../src/bucket/intercept.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { openBucket } from "../../src/bucket/open.ts";
+import { counted } from "../../src/bucket/wrappers/counted.ts";
+import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
+import { type Clock, systemClock } from "../../src/wire/clock.ts";
 import { meter } from "../support/meter.ts";
 import { throttled } from "../support/throttled.ts";
 import { namesIn, streamed, textAt } from "./bodies.ts";

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { CREATE } from "../../src/bucket/bucket.ts";
-import { r2Bucket } from "../../src/bucket/r2.ts";
+import { r2Bucket } from "../../src/bucket/r2/r2.ts";
 
 /** Miniflare neither throttles nor goes down, so these errors come from a binding that only throws. */
 const throwing = (message: string) => ({ put: () => Promise.reject(new Error(message)) });

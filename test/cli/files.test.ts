@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "n
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { inert } from "../../src/cli/output.ts";
-import { PART_BYTES } from "../../src/contract/upload.ts";
+import { PART_BYTES } from "../../src/wire/upload.ts";
 import { listen } from "../support/serve.ts";
 import { useServedFolder } from "./run.ts";
 

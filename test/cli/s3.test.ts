@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type Bucket, OVERWRITE } from "../../src/bucket/bucket.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { examine } from "../../src/cli/examine.ts";
 import { MINIO_BIN, startMinio } from "../support/minio.ts";
 import { SECRET, s3Variables } from "../support/worker.ts";

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { streamFrom, toBytes } from "../../src/contract/bytes.ts";
-import { entriesOfDocument, parseEntry, readJsonl } from "../../src/contract/jsonl.ts";
+import { toBytes } from "../../src/contract/bytes.ts";
 import { DEFAULT_LIMITS } from "../../src/contract/limits.ts";
+import { entriesOfDocument, parseEntry, readJsonl } from "../../src/wire/jsonl.ts";
+import { streamFrom } from "../../src/wire/streams.ts";
 
 const values = fc.array(fc.jsonValue({ stringUnit: fc.constantFrom(...'a é😀"\\,[]{}\n') }), { maxLength: 6 });
 const compact = (list: unknown[]) => list.map((value) => JSON.stringify(value));

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { idOfSegment, segmentOf } from "../../src/bucket/segment.ts";
 import { parseId } from "../../src/contract/ids.ts";
 import { parseFilePath, parsePath } from "../../src/contract/paths.ts";
+import { idOfSegment, segmentOf } from "../../src/layout/segment.ts";
 
 const segment = (id: string) => segmentOf(parseId(id, "session"));
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Edit } from "../../src/contract/files.ts";
-import { applyEdits, checkEdits } from "../../src/files/apply-edits.ts";
+import { applyEdits, checkEdits } from "../../src/files/writes/apply-edits.ts";
 import { refused } from "./workspaces.ts";
 
 function edited(text: string, ...edits: Edit[]) {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { createCache } from "../../src/bucket/cache.ts";
-import { systemClock } from "../../src/bucket/clock.ts";
 import type { Workspace } from "../../src/contract/files.ts";
-import { createStore } from "../../src/sessions/store.ts";
+import { createStore } from "../../src/store.ts";
+import { systemClock } from "../../src/wire/clock.ts";
 import { meter } from "../support/meter.ts";
 import { grepIn, writeAll } from "./workspaces.ts";
 

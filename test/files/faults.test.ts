@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { type Bucket, BucketFault, OVERWRITE } from "../../src/bucket/bucket.ts";
-import { counted } from "../../src/bucket/counted.ts";
-import { type Call, intercept } from "../../src/bucket/intercept.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { counted } from "../../src/bucket/wrappers/counted.ts";
+import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
 import type { Checkpoint } from "../../src/contract/files.ts";
-import { PART_BYTES } from "../../src/contract/upload.ts";
-import { tidyWorkspace } from "../../src/files/tidy.ts";
+import { cleanUpWorkspace } from "../../src/files/cleanup.ts";
+import { PART_BYTES } from "../../src/wire/upload.ts";
 import { throttled } from "../support/throttled.ts";
 import {
   bareWorkspace,
@@ -224,10 +224,10 @@ describe("an upload", () => {
     const bucket = memoryBucket({ clock });
     const resume = await interrupted(bucket);
     const { files, scope } = bareWorkspace(bucket, clock);
-    expect(await tidyWorkspace(scope, { dryRun: false })).toMatchObject({ abandonedUploads: 0 });
+    expect(await cleanUpWorkspace(scope, { dryRun: false })).toMatchObject({ abandonedUploads: 0 });
     await clock.sleep(8 * 24 * 3600_000);
     for (const dryRun of [true, false])
-      expect(await tidyWorkspace(scope, { dryRun })).toMatchObject({ abandonedUploads: 1 });
+      expect(await cleanUpWorkspace(scope, { dryRun })).toMatchObject({ abandonedUploads: 1 });
     await expect(files.write("a", content, { resume })).rejects.toMatchObject(refused("not_found"));
   });
 

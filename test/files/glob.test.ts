@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { DEFAULT_LIMITS } from "../../src/contract/limits.ts";
-import { compileGlob } from "../../src/files/glob.ts";
+import { compileGlob } from "../../src/files/search/glob.ts";
 import { refused } from "./workspaces.ts";
 
 const PATHS = [".env", "[id].ts", "a.ts", "a.tsx", "src/", "src/b.js", "src/x/", "src/x/y.ts", "é😀"];

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { createApp } from "../../functions/app.ts";
 import { signToken } from "../../src/auth/index.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { createClient } from "../../src/client/index.ts";
 import { refused, textAt } from "./workspaces.ts";
 

@@ -2,11 +2,11 @@ import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { OVERWRITE } from "../../src/bucket/bucket.ts";
-import { counted } from "../../src/bucket/counted.ts";
-import { intercept } from "../../src/bucket/intercept.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { counted } from "../../src/bucket/wrappers/counted.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
-import { tidyWorkspace } from "../../src/files/tidy.ts";
+import { cleanUpWorkspace } from "../../src/files/cleanup.ts";
 import { temporaryFolder } from "./folder.ts";
 import { bareWorkspace, grepIn, keysHolding, writeAll } from "./workspaces.ts";
 
@@ -66,7 +66,7 @@ test("searches of any scope stay exact as files change, and each text is packed 
   }
   await files.search({ pattern: "<" });
   await settle();
-  expect(await tidyWorkspace(scope, { dryRun: true })).toMatchObject({ stalePacks: 0 });
+  expect(await cleanUpWorkspace(scope, { dryRun: true })).toMatchObject({ stalePacks: 0 });
   const { objects } = await bucket.list({ prefix: "cache/" });
   expect(Math.floor(objects.reduce((sum, { size }) => sum + size, 0) / padding.length)).toBe(Object.keys(tree).length);
 });
@@ -171,7 +171,8 @@ test("overwritten text leaves at the next search or tidying", async () => {
   await settle();
   expect(await keysHolding(bucket, "<4>")).toEqual([]);
   await files.write("d1/7.md", "new");
-  for (const dryRun of [true, false]) expect(await tidyWorkspace(scope, { dryRun })).toMatchObject({ stalePacks: 1 });
+  for (const dryRun of [true, false])
+    expect(await cleanUpWorkspace(scope, { dryRun })).toMatchObject({ stalePacks: 1 });
   expect(await keysHolding(bucket, "<7>")).toEqual([]);
 });
 

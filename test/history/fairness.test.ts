@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { intercept } from "../../src/bucket/intercept.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
-import { createStore } from "../../src/sessions/store.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
+import { createStore } from "../../src/store.ts";
 import { seeded } from "../simulation/random.ts";
 import { Time } from "../simulation/time.ts";
 import { throttled } from "../support/throttled.ts";

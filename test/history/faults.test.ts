@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { type Bucket, BucketFault, OVERWRITE } from "../../src/bucket/bucket.ts";
-import { intercept } from "../../src/bucket/intercept.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
 import { deployment, PREFIX } from "../support/deployment.ts";
 import { contentsOf, expectError, keysIn, numbered } from "../support/sessions.ts";

@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
-import { intercept } from "../../src/bucket/intercept.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toText } from "../../src/contract/bytes.ts";
-import { createStore } from "../../src/sessions/store.ts";
+import { createStore } from "../../src/store.ts";
 
 test("a redaction erases its text though a slow read of the deleted log before it ends meanwhile", async () => {
   const bucket = memoryBucket();

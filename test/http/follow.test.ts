@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { FollowEvent } from "../../src/client/index.ts";
-import { piecesOf, toText } from "../../src/contract/bytes.ts";
+import { toText } from "../../src/contract/bytes.ts";
+import { piecesOf } from "../../src/wire/streams.ts";
 import { service, tokenFor } from "../support/service.ts";
 
 const EVENTS = "/v1/sessions/s/history/events";

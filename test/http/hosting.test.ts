@@ -1,8 +1,8 @@
 import { Hono } from "hono";
 import { describe, expect, test } from "vitest";
 import { createApp } from "../../functions/index.ts";
-import { intercept } from "../../src/bucket/intercept.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { createClient } from "../../src/client/index.ts";
 import { ORIGIN, service, snapshot, tokenFor, verdict } from "../support/service.ts";
 import { SECRET } from "../support/worker.ts";

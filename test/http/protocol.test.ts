@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { BucketFault } from "../../src/bucket/bucket.ts";
-import { intercept } from "../../src/bucket/intercept.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { service, snapshot, verdict } from "../support/service.ts";
 
 describe("ids in a URL", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { optionsFrom } from "../../functions/index.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 
 const S3 = {
   S3_BUCKET: "main",

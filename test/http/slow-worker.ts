@@ -1,8 +1,8 @@
 import type { ExecutionContext } from "hono";
 import { createApp } from "../../functions/app.ts";
-import { systemClock } from "../../src/bucket/clock.ts";
-import { intercept } from "../../src/bucket/intercept.ts";
-import { type R2Binding, r2Bucket } from "../../src/bucket/r2.ts";
+import { type R2Binding, r2Bucket } from "../../src/bucket/r2/r2.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
+import { systemClock } from "../../src/wire/clock.ts";
 
 type Env = { BUCKET: R2Binding; HAVERSACK_SECRET: string };
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { type Bucket, BucketFault, OVERWRITE } from "../../src/bucket/bucket.ts";
-import { type Call, intercept } from "../../src/bucket/intercept.ts";
+import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
-import { emptyCounts } from "../../src/sessions/sweep/report.ts";
+import { emptyCounts } from "../../src/operations/sweep/report.ts";
 import { deployment, PREFIX } from "../support/deployment.ts";
 import { contentsOf, idsOf, keysHolding, keysIn, numbered } from "../support/sessions.ts";
 

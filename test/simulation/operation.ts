@@ -1,7 +1,7 @@
 import { HaversackError, messageOf } from "../../src/contract/errors.ts";
 import type { Commit, HistoryPage, RetryOptions } from "../../src/contract/history.ts";
 import type { SessionList } from "../../src/contract/store.ts";
-import type { SweepReport } from "../../src/sessions/sweep/report.ts";
+import type { SweepReport } from "../../src/operations/sweep/report.ts";
 import type { Rule } from "./model.ts";
 import { KILLED, type Replica } from "./replica.ts";
 import type { CallKind } from "./scenario.ts";

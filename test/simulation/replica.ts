@@ -1,8 +1,8 @@
 import type { Bucket } from "../../src/bucket/bucket.ts";
-import { type Cache, createCache } from "../../src/bucket/cache.ts";
-import type { Clock } from "../../src/bucket/clock.ts";
+import { createCache, type StoreCache } from "../../src/bucket/cache.ts";
 import type { User } from "../../src/contract/store.ts";
-import { createStore } from "../../src/sessions/store.ts";
+import { createStore } from "../../src/store.ts";
+import type { Clock } from "../../src/wire/clock.ts";
 import { network } from "./network.ts";
 import { HOUR, SECOND, START } from "./time.ts";
 import type { World } from "./world.ts";
@@ -23,7 +23,7 @@ function dial({ random, time, scenario }: World) {
 export class Replica {
   readonly name: string;
   readonly clock: Clock;
-  readonly options: { bucket: Bucket; clock: Clock; cache: Cache; ring: number };
+  readonly options: { bucket: Bucket; clock: Clock; cache: StoreCache; ring: number };
   readonly user: User;
   alive = true;
   readonly #world: World;

@@ -1,5 +1,5 @@
-import { pages } from "../../src/contract/calls.ts";
-import { sweep } from "../../src/sessions/sweep/sweep.ts";
+import { sweep } from "../../src/operations/sweep/sweep.ts";
+import { pages } from "../../src/wire/steps.ts";
 import { entryOf } from "./entries.ts";
 import { begin, send } from "./operation.ts";
 import type { Replica } from "./replica.ts";

@@ -1,5 +1,5 @@
 import { type Bucket, OVERWRITE } from "../../src/bucket/bucket.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { toText } from "../../src/contract/bytes.ts";
 import { throttled } from "../support/throttled.ts";
 import type { Operation } from "./operation.ts";

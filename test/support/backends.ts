@@ -2,10 +2,10 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Bucket } from "../../src/bucket/bucket.ts";
-import { diskBucket } from "../../src/bucket/disk.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
-import { r2Bucket } from "../../src/bucket/r2.ts";
-import { type S3Options, s3Bucket } from "../../src/bucket/s3.ts";
+import { diskBucket } from "../../src/bucket/disk/disk.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { r2Bucket } from "../../src/bucket/r2/r2.ts";
+import { type S3Options, s3Bucket } from "../../src/bucket/s3/s3.ts";
 import { MINIO_BIN, startMinio } from "./minio.ts";
 import { startR2 } from "./workerd.ts";
 

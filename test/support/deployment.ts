@@ -1,7 +1,7 @@
 import type { Bucket } from "../../src/bucket/bucket.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
-import { createStore } from "../../src/sessions/store.ts";
-import { type SweepOptions, sweep } from "../../src/sessions/sweep/sweep.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { type SweepOptions, sweep } from "../../src/operations/sweep/sweep.ts";
+import { createStore } from "../../src/store.ts";
 import { meter } from "./meter.ts";
 import { testClock } from "./test-clock.ts";
 

@@ -5,8 +5,8 @@ import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
 import { createApp } from "../../functions/app.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { memoryBucket } from "../../src/bucket/memory.ts";
-import { createStore } from "../../src/sessions/store.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { createStore } from "../../src/store.ts";
 import { listen } from "./serve.ts";
 import { SECRET } from "./worker.ts";
 

@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import type { Bucket } from "../../src/bucket/bucket.ts";
-import { counted, type Tally } from "../../src/bucket/counted.ts";
-import { intercept } from "../../src/bucket/intercept.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { counted, type Tally } from "../../src/bucket/wrappers/counted.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { WORKER_CONNECTIONS } from "./slow.ts";
 
 /** Sends calls in lock-step waves and answers each wave at once, so that counts do not depend on timing. */

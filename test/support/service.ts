@@ -2,7 +2,7 @@ import { createApp } from "../../functions/app.ts";
 import type { AppOptions, LogLine } from "../../functions/options.ts";
 import { signToken, type TokenOptions } from "../../src/auth/index.ts";
 import type { Bucket } from "../../src/bucket/bucket.ts";
-import { memoryBucket } from "../../src/bucket/memory.ts";
+import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { type ClientOptions, createClient } from "../../src/client/index.ts";
 import { SECRET } from "./worker.ts";
 

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { Bucket } from "../../src/bucket/bucket.ts";
-import { type Clock, systemClock } from "../../src/bucket/clock.ts";
-import { type Call, intercept } from "../../src/bucket/intercept.ts";
+import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
+import { type Clock, systemClock } from "../../src/wire/clock.ts";
 
 /** How many calls a Worker may have waiting for an answer. */
 export const WORKER_CONNECTIONS = 6;

@@ -1,4 +1,4 @@
-import { type Clock, systemClock } from "../../src/bucket/clock.ts";
+import { type Clock, systemClock } from "../../src/wire/clock.ts";
 
 /** A clock that stands still until it is moved. A sleep is over after one turn of the event loop. */
 export function testClock(): Clock & { advance(milliseconds: number): void } {

@@ -1,5 +1,5 @@
 import { bundleWorker, type LocalWorker, runWorker } from "../../scripts/local-worker.ts";
-import type { S3Options } from "../../src/bucket/s3.ts";
+import type { S3Options } from "../../src/bucket/s3/s3.ts";
 
 export const SECRET = "a secret for tests, of 32 bytes or more";
 

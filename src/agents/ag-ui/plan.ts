@@ -1,11 +1,11 @@
 import type { Interrupt, Message, ResumeEntry, RunAgentInput, ToolMessage } from "@ag-ui/client";
 import { stale } from "../runs/http.ts";
-import { NO_RESULT, type Plan } from "../runs/protocol.ts";
+import { NO_RESULT, type ThreadChange } from "../runs/protocol.ts";
 import { sameJson, type ThreadContent } from "../runs/thread.ts";
 import { closeCalls, withResults } from "./calls.ts";
 import type { Extras } from "./protocol.ts";
 
-export interface RunPlan extends Plan<Message, Extras> {
+export interface RunPlan extends ThreadChange<Message, Extras> {
   /** The answers to interrupts that this run has claimed. */
   resume: ResumeEntry[];
   /** What the agent starts with. */

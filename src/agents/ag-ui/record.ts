@@ -1,5 +1,5 @@
 import { type AbstractAgent, type AGUIEvent, EventType, type Message, type RunAgentInput } from "@ag-ui/client";
-import { digestOf } from "../../contract/digest.ts";
+import { digestOf } from "../../wire/digest.ts";
 import type { Run } from "../run.ts";
 import { RunContext, type RunsOptions } from "../runs/context.ts";
 import { atRest, startRun, watchRun } from "../runs/runs.ts";

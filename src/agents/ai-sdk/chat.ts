@@ -4,7 +4,7 @@ import type { Run, RunIds } from "../run.ts";
 import { RunContext, type RunsOptions } from "../runs/context.ts";
 import { type Owner, parseBody, refuse } from "../runs/http.ts";
 import { atRest, startRun, stopRun, watchRun } from "../runs/runs.ts";
-import { look } from "../runs/save.ts";
+import { readLiveRun } from "../runs/save.ts";
 import { parseSubmission, planSubmission } from "./plan.ts";
 import { present } from "./present.ts";
 import { uiMessages } from "./protocol.ts";
@@ -91,7 +91,7 @@ export function createChat<Tools extends ToolSet>({ harness, agent, ...options }
     resume: (ids) => resume(ids).catch(refuse),
     async load(ids) {
       const context = contextOf(harness.open(ids));
-      await look(context);
+      await readLiveRun(context);
       return (await context.threads.read()).messages;
     },
     stop: async (ids) => stopRun(contextOf(harness.open(ids))),

@@ -2,7 +2,7 @@ import { convertToModelMessages, generateId, isToolUIPart, type UIMessage, valid
 import * as z from "zod";
 import { HaversackError } from "../../contract/errors.ts";
 import { stale } from "../runs/http.ts";
-import type { Plan } from "../runs/protocol.ts";
+import type { ThreadChange } from "../runs/protocol.ts";
 import { closeSkipped, isWaiting, type Part, type ToolPart } from "./parts.ts";
 
 const Body = z.looseObject({
@@ -19,7 +19,7 @@ export interface Submission {
   previous?: UIMessage;
 }
 
-type ChatPlan = Plan<UIMessage, never> | null;
+type ChatPlan = ThreadChange<UIMessage, never> | null;
 
 export async function parseSubmission(json: unknown): Promise<Submission> {
   const parsed = Body.safeParse(json);

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
-import { pages } from "../../contract/calls.ts";
-import { digestOf } from "../../contract/digest.ts";
 import type { User } from "../../contract/store.ts";
+import { digestOf } from "../../wire/digest.ts";
+import { pages } from "../../wire/steps.ts";
 import { type Fold, type Summary, savedSummary, saveSummaryIfDue, summarise } from "./summaries.ts";
 import { subpathsIn, type TranscriptEntry, type TranscriptKey, transcriptLog } from "./transcripts.ts";
 

@@ -1,7 +1,7 @@
-import { digestOf } from "../../contract/digest.ts";
 import type { Commit } from "../../contract/history.ts";
 import type { State } from "../../contract/state.ts";
 import type { Session } from "../../contract/store.ts";
+import { digestOf } from "../../wire/digest.ts";
 import { type TranscriptEntry, type TranscriptKey, transcriptLog } from "./transcripts.ts";
 
 export interface Summary {

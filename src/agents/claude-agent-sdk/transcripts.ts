@@ -1,7 +1,7 @@
-import { pages } from "../../contract/calls.ts";
-import { digestOf } from "../../contract/digest.ts";
 import { parseId } from "../../contract/ids.ts";
 import type { Session } from "../../contract/store.ts";
+import { digestOf } from "../../wire/digest.ts";
+import { pages } from "../../wire/steps.ts";
 
 /** Names a session's main transcript or, with `subpath`, one of its subagents'. */
 export interface TranscriptKey {

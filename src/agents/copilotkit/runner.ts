@@ -7,7 +7,7 @@ import type { RunIds } from "../run.ts";
 import type { RunsOptions } from "../runs/context.ts";
 import { isRefusal, type Owner } from "../runs/http.ts";
 import { stopRun } from "../runs/runs.ts";
-import { look } from "../runs/save.ts";
+import { readLiveRun } from "../runs/save.ts";
 
 export interface RunnerOptions extends RunsOptions {
   harness: Harness;
@@ -67,7 +67,8 @@ export function createRunner({ harness, owner = (user) => ({ user }), ...options
         const viewer = { threadId: request.threadId, runId: crypto.randomUUID(), messages: [] };
         return reloadThread(harness.open(idsOf(request)), options, viewer);
       }),
-    isRunning: async (request) => (await look(contextOf(harness.open(idsOf(request)), options))).live !== undefined,
+    isRunning: async (request) =>
+      (await readLiveRun(contextOf(harness.open(idsOf(request)), options))).live !== undefined,
     stop: async (request) => stopRun(contextOf(harness.open(idsOf(request)), options), request.runId),
     // Each owner has thread ids of their own, so no id is ever another's.
     isThreadAccessible: () => true,

@@ -1,7 +1,7 @@
-import { pages } from "../../contract/calls.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import type { ListOptions, SearchQuery, Workspace } from "../../contract/files.ts";
 import { parsePath } from "../../contract/paths.ts";
+import { pages } from "../../wire/steps.ts";
 
 /** Paths start with a slash, and a directory's ends in one. */
 export interface Entry {

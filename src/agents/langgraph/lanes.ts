@@ -1,14 +1,14 @@
-import { sleep } from "../../contract/sleep.ts";
-import type { Change } from "./tip.ts";
+import { sleep } from "../../wire/clock.ts";
+import type { PendingWrite } from "./log-end.ts";
 
 /** A Worker drops a request without notice, and with it the commit that it led. After this long a waiter takes over. */
 const PATIENCE_MS = 5_000;
 
 /** Stores the changes that `waiting` gives at that moment, in one commit. */
-export type Commit = (waiting: () => Change[]) => Promise<void>;
+export type Commit = (waiting: () => PendingWrite[]) => Promise<void>;
 
 interface Lane {
-  waiting: Map<Change, { resolve(): void; reject(error: unknown): void }>;
+  waiting: Map<PendingWrite, { resolve(): void; reject(error: unknown): void }>;
   leader?: { since: number };
 }
 
@@ -16,10 +16,10 @@ interface Lane {
  * A graph runs ahead of its saver, and hands over writes at once but checkpoints one at a time. Writes are of no use
  * before their checkpoint, so they wait for it: the log then ends with the latest step and nothing else.
  */
-function nextBatch(changes: readonly Change[]): Change[] {
+function nextBatch(changes: readonly PendingWrite[]): PendingWrite[] {
   const checkpoints = changes.filter(({ kind }) => kind === "checkpoint");
   const writes = changes.filter(({ kind }) => kind === "writes");
-  const ids = (some: Change[]): string[] => some.map(({ id }) => id).sort();
+  const ids = (some: PendingWrite[]): string[] => some.map(({ id }) => id).sort();
   const upTo = ids(checkpoints).at(-1) ?? ids(writes)[0] ?? "";
   return [...checkpoints, ...writes.filter(({ id }) => id <= upTo)];
 }
@@ -29,7 +29,7 @@ export class Lanes {
   readonly #lanes = new Map<string, Lane>();
 
   /** Resolves once the change is stored. */
-  async submit(key: string, change: Change, commit: Commit): Promise<void> {
+  async submit(key: string, change: PendingWrite, commit: Commit): Promise<void> {
     const lane: Lane = this.#lanes.get(key) ?? { waiting: new Map() };
     this.#lanes.set(key, lane);
     const stored = new Promise<void>((resolve, reject) => lane.waiting.set(change, { resolve, reject }));

@@ -1,12 +1,13 @@
 import { LRUCache } from "lru-cache";
-import { pages } from "../../contract/calls.ts";
-import { digestOf } from "../../contract/digest.ts";
-import { joinLines } from "../../contract/jsonl.ts";
+import { digestOf } from "../../wire/digest.ts";
+import { joinLines } from "../../wire/jsonl.ts";
+import { pages } from "../../wire/steps.ts";
 import { untilUncontended } from "../contention.ts";
 import type { Run } from "../run.ts";
 import { Lanes } from "./lanes.ts";
+import type { LogEnd, PendingWrite } from "./log-end.ts";
+import { encode } from "./log-end.ts";
 import { Tail } from "./tail.ts";
-import { type Change, encode, type Tip } from "./tip.ts";
 
 const ROOT_LOG = "langgraph";
 
@@ -29,37 +30,37 @@ export async function logsIn(run: Run): Promise<string[]> {
 
 const keyOf = ({ ids }: Run, log: string): string => JSON.stringify([ids.tenant, ids.user, ids.session, log]);
 
-const sizeOf = ({ values }: Tip): number => [...(values?.values() ?? [])].reduce((n, text) => n + text.length, 1000);
+const sizeOf = ({ values }: LogEnd): number => [...(values?.values() ?? [])].reduce((n, text) => n + text.length, 1000);
 
 /** Reads and writes checkpoint logs. What it remembers of one saves a read, and each write checks that it still holds. */
 export class CheckpointLogs {
-  readonly #tips = new LRUCache<string, Tip>({ maxSize: TIP_CACHE_CHARACTERS, sizeCalculation: sizeOf });
+  readonly #ends = new LRUCache<string, LogEnd>({ maxSize: TIP_CACHE_CHARACTERS, sizeCalculation: sizeOf });
   readonly #lanes = new Lanes();
 
   async read(run: Run, log: string, lines = FIRST_READ_LINES): Promise<Tail> {
     const { raw } = run.session().history(log);
-    return new Tail(raw, await raw.read({ last: lines + (this.#tips.get(keyOf(run, log))?.lines ?? 0) }));
+    return new Tail(raw, await raw.read({ last: lines + (this.#ends.get(keyOf(run, log))?.lines ?? 0) }));
   }
 
   /** Prepares for the writes that tend to follow a read. */
-  async remember(run: Run, log: string, tail: Tail): Promise<Tip> {
-    const tip = await tail.tip();
-    this.#tips.set(keyOf(run, log), tip);
-    return tip;
+  async remember(run: Run, log: string, tail: Tail): Promise<LogEnd> {
+    const end = await tail.end();
+    this.#ends.set(keyOf(run, log), end);
+    return end;
   }
 
-  write(run: Run, log: string, change: Change): Promise<void> {
+  write(run: Run, log: string, change: PendingWrite): Promise<void> {
     const key = keyOf(run, log);
     const history = run.session().history(log);
     return this.#lanes.submit(key, change, async (waiting) => {
-      let known = this.#tips.get(key);
+      let known = this.#ends.get(key);
       await untilUncontended("the thread", async () => {
         const before = known ?? (await this.remember(run, log, await this.read(run, log)));
         known = undefined;
-        const { lines, tip } = encode(waiting(), before);
+        const { lines, end } = encode(waiting(), before);
         // An import is an append without a limit on its size.
         const { version } = await history.import(joinLines(lines), { ifVersion: before.version });
-        this.#tips.set(key, { ...tip, version });
+        this.#ends.set(key, { ...end, version });
       });
     });
   }

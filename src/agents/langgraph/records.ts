@@ -49,7 +49,7 @@ export function weightOf(record: LogRecord): number {
 const LINE_LENGTH = 1_000_000;
 
 /** A record is one line. A longer one is cut into several, each `[number, text]`, so a graph's state has no limit. */
-export function linesOf(record: LogRecord): string[] {
+export function encodeRecord(record: LogRecord): string[] {
   const json = JSON.stringify(record);
   if (json.length <= LINE_LENGTH) return [json];
   return Array.from({ length: Math.ceil(json.length / LINE_LENGTH) }, (_, number) =>

@@ -12,9 +12,9 @@ import {
   type PendingWrite,
   type SerializerProtocol,
 } from "@langchain/langgraph-checkpoint";
-import { pages } from "../../contract/calls.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { parseId } from "../../contract/ids.ts";
+import { pages } from "../../wire/steps.ts";
 import type { Harness } from "../harness.ts";
 import type { Run } from "../run.ts";
 import { checkpointOf, deltaHistoryOf, pendingWritesOf } from "./decode.ts";

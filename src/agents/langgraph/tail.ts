@@ -1,9 +1,9 @@
 import { HaversackError } from "../../contract/errors.ts";
 import type { HistoryPage, RawLog } from "../../contract/history.ts";
 import { type Edit, replay } from "./edits.ts";
+import type { LogEnd } from "./log-end.ts";
 import type { Packed } from "./packing.ts";
 import { backwardParser, type CheckpointRecord, type WritesRecord, weightOf } from "./records.ts";
-import type { Tip } from "./tip.ts";
 
 /** A search for something older reads at least this many lines, and then this many times what it has. */
 const FIRST_STRIDE = 256;
@@ -68,7 +68,7 @@ export class Tail {
     return this.#writes.get(found.id)?.toReversed() ?? [];
   }
 
-  async tip(): Promise<Tip> {
+  async end(): Promise<LogEnd> {
     const { count, version } = this.#end;
     const latest = await this.at(0);
     const named = [latest?.horizon ?? "", latest?.id ?? "", ...this.#writes.keys()];

@@ -1,8 +1,8 @@
 import type { AgentInputItem, SessionHistoryTransactionArgs } from "@openai/agents-core";
-import { digestOf } from "../../contract/digest.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
-import { EMPTY_VERSION, type History } from "../../contract/history.ts";
+import { EMPTY_VERSION, type HistoryLog } from "../../contract/history.ts";
 import type { Session } from "../../contract/store.ts";
+import { digestOf } from "../../wire/digest.ts";
 import { untilUncontended } from "../contention.ts";
 import { canonical } from "./items.ts";
 
@@ -15,7 +15,7 @@ function allowRepeat(error: unknown): void {
 }
 
 /** Asks with a splice that can change nothing, since a log checks the key before the version. */
-async function knowsKey(history: History<AgentInputItem>, idempotencyKey: string): Promise<boolean> {
+async function knowsKey(history: HistoryLog<AgentInputItem>, idempotencyKey: string): Promise<boolean> {
   try {
     await history.splice({ from: 0, remove: 0, ifVersion: EMPTY_VERSION, idempotencyKey });
     return false;
@@ -31,7 +31,7 @@ async function knowsKey(history: History<AgentInputItem>, idempotencyKey: string
  */
 export async function applyTransaction(
   session: Session,
-  history: History<AgentInputItem>,
+  history: HistoryLog<AgentInputItem>,
   { operationId, transaction }: SessionHistoryTransactionArgs,
 ): Promise<void> {
   if (!operationId?.trim()) throw new HaversackError("invalid_request", "A transaction needs an operationId.");

@@ -1,5 +1,5 @@
 import { hasCode } from "../../contract/errors.ts";
-import type { History } from "../../contract/history.ts";
+import type { HistoryLog } from "../../contract/history.ts";
 import { checkInteger } from "../../contract/limits.ts";
 import type { State } from "../../contract/state.ts";
 import type { Session } from "../../contract/store.ts";
@@ -22,7 +22,7 @@ const MIN_LEASE_MS = 1_000;
 export class RunContext<M extends Message, E, X> {
   readonly protocol: Protocol<M, E, X>;
   readonly threads: ThreadStore<M, X>;
-  readonly log: History<Entry<E>>;
+  readonly log: HistoryLog<Entry<E>>;
   /** Names the run that is to stop. It is apart from the log, so that the log has one writer. */
   readonly stopRequest: State<string>;
   readonly #options: RunsOptions;

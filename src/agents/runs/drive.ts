@@ -1,4 +1,4 @@
-import { sleep } from "../../contract/sleep.ts";
+import { sleep } from "../../wire/clock.ts";
 import type { RunContext } from "./context.ts";
 import type { Lease } from "./lease.ts";
 import type { End, Message, Outcome, Turn, Update } from "./protocol.ts";

@@ -1,8 +1,8 @@
-import { sleep } from "../../contract/sleep.ts";
+import { sleep } from "../../wire/clock.ts";
 import type { RunContext } from "./context.ts";
 import { hasExpired, type Status } from "./lease.ts";
 import type { Message, Update } from "./protocol.ts";
-import { look } from "./save.ts";
+import { readLiveRun } from "./save.ts";
 
 export const POLL_MS = 250;
 const QUIET_POLL_MS = 1_000;
@@ -30,7 +30,7 @@ export async function* follow<M extends Message, E, X>(
 
     if (status.saved) break;
     if (events.length) quietPolls = 0;
-    await (hasExpired(status) ? look(context) : sleep(quietPolls < 8 ? POLL_MS : QUIET_POLL_MS));
+    await (hasExpired(status) ? readLiveRun(context) : sleep(quietPolls < 8 ? POLL_MS : QUIET_POLL_MS));
   }
   const missed = !seen || !status.saved;
   yield { type: "end", thread: await context.threads.read(), outcome: status.outcome ?? "finished", missed };

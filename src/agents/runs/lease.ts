@@ -1,5 +1,5 @@
-import type { History } from "../../contract/history.ts";
-import { sleep } from "../../contract/sleep.ts";
+import type { HistoryLog } from "../../contract/history.ts";
+import { sleep } from "../../wire/clock.ts";
 import type { Outcome } from "./protocol.ts";
 
 /** Followers have this long to read a run's last events before they are removed. */
@@ -33,13 +33,13 @@ export const hasExpired = (status: Status): boolean => status.until < Date.now()
  * before it left, so a holder that was taken for dead fails with `precondition_failed` and can store nothing more.
  */
 export class Lease<E> {
-  readonly #log: History<Entry<E>>;
+  readonly #log: HistoryLog<Entry<E>>;
   readonly #duration: number;
   #version: string;
   #status: Status;
 
   /** Holds nothing until its first write has won. */
-  constructor(log: History<Entry<E>>, duration: number, version: string, status: Status) {
+  constructor(log: HistoryLog<Entry<E>>, duration: number, version: string, status: Status) {
     this.#log = log;
     this.#duration = duration;
     this.#version = version;

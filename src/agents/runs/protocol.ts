@@ -16,7 +16,7 @@ export interface Protocol<M extends Message, E, X> {
 }
 
 /** What a request changes in a thread before its run starts. */
-export interface Plan<M, X> extends ThreadContent<M, X> {
+export interface ThreadChange<M, X> extends ThreadContent<M, X> {
   /** The browser's new messages, which come after `messages`. */
   added: M[];
 }
@@ -28,7 +28,7 @@ export interface Turn<M extends Message, E, X> {
   /** The browser's own id for the run, by which it may stop it. */
   name?: string;
   /** Null if the thread already holds the answer. Throws to refuse the request. */
-  plan(thread: Thread<M, X>): Plan<M, X> | null;
+  plan(thread: Thread<M, X>): ThreadChange<M, X> | null;
   /** Starts the agent on the stored thread. */
   produce(thread: Thread<M, X>, signal: AbortSignal): Promise<ReadableStream<E>> | ReadableStream<E>;
 }

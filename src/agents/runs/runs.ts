@@ -1,14 +1,14 @@
-import { streamFrom } from "../../contract/bytes.ts";
-import { digestOf } from "../../contract/digest.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
-import { sleep } from "../../contract/sleep.ts";
+import { sleep } from "../../wire/clock.ts";
+import { digestOf } from "../../wire/digest.ts";
+import { streamFrom } from "../../wire/streams.ts";
 import { untilUncontended } from "../contention.ts";
 import type { RunContext } from "./context.ts";
 import { drive } from "./drive.ts";
 import { follow, POLL_MS } from "./follow.ts";
 import type { Lease, Status } from "./lease.ts";
 import type { Message, Turn, Update } from "./protocol.ts";
-import { look, save } from "./save.ts";
+import { readLiveRun, save } from "./save.ts";
 import type { Thread } from "./thread.ts";
 
 export type Updates<M, E, X> = ReadableStream<Update<M, E, X>>;
@@ -72,7 +72,7 @@ export async function startRun<M extends Message, E, X>(
 ): Promise<Updates<M, E, X>> {
   const request = digestOf(turn.asks);
   for (;;) {
-    const { live, version } = await look(context);
+    const { live, version } = await readLiveRun(context);
     if (live) {
       // A run that is starting may yet be refused, and one that is ending is about to free the thread.
       if (live.base === undefined || live.outcome || (await context.isToStop(live))) await sleep(POLL_MS);
@@ -97,15 +97,15 @@ export async function startRun<M extends Message, E, X>(
 export async function watchRun<M extends Message, E, X>(
   context: RunContext<M, E, X>,
 ): Promise<Updates<M, E, X> | null> {
-  const { live } = await look(context);
+  const { live } = await readLiveRun(context);
   return live ? streamFrom(follow(context, live)) : null;
 }
 
 /** Stops the live run, or only the one of this name, and waits until it is saved. False if there was none. */
 export async function stopRun<M extends Message, E, X>(context: RunContext<M, E, X>, name?: string): Promise<boolean> {
-  const { live } = await look(context);
+  const { live } = await readLiveRun(context);
   if (!live || (name !== undefined && name !== live.name)) return false;
   await context.stopRequest.put(live.run);
-  while ((await look(context)).live?.run === live.run) await sleep(POLL_MS);
+  while ((await readLiveRun(context)).live?.run === live.run) await sleep(POLL_MS);
   return true;
 }

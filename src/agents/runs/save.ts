@@ -68,7 +68,7 @@ async function recover<M extends Message, E, X>(context: RunContext<M, E, X>): P
 }
 
 /** The run that holds the thread, if any, and the run log's version. Finishes what a dead replica left undone. */
-export async function look<M extends Message, E, X>(
+export async function readLiveRun<M extends Message, E, X>(
   context: RunContext<M, E, X>,
 ): Promise<{ live?: Status; version: string }> {
   for (;;) {

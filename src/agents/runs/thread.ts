@@ -1,8 +1,8 @@
 import { HaversackError, hasCode } from "../../contract/errors.ts";
-import type { History } from "../../contract/history.ts";
+import type { HistoryLog } from "../../contract/history.ts";
 import type { State } from "../../contract/state.ts";
 import type { Session } from "../../contract/store.ts";
-import type { Message, Plan } from "./protocol.ts";
+import type { Message, ThreadChange } from "./protocol.ts";
 
 export interface ThreadContent<M, X> {
   messages: M[];
@@ -24,7 +24,7 @@ function sharedLength<M>(before: readonly M[], after: readonly M[]): number {
 
 /** A thread's messages, which are the session's main log, and its extras, which are a state document. */
 export class ThreadStore<M extends Message, X> {
-  readonly #history: History<M>;
+  readonly #history: HistoryLog<M>;
   readonly #document: State<X> | undefined;
 
   constructor(session: Session, document: string | undefined) {
@@ -40,7 +40,7 @@ export class ThreadStore<M extends Message, X> {
   }
 
   /** Stores a plan if the thread is still as it was read. This is what claims an approval. */
-  async apply(thread: Thread<M, X>, plan: Plan<M, X>): Promise<Thread<M, X>> {
+  async apply(thread: Thread<M, X>, plan: ThreadChange<M, X>): Promise<Thread<M, X>> {
     let version = await this.#splice(thread, plan.messages);
     const messages = [...plan.messages, ...plan.added];
     let asPlanned = true;

@@ -3,12 +3,12 @@ import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { DirectoryEntry } from "../../contract/files.ts";
 import { parseFilePath, parsePath } from "../../contract/paths.ts";
 import { cursorInput, cut, MAX_OUTPUT, paged } from "./output.ts";
-import { grepInput, grepRows, missing, readTool, replaceLinesTool, replaceTool, type Shelf } from "./text.ts";
+import { type FileArea, grepInput, grepRows, missing, readTool, replaceLinesTool, replaceTool } from "./text.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
 const file_name = z.string().describe("Path from the workspace root, such as reports/q1.md");
 const directory = z.string().optional().describe("The workspace root by default");
-const shelf: Shelf = {
+const area: FileArea = {
   prefix: "file_access",
   noun: "file",
   name: file_name,
@@ -100,13 +100,13 @@ const grep = defineTool({
 
 export const fileTools: Tool[] = [
   write,
-  readTool(shelf),
+  readTool(area),
   readLines,
   remove,
   ls,
   grep,
-  replaceTool(shelf),
-  replaceLinesTool(shelf),
+  replaceTool(area),
+  replaceLinesTool(area),
 ];
 
 export const linkTool = defineTool({

@@ -3,7 +3,7 @@ import { HaversackError } from "../../contract/errors.ts";
 import { parseFilePath } from "../../contract/paths.ts";
 import { DESCRIPTIONS, describeNote, listNotes } from "../notebook.ts";
 import { cursorInput, paged } from "./output.ts";
-import { grepInput, grepRows, missing, readTool, replaceLinesTool, replaceTool, type Shelf } from "./text.ts";
+import { type FileArea, grepInput, grepRows, missing, readTool, replaceLinesTool, replaceTool } from "./text.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
 function noteName(given: string): string {
@@ -14,7 +14,7 @@ function noteName(given: string): string {
 }
 
 const file_name = z.string().describe("A name with no directory, such as plan.md");
-const shelf: Shelf = {
+const area: FileArea = {
   prefix: "file_memory",
   noun: "note",
   name: file_name,
@@ -73,12 +73,4 @@ const grep = defineTool({
     }),
 });
 
-export const memoryTools: Tool[] = [
-  write,
-  readTool(shelf),
-  remove,
-  ls,
-  grep,
-  replaceTool(shelf),
-  replaceLinesTool(shelf),
-];
+export const memoryTools: Tool[] = [write, readTool(area), remove, ls, grep, replaceTool(area), replaceLinesTool(area)];

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Progress } from "../../contract/calls.ts";
 import { HaversackError } from "../../contract/errors.ts";
-import { excerpt } from "../../contract/excerpt.ts";
+import { excerpt } from "../../wire/text.ts";
 
 /** The characters of content in one tool result: about 5,000 tokens. */
 export const MAX_OUTPUT = 20_000;

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
-import { excerpt } from "../../contract/excerpt.ts";
 import type { HistoryStream } from "../../contract/history.ts";
-import { readJsonl } from "../../contract/jsonl.ts";
 import { DEFAULT_LIMITS } from "../../contract/limits.ts";
-import { textOfValue, viewOf } from "../../contract/messages.ts";
 import type { Session, SessionList } from "../../contract/store.ts";
+import { readJsonl } from "../../wire/jsonl.ts";
+import { textOfValue, viewOf } from "../../wire/messages.ts";
+import { excerpt } from "../../wire/text.ts";
 import { clip, cursorInput, cut, fitting, MAX_OUTPUT, paged } from "./output.ts";
 import { defineTool, type Tool, type ToolContext } from "./tool.ts";
 

@@ -6,7 +6,7 @@ import { clip, cursorInput, cut, MAX_OUTPUT } from "./output.ts";
 import { defineTool, type Tool, type ToolContext } from "./tool.ts";
 
 /** The workspace or the notebook, whose files are read and edited alike. */
-export interface Shelf {
+export interface FileArea {
   prefix: "file_access" | "file_memory";
   noun: "file" | "note";
   name: z.ZodString;
@@ -71,50 +71,50 @@ async function readPart(workspace: Workspace, name: string, offset: number): Pro
   return more ? cut(shown, { offset: offset + start + toBytes(text).length }) : shown || "[Empty.]";
 }
 
-export function readTool(shelf: Shelf): Tool {
+export function readTool(area: FileArea): Tool {
   return defineTool({
-    name: `${shelf.prefix}_read`,
-    description: `Read a ${shelf.noun}'s text. A long one comes in parts.`,
+    name: `${area.prefix}_read`,
+    description: `Read a ${area.noun}'s text. A long one comes in parts.`,
     access: "read",
-    input: { file_name: shelf.name, offset: z.int().min(0).optional().describe("The byte to start at; 0 by default") },
+    input: { file_name: area.name, offset: z.int().min(0).optional().describe("The byte to start at; 0 by default") },
     execute: async (run, { file_name, offset = 0 }) =>
-      (await readPart(await shelf.open(run), shelf.parse(file_name), offset)) ?? missing(shelf.noun, file_name),
+      (await readPart(await area.open(run), area.parse(file_name), offset)) ?? missing(area.noun, file_name),
   });
 }
 
-export function replaceTool(shelf: Shelf): Tool {
+export function replaceTool(area: FileArea): Tool {
   return defineTool({
-    name: `${shelf.prefix}_replace`,
-    description: `Replace exact text in a ${shelf.noun}. Fails if the text is absent, or repeated without replace_all.`,
+    name: `${area.prefix}_replace`,
+    description: `Replace exact text in a ${area.noun}. Fails if the text is absent, or repeated without replace_all.`,
     access: "write",
     input: {
-      file_name: shelf.name,
+      file_name: area.name,
       old_string: z.string().min(1).describe("Literal text, not a pattern"),
       new_string: z.string(),
       replace_all: z.boolean().optional().describe("Replace every occurrence; false by default"),
     },
     async execute(run, { file_name, old_string, new_string, replace_all }) {
       const edit = { oldText: old_string, newText: new_string, replaceAll: replace_all };
-      const { replacements } = await (await shelf.open(run)).edit(shelf.parse(file_name), [edit]);
+      const { replacements } = await (await area.open(run)).edit(area.parse(file_name), [edit]);
       return `Replaced ${replacements} in ${file_name}.`;
     },
   });
 }
 
-export function replaceLinesTool(shelf: Shelf): Tool {
+export function replaceLinesTool(area: FileArea): Tool {
   const edit = z.strictObject({
     line_number: z.int().min(1).describe("From 1, counted before any of these edits"),
     new_line: z.string().describe("The line's new text. Empty deletes the line"),
     expected_line: z.string().optional().describe("The line's present text; nothing changes if it differs"),
   });
   return defineTool({
-    name: `${shelf.prefix}_replace_lines`,
-    description: `Replace or delete lines of a ${shelf.noun} by number. All the edits are made, or none.`,
+    name: `${area.prefix}_replace_lines`,
+    description: `Replace or delete lines of a ${area.noun} by number. All the edits are made, or none.`,
     access: "write",
-    input: { file_name: shelf.name, edits: z.array(edit).min(1) },
+    input: { file_name: area.name, edits: z.array(edit).min(1) },
     async execute(run, { file_name, edits }) {
       const changes = edits.map((e) => ({ line: e.line_number, newText: e.new_line, expectedText: e.expected_line }));
-      await (await shelf.open(run)).edit(shelf.parse(file_name), changes);
+      await (await area.open(run)).edit(area.parse(file_name), changes);
       return `Edited ${file_name}. Lines changed: ${edits.length}.`;
     },
   });

@@ -1,4 +1,4 @@
-import { pages } from "../../contract/calls.ts";
+import { pages } from "../../wire/steps.ts";
 import { connectWorkspace, requireSession, type WorkspaceOptions } from "../connect.ts";
 import { EXIT } from "../failure.ts";
 import { print, warn } from "../output.ts";

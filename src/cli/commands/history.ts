@@ -1,9 +1,9 @@
-import type { Window } from "../../contract/history.ts";
+import type { HistoryWindow } from "../../contract/history.ts";
 import { type ConnectOptions, connect, requireSession } from "../connect.ts";
 import { countText, printContent, warn } from "../output.ts";
 import { usesS3 } from "../storage.ts";
 
-interface Options extends ConnectOptions, Window {
+interface Options extends ConnectOptions, HistoryWindow {
   log: string;
   follow?: boolean;
 }

@@ -1,10 +1,10 @@
 import { createReadStream } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { streamFrom } from "../../contract/bytes.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import type { Workspace } from "../../contract/files.ts";
 import { parsePath } from "../../contract/paths.ts";
+import { streamFrom } from "../../wire/streams.ts";
 import { connectWorkspace, type WorkspaceOptions } from "../connect.ts";
 import { eachOf } from "../each.ts";
 import { namesDirectory } from "../listing.ts";

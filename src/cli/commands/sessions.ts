@@ -1,5 +1,5 @@
-import { pages } from "../../contract/calls.ts";
 import type { SessionInfo } from "../../contract/store.ts";
+import { pages } from "../../wire/steps.ts";
 import { type ConnectOptions, connect } from "../connect.ts";
 import { print, timeText } from "../output.ts";
 

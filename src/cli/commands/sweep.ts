@@ -1,6 +1,6 @@
-import { pages } from "../../contract/calls.ts";
 import { HaversackError } from "../../contract/errors.ts";
-import { emptyCounts, type SweepCounts } from "../../sessions/sweep/report.ts";
+import { emptyCounts, type SweepCounts } from "../../operations/sweep/report.ts";
+import { pages } from "../../wire/steps.ts";
 import { complain } from "../failure.ts";
 import { report } from "../output.ts";
 import { showProgress } from "../progress.ts";

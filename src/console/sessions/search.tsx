@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { HistoryMatch, SessionInfo } from "../../client/index.ts";
-import { excerpt } from "../../contract/excerpt.ts";
+import { excerpt } from "../../wire/text.ts";
 import { useAccount } from "../account/account.ts";
 import { ListEnd } from "../parts/status.tsx";
 import { usePaged } from "../state/paged.ts";

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import { type Progress, pages } from "../../contract/calls.ts";
+import type { Progress } from "../../contract/calls.ts";
+import { pages } from "../../wire/steps.ts";
 import { type Query, useQuery } from "./query.ts";
 
 /** Each step goes on until it has this many items or has made this many calls, since a search's pages may be empty. */

@@ -1,7 +1,7 @@
 import { signal } from "./signal.ts";
 
 /** What the page shows. It is kept in the URL's fragment, so it can be bookmarked and never reaches a server. */
-export interface Place {
+export interface Address {
   session?: string;
   log?: string;
   /** The position of the entry to open at, in place of the end. */
@@ -11,16 +11,16 @@ export interface Place {
   file?: string;
 }
 
-const current = (): Place => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+const current = (): Address => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 export const place = signal(current());
 addEventListener("hashchange", () => place.set(current()));
 
-export const hrefOf = (target: Place): string =>
+export const hrefOf = (target: Address): string =>
   `#${new URLSearchParams(Object.entries(target).filter(([, value]) => value !== undefined))}`;
 
 /** A link to the same place but for `changes`. */
-export const hrefWith = (changes: Place): string => hrefOf({ ...place.get(), ...changes });
+export const hrefWith = (changes: Address): string => hrefOf({ ...place.get(), ...changes });
 
 export function go(href: string): void {
   location.hash = href;

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { FileInfo, Workspace } from "../../client/index.ts";
 import { messageOf } from "../../contract/errors.ts";
-import { excerpt } from "../../contract/excerpt.ts";
+import { excerpt } from "../../wire/text.ts";
 import { Icon } from "../parts/icon.tsx";
 import { sizeOf } from "../parts/measures.tsx";
 import { POLL_MS, useQuery } from "../state/query.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { excerpt } from "../../contract/excerpt.ts";
+import { excerpt } from "../../wire/text.ts";
 import { countOf } from "../parts/measures.tsx";
 import { indented, isJson } from "./json.ts";
 

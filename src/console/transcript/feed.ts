@@ -1,4 +1,4 @@
-import type { RawLog, Window } from "../../client/index.ts";
+import type { HistoryWindow, RawLog } from "../../client/index.ts";
 import { type Signal, signal } from "../state/signal.ts";
 import { endOf, extended, MAX_ENTRIES, PAGE, type Span, spanOf } from "./span.ts";
 
@@ -24,7 +24,7 @@ export function openFeed(log: RawLog, at: number | undefined, isPinned: () => bo
   /** The reading that a page is on its way for. */
   let extending: number | undefined;
 
-  function windowNow(): Window {
+  function windowNow(): HistoryWindow {
     const { span } = state.get();
     if (span) return isPinned() ? { last: PAGE } : { from: span.first, limit: Math.max(PAGE, span.entries.length) };
     return at === undefined ? { last: PAGE } : { from: Math.max(0, at - PAGE / 2), limit: PAGE };

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Workspace } from "../../client/index.ts";
-import { type MessageView, textOfValue } from "../../contract/messages.ts";
+import { type MessageView, textOfValue } from "../../wire/messages.ts";
 import { Action } from "../parts/icon.tsx";
 import { imageOf, Markdown } from "../text/markdown.tsx";
 import { Plain } from "../text/plain.tsx";

@@ -1,4 +1,4 @@
-import type { ToolCall, ToolCallResult } from "../../contract/messages.ts";
+import type { ToolCall, ToolCallResult } from "../../wire/messages.ts";
 import type { Entry } from "./span.ts";
 
 /** A call and its result. The call is absent when it is not among the entries on the page. */

@@ -1,5 +1,5 @@
 import type { HistoryPage } from "../../client/index.ts";
-import { type MessageView, viewOf } from "../../contract/messages.ts";
+import { type MessageView, viewOf } from "../../wire/messages.ts";
 import { imagesIn } from "./attachments.ts";
 
 /** Entries read at a time. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Checkpoint } from "../../../src/contract/files.ts";
-import { PART_BYTES } from "../../../src/contract/upload.ts";
+import { PART_BYTES } from "../../../src/wire/upload.ts";
 import type { Site } from "../../support/ways.ts";
 import { freshSession, inPieces, MiB, patterned, refused, sameBytes, textAt } from "../workspaces.ts";
 

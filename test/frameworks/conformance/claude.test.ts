@@ -8,9 +8,9 @@ import {
 } from "@anthropic-ai/claude-agent-sdk";
 import { describe, expect, it } from "vitest";
 import { sessionStore, transcriptLog } from "../../../src/agents/claude-agent-sdk/index.ts";
-import { memoryBucket } from "../../../src/bucket/memory.ts";
+import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
 import { HaversackError } from "../../../src/contract/errors.ts";
-import { createStore } from "../../../src/sessions/store.ts";
+import { createStore } from "../../../src/store.ts";
 import { localStore, STORES } from "../../agents/stores.ts";
 import { meter } from "../../support/meter.ts";
 

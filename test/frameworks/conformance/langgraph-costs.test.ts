@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { createStore } from "../../../src/sessions/store.ts";
+import { createStore } from "../../../src/store.ts";
 import { remoteStore } from "../../agents/stores.ts";
 import { meter } from "../../support/meter.ts";
 import { around, counter, deltaList, saverOn, thread } from "./graphs.ts";

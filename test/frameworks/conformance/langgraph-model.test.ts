@@ -3,7 +3,7 @@ import { emptyCheckpoint, INTERRUPT } from "@langchain/langgraph-checkpoint";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { editBetween, replay } from "../../../src/agents/langgraph/edits.ts";
-import { memoryBucket } from "../../../src/bucket/memory.ts";
+import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
 import { localStore } from "../../agents/stores.ts";
 import { ALICE, all, saverOn } from "./graphs.ts";
 

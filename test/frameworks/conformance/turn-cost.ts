@@ -1,4 +1,4 @@
-import { createStore } from "../../../src/sessions/store.ts";
+import { createStore } from "../../../src/store.ts";
 import { meter } from "../../support/meter.ts";
 import { deepAgent, say } from "./deep-agent.ts";
 import { thread } from "./graphs.ts";

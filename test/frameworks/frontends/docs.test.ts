@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { build } from "esbuild";
 import { expect, it, onTestFinished } from "vitest";
-import { r2Bucket } from "../../../src/bucket/r2.ts";
+import { r2Bucket } from "../../../src/bucket/r2/r2.ts";
 import { localStore } from "../../agents/stores.ts";
 import { examplesIn, onSource } from "../../support/examples.ts";
 import { listen } from "../../support/serve.ts";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { NO_RESULT } from "../../../src/agents/runs/protocol.ts";
-import { memoryBucket } from "../../../src/bucket/memory.ts";
+import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
 import { STORES } from "../../agents/stores.ts";
 import { SECRET } from "../../support/worker.ts";
 import { createScript } from "./script.ts";

@@ -1,11 +1,11 @@
 import { describe, expect, it, vi } from "vitest";
 import { NO_RESULT } from "../../../src/agents/runs/protocol.ts";
-import { systemClock } from "../../../src/bucket/clock.ts";
-import { counted } from "../../../src/bucket/counted.ts";
-import { intercept } from "../../../src/bucket/intercept.ts";
-import { memoryBucket } from "../../../src/bucket/memory.ts";
+import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
+import { counted } from "../../../src/bucket/wrappers/counted.ts";
+import { intercept } from "../../../src/bucket/wrappers/intercept.ts";
 import { HaversackError } from "../../../src/contract/errors.ts";
-import { createStore } from "../../../src/sessions/store.ts";
+import { createStore } from "../../../src/store.ts";
+import { systemClock } from "../../../src/wire/clock.ts";
 import { localStore } from "../../agents/stores.ts";
 import { inWaves } from "../../support/meter.ts";
 import { throttled } from "../../support/throttled.ts";

@@ -1,8 +1,8 @@
 import { vi } from "vitest";
 import { createApp } from "../../../functions/app.ts";
 import { createHarness } from "../../../src/agents/index.ts";
-import { memoryBucket } from "../../../src/bucket/memory.ts";
-import { textOfValue, viewOf } from "../../../src/contract/messages.ts";
+import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
+import { textOfValue, viewOf } from "../../../src/wire/messages.ts";
 import { localStore } from "../../agents/stores.ts";
 import { listen } from "../../support/serve.ts";
 import { SECRET } from "../../support/worker.ts";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { pages } from "../../../src/contract/calls.ts";
+import { pages } from "../../../src/wire/steps.ts";
 import { expectError, newTenant, numbered } from "../../support/sessions.ts";
 import type { Site } from "../../support/ways.ts";
 

@@ -1,6 +1,6 @@
 import { setTimeout } from "node:timers/promises";
 import { expect, it } from "vitest";
-import { pages } from "../../../src/contract/calls.ts";
+import { pages } from "../../../src/wire/steps.ts";
 import { expectError, idsOf, newTenant } from "../../support/sessions.ts";
 import type { Site } from "../../support/ways.ts";
 

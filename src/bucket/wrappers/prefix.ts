@@ -1,0 +1,42 @@
+import type { Bucket, ObjectInfo } from "../bucket.ts";
+
+/** The part of `bucket` below `prefix`, which ends in `/`. */
+export function withPrefix(bucket: Bucket, prefix: string): Bucket {
+  const strip = (key: string): string => key.slice(prefix.length);
+  const inside = <T extends ObjectInfo>(object: T): T => ({ ...object, key: strip(object.key) });
+  return {
+    identity: bucket.identity + prefix,
+    throttlesKeys: bucket.throttlesKeys,
+    async get(key, range) {
+      const object = await bucket.get(prefix + key, range);
+      return object && inside(object);
+    },
+    async getIfChanged(key, etag) {
+      const object = await bucket.getIfChanged(prefix + key, etag);
+      return object && object !== "unchanged" ? inside(object) : object;
+    },
+    async head(key) {
+      const object = await bucket.head(prefix + key);
+      return object && inside(object);
+    },
+    put: (key, body, mode, attributes) => bucket.put(prefix + key, body, mode, attributes),
+    delete: (keys, options) =>
+      bucket.delete(
+        keys.map((key) => prefix + key),
+        options,
+      ),
+    async list(request) {
+      const after = request.after === undefined ? undefined : prefix + request.after;
+      const page = await bucket.list({ ...request, prefix: prefix + request.prefix, after });
+      return {
+        objects: page.objects.map(inside),
+        prefixes: page.prefixes.map(strip),
+        next: page.next && strip(page.next),
+      };
+    },
+    startUpload: (key, attributes) => bucket.startUpload(prefix + key, attributes),
+    putPart: (key, upload, number, body) => bucket.putPart(prefix + key, upload, number, body),
+    completeUpload: (key, upload, parts) => bucket.completeUpload(prefix + key, upload, parts),
+    abortUpload: (key, upload) => bucket.abortUpload(prefix + key, upload),
+  };
+}

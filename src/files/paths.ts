@@ -1,0 +1,42 @@
+import { rankOf } from "../bucket/listing.ts";
+import { HaversackError, messageOf } from "../contract/errors.ts";
+import { type Path, parsePath } from "../contract/paths.ts";
+
+export const FILES = "files/";
+
+export const keyOf = (path: string): string => FILES + path;
+
+export const pathOf = (key: string): string => key.slice(FILES.length);
+
+/** What the paths below a directory start with. */
+export const directoryPrefix = (directory: string): string => (directory ? `${directory}/` : "");
+
+/** The key of a directory's marker, which is also the prefix of all that it holds. */
+export const markerOf = (directory: string): string => FILES + directoryPrefix(directory);
+
+export const isMarker = (key: string): boolean => key.endsWith("/");
+
+/** The directories that a path lies in, outermost first, the root aside. */
+export function ancestorsOf(path: string): string[] {
+  return Array.from(path.matchAll(/\//g), (slash) => path.slice(0, slash.index));
+}
+
+/** Whether a bucket lists `a` before `b`. */
+export const precedes = (a: string, b: string): boolean => rankOf(a) < rankOf(b);
+
+/** Something to list after, so that `key` is among the first to come back. MinIO refuses one that ends in a name of dots. */
+export const justBefore = (key: string): string => key.replace(/[.\s]*.$/su, "");
+
+/** Why a name that another tool wrote cannot be addressed, if it cannot. */
+export function faultInName(name: string): string | undefined {
+  try {
+    const path = parsePath(name);
+    if (path !== name || !name) return `The path ${JSON.stringify(name)} is not in normal form (NFC, single slashes).`;
+  } catch (error) {
+    return messageOf(error);
+  }
+  return undefined;
+}
+
+export const missing = (what: string, path: Path): HaversackError =>
+  new HaversackError("not_found", `There is no ${what} "${path}".`, { path });

@@ -1,0 +1,138 @@
+import type { Scope } from "../../bucket/scope.ts";
+import { HaversackError } from "../../contract/errors.ts";
+import type { SearchQuery, SearchResults } from "../../contract/files.ts";
+import { checkInteger } from "../../contract/limits.ts";
+import { parsePath } from "../../contract/paths.ts";
+import { firstIn } from "../clash.ts";
+import { cursorAt, type Position, positionOf } from "../cursor.ts";
+import { afterAnswer, inParallel } from "../parallel.ts";
+import { directoryPrefix, faultInName, keyOf, missing } from "../paths.ts";
+import { compileGlob } from "./glob.ts";
+import { Matches } from "./matches.ts";
+import type { PackWindow } from "./pack.ts";
+import { compilePattern } from "./pattern.ts";
+import { type Listed, walk } from "./walk.ts";
+
+const MAX_RESULTS = 1000;
+const MAX_CONTEXT = 100;
+
+/** What one call fetches beside the pack. A Worker on the free plan may make 1,000 calls to R2. */
+const FILES_PER_CALL = 800;
+const BYTES_PER_CALL = 32 * 1024 * 1024;
+
+/** What is fetched ahead of the matcher, and so held in memory at once. */
+const FILES_AT_ONCE = 96;
+const BYTES_AT_ONCE = 8 * 1024 * 1024;
+
+interface Scan {
+  scope: Scope;
+  matches: Matches;
+  /** Moves on as files are searched. */
+  position: Position;
+  fetched: { files: number; bytes: number };
+}
+
+function reasonToSkip({ scope }: Scan, { path, size }: Listed): string | undefined {
+  const { textBytes } = scope.runtime.limits;
+  return size > textBytes ? `It is over the limit textBytes: ${size} > ${textBytes}.` : faultInName(path);
+}
+
+const isSpent = ({ fetched }: Scan): boolean => fetched.files >= FILES_PER_CALL || fetched.bytes >= BYTES_PER_CALL;
+
+/** The file at `from` and the next few that the pack lacks, fetched together. A file that has gone has no content. */
+async function fetchAhead(
+  scan: Scan,
+  files: Listed[],
+  from: number,
+  pack?: PackWindow,
+): Promise<Map<string, Uint8Array | undefined>> {
+  const { bucket, runtime } = scan.scope;
+  const batch: Listed[] = [];
+  let bytes = 0;
+  for (const file of files.slice(from)) {
+    if (pack?.get(file.path, file.etag) || reasonToSkip(scan, file)) continue;
+    bytes += file.size;
+    if (batch.length > 0 && (bytes > BYTES_AT_ONCE || batch.length === FILES_AT_ONCE || isSpent(scan))) break;
+    batch.push(file);
+    scan.fetched.files++;
+    scan.fetched.bytes += file.size;
+  }
+  const contents = await inParallel(batch, async ({ path }): Promise<[string, Uint8Array | undefined]> => {
+    const object = await bucket.get(keyOf(path));
+    if (!object) return [path, undefined];
+    if (object.size > runtime.limits.textBytes) {
+      scan.matches.skip(path, "It grew over the limit textBytes during the search.");
+      return object
+        .stream()
+        .cancel()
+        .then(() => [path, undefined]);
+    }
+    const content = await object.bytes();
+    pack?.add({ path, etag: object.etag, content });
+    return [path, content];
+  });
+  return new Map(contents);
+}
+
+/** Searches files in order. False if the page or the call's allowance ran out first. */
+async function scanFiles(scan: Scan, files: Listed[], pack?: PackWindow): Promise<boolean> {
+  let ahead = new Map<string, Uint8Array | undefined>();
+  for (const [index, file] of files.entries()) {
+    const { path } = file;
+    const { matches, position } = scan;
+    if (matches.isFull) return false;
+    const reason = reasonToSkip(scan, file);
+    if (reason) matches.skip(path, reason);
+    const packed = pack?.get(path, file.etag);
+    if (!reason && !packed && !ahead.has(path)) {
+      if (isSpent(scan)) return false;
+      ahead = await fetchAhead(scan, files, index, pack);
+    }
+    const content = reason ? undefined : (packed ?? ahead.get(path));
+    const line = content && matches.add(path, content, position.file === path ? (position.line ?? 1) : 1);
+    scan.position = line ? { after: position.after, file: path, line } : { after: path };
+    if (line) return false;
+  }
+  return true;
+}
+
+function startScan(scope: Scope, query: SearchQuery): Scan {
+  const { limit = MAX_RESULTS, context = 0 } = query;
+  checkInteger("limit", limit, 1);
+  checkInteger("context", context);
+  if (context > MAX_CONTEXT) throw new HaversackError("invalid_request", `context is at most ${MAX_CONTEXT} lines.`);
+  const matches = new Matches(compilePattern(query, scope.runtime.limits), Math.min(limit, MAX_RESULTS), context);
+  return { scope, matches, position: positionOf(query.cursor), fetched: { files: 0, bytes: 0 } };
+}
+
+export async function search(scope: Scope, query: SearchQuery): Promise<SearchResults> {
+  const { bucket, runtime } = scope;
+  const path = parsePath(query.path ?? "");
+  const prefix = directoryPrefix(path);
+  const scan = startScan(scope, query);
+  const glob = compileGlob(query.glob, runtime.limits);
+  const wanted = (each: string): boolean => glob(each.slice(prefix.length));
+  const cut = (position = scan.position): SearchResults => scan.matches.page(cursorAt(position));
+  const { after } = scan.position;
+  if (after && !after.startsWith(prefix)) throw new HaversackError("invalid_cursor", "The cursor is of another path.");
+
+  const stretches = walk(bucket, prefix, after, wanted);
+  let [file, { value: stretch }] = await Promise.all([path ? bucket.head(keyOf(path)) : null, stretches.next()]);
+  if (file) return (await scanFiles(scan, [{ ...file, path }])) ? scan.matches.page() : cut();
+  const seemsMissing = path && query.cursor === undefined && stretch.files.length === 0;
+  if (seemsMissing && (await firstIn(bucket, path, 1)).length === 0) throw missing("file or directory", path);
+
+  let saving: Promise<unknown> | undefined;
+  for (; ; { value: stretch } = await stretches.next()) {
+    const { files, pack, ending } = stretch;
+    const searched = files.filter((each) => wanted(each.path));
+    const finished = await scanFiles(scan, searched, pack);
+    if (!finished || ending) afterAnswer(runtime, pack.save);
+    if (!finished) return cut();
+    if (ending) return ending.kind === "done" ? scan.matches.page() : cut({ after: ending.upTo });
+    // One stretch is saved while the next is searched, and no more pile up in memory.
+    await saving;
+    saving = pack.save().catch(() => {});
+    runtime.defer(saving);
+  }
+}

@@ -1,0 +1,72 @@
+import { type Bucket, OVERWRITE } from "../../bucket/bucket.ts";
+import { listPages } from "../../bucket/listing.ts";
+import { fromBundle, toBundle } from "../../wire/bundle.ts";
+import { versionsBetween } from "../list.ts";
+import { precedes } from "../paths.ts";
+
+// The pack is a row of shards, each holding the files of one range of paths and named after the last of them. So one
+// listing tells which shard may hold any path, and there is no index for replicas to agree on.
+
+const PACK = "cache/pack/";
+
+export const SHARD_BYTES = 1.5 * 1024 * 1024;
+
+export interface Shard {
+  last: string;
+  size: number;
+}
+
+export interface Packed {
+  path: string;
+  etag: string;
+  content: Uint8Array;
+}
+
+export const shardKey = ({ last }: Pick<Shard, "last">): string => PACK + last;
+
+/** The shards that may hold paths after this one, in order. */
+export async function listShards(bucket: Bucket, after: string): Promise<Shard[]> {
+  const shards: Shard[] = [];
+  for await (const { objects } of listPages(bucket, { prefix: PACK, after: PACK + after })) {
+    shards.push(...objects.map(({ key, size }) => ({ last: key.slice(PACK.length), size })));
+  }
+  return shards;
+}
+
+/** Of shards in order, those that may hold any of these paths. */
+export function holding(shards: readonly Shard[], paths: readonly string[]): Shard[] {
+  const owners = new Set(paths.map((path) => shards.find(({ last }) => !precedes(last, path))));
+  return shards.filter((shard) => owners.has(shard));
+}
+
+/** A shard's files. One that is gone, damaged or out of reach holds none: the files themselves are the truth. */
+export async function readShard(bucket: Bucket, shard: Shard): Promise<Packed[]> {
+  try {
+    const object = await bucket.get(shardKey(shard));
+    return object ? fromBundle<Packed>(await object.bytes()) : [];
+  } catch {
+    return [];
+  }
+}
+
+/** Those of `files`, which are in order, that the workspace still holds unchanged. */
+export async function stillCurrent(bucket: Bucket, files: readonly Packed[]): Promise<Packed[]> {
+  const [first, last] = [files[0], files.at(-1)];
+  if (!first || !last) return [];
+  const etags = await versionsBetween(bucket, first.path, last.path);
+  return files.filter(({ path, etag }) => etags.get(path) === etag);
+}
+
+/** Stores files, in order, as a shard; then looks again, and withdraws what was deleted or changed meanwhile. */
+export async function writeShard(bucket: Bucket, files: readonly Packed[]): Promise<void> {
+  const last = files.at(-1)?.path;
+  if (last === undefined) return;
+  let current: Packed[] = [];
+  try {
+    await bucket.put(shardKey({ last }), toBundle(files), OVERWRITE);
+    current = await stillCurrent(bucket, files);
+  } finally {
+    if (current.length < files.length) await bucket.delete([shardKey({ last })]);
+  }
+  if (current.length < files.length) await writeShard(bucket, current);
+}

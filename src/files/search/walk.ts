@@ -1,0 +1,79 @@
+import type { Bucket, ObjectInfo } from "../../bucket/bucket.ts";
+import { isMarker, keyOf, pathOf, precedes } from "../paths.ts";
+import { loadWindow, type PackWindow } from "./pack.ts";
+import { listShards, type Shard } from "./shards.ts";
+
+/** With a page of the listing, they make one wave of a Worker's six connections. */
+const SHARDS_AT_ONCE = 5;
+
+const ROUNDS_PER_CALL = 12;
+const PAGES_PER_CALL = 20;
+
+export type Listed = Pick<ObjectInfo, "size" | "etag"> & { path: string };
+
+/** A run of files in order, with the part of the pack that covers it. */
+export interface Stretch {
+  files: Listed[];
+  pack: PackWindow;
+  /** `done`: no file follows. `spent`: more may, but this call has read all that it can; `upTo` is how far. */
+  ending?: { kind: "done" } | { kind: "spent"; upTo: string };
+}
+
+/** The shards that may hold paths that start with `prefix`, from those that follow its start. */
+function within(shards: Shard[], prefix: string): Shard[] {
+  const beyond = shards.findIndex(({ last }) => !last.startsWith(prefix));
+  return beyond < 0 ? shards : shards.slice(0, beyond + 1);
+}
+
+/**
+ * The files whose paths start with `prefix` and follow `after`, a few shards at a time, so that memory does not grow
+ * with the workspace. The listing decides: what the pack holds of a changed or deleted file is dropped from it.
+ */
+export async function* walk(
+  bucket: Bucket,
+  prefix: string,
+  after: string,
+  wanted: (path: string) => boolean,
+): AsyncGenerator<Stretch, Stretch> {
+  let listed: Listed[] = [];
+  let next: string | undefined = after;
+  let pages = 0;
+
+  async function listMore(from: string): Promise<void> {
+    const page = await bucket.list({ prefix: keyOf(prefix), after: from ? keyOf(from) : undefined });
+    for (const { key, size, etag } of page.objects) if (!isMarker(key)) listed.push({ path: pathOf(key), size, etag });
+    next = page.next && pathOf(page.next);
+    pages++;
+  }
+
+  /** Lists up to `last`. Past the pack's end, one page of files to fetch is more than a call can use. */
+  async function listThrough(last: string, isFinal: boolean): Promise<void> {
+    const hasEnough = (): boolean =>
+      !isFinal || listed.filter(({ path }) => precedes(last, path) && wanted(path)).length >= 1000;
+    while (next !== undefined && pages < PAGES_PER_CALL && (precedes(next, last) || !hasEnough())) await listMore(next);
+  }
+
+  const [allShards] = await Promise.all([listShards(bucket, after || prefix), listMore(after)]);
+  const shards = within(allShards, prefix);
+  for (let start = after, round = 1; ; round++) {
+    const window = shards.splice(0, SHARDS_AT_ONCE);
+    const last = window.at(-1)?.last ?? start;
+    const isFinal = shards.length === 0;
+    const [pack] = await Promise.all([loadWindow(bucket, window), listThrough(last, isFinal)]);
+    const files = isFinal ? listed : listed.filter(({ path }) => !precedes(last, path));
+    listed = listed.slice(files.length);
+
+    const upTo: string | undefined = next;
+    const etags = new Map(files.map(({ path, etag }) => [path, etag]));
+    const isListed = (path: string): boolean =>
+      path.startsWith(prefix) && precedes(start, path) && (upTo === undefined || !precedes(upTo, path));
+    pack.drop(({ path, etag }) => etags.get(path) !== etag && isListed(path));
+
+    if (upTo === undefined && isFinal) return { files, pack, ending: { kind: "done" } };
+    const isCut = upTo !== undefined && (isFinal || precedes(upTo, last));
+    if (isCut || round === ROUNDS_PER_CALL)
+      return { files, pack, ending: { kind: "spent", upTo: isCut ? upTo : last } };
+    yield { files, pack };
+    start = last;
+  }
+}

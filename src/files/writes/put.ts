@@ -1,0 +1,103 @@
+import { sizeOf } from "../../bucket/body.ts";
+import { attempt, BucketFault, type ObjectHead, OVERWRITE } from "../../bucket/bucket.ts";
+import type { Pass, Scope } from "../../bucket/scope.ts";
+import type { Precondition } from "../../contract/calls.ts";
+import { HaversackError, hasCode } from "../../contract/errors.ts";
+import type { WrittenFile } from "../../contract/files.ts";
+import { KEY_INTERVAL_MS, startBackoff } from "../../wire/retry.ts";
+import { checkPlace } from "../clash.ts";
+import { keyOf } from "../paths.ts";
+import { type FileWrite, replaceFile } from "./conditional.ts";
+
+/** A body up to this size is held in memory, so that it can be sent again. */
+export const HELD_BYTES = 1024 * 1024;
+
+/** A store's clock may tell only whole seconds, and may differ from ours. */
+const RECENT_MS = 3 * KEY_INTERVAL_MS;
+
+export const isConditional = ({ ifAbsent, ifVersion }: Precondition): boolean => !!ifAbsent || ifVersion !== undefined;
+
+export function checkCondition(path: string, condition: Precondition, current: { etag: string } | null): void {
+  const { ifAbsent, ifVersion } = condition;
+  const refuse = (fault: string): HaversackError =>
+    new HaversackError("precondition_failed", `"${path}" ${fault}.`, {
+      path,
+      ...(current && { version: current.etag }),
+    });
+  if (ifAbsent && current) throw refuse("already exists");
+  if (ifVersion !== undefined && ifVersion !== current?.etag) {
+    throw refuse(current ? "has changed since that version; read it again" : "does not exist");
+  }
+}
+
+/** Several writers of one key may each have to wait a second for the others, which is longer than a bucket retries. */
+async function overwrite({ bucket, runtime }: Scope, { path, body, contentType, id }: FileWrite): Promise<string> {
+  const backoff = startBackoff(runtime.clock);
+  do {
+    const result = await attempt(bucket.put(keyOf(path), body, OVERWRITE, { contentType, metadata: { write: id } }));
+    if (result.outcome === "won") return result.etag;
+    if (result.outcome === "unsure") throw result.fault;
+  } while (body instanceof Uint8Array && (await backoff.pause()));
+  throw new BucketFault("throttled", `Other writes to "${path}" kept the bucket from taking this one. Try again.`);
+}
+
+/** A stream can be sent only once, so it waits out the key's throttle beforehand. */
+export async function awaitTurn({ bucket, runtime: { clock } }: Scope, current: ObjectHead | null): Promise<void> {
+  if (bucket.throttlesKeys && current && clock.now() - current.modifiedAt < RECENT_MS) {
+    await clock.sleep(KEY_INTERVAL_MS);
+  }
+}
+
+/** The first wave of a write: the fence, the check for a clash and, with `look`, what is at the key now. */
+export async function prepareWrite(
+  { bucket, fence }: Scope,
+  path: string,
+  readsCurrent: boolean,
+): Promise<[Pass, ObjectHead | null]> {
+  const [pass, current] = await Promise.all([
+    fence.enter(),
+    readsCurrent ? bucket.head(keyOf(path)) : null,
+    checkPlace(bucket, path),
+  ]);
+  return [pass, current];
+}
+
+/** The second wave of a write. `current` is what the first found at the key, and has passed the condition. */
+export async function putFile(
+  scope: Scope,
+  pass: Pass,
+  write: FileWrite & Precondition,
+  current: ObjectHead | null,
+): Promise<WrittenFile> {
+  const { path, body } = write;
+  const streamed = !(body instanceof Uint8Array);
+  if (streamed) await awaitTurn(scope, current);
+  const putting = isConditional(write)
+    ? replaceFile(scope.bucket, write, current, startBackoff(scope.runtime.clock))
+    : overwrite(scope, write);
+  // A stream may take long or break off, so the session hears of it only once it has landed.
+  const confirming = streamed ? putting.then((won) => (won ? pass.recheck() : undefined)) : pass.confirm();
+  const [version] = await Promise.all([putting, confirming]);
+  if (version) return { path, size: sizeOf(body), version };
+  throw new HaversackError("precondition_failed", `Another write to "${path}" came first; read it again.`, { path });
+}
+
+/** A pass for many PUTs, which marks the session active only once. */
+export function confirmedOnce(pass: Pass): Pass {
+  let confirming: Promise<void> | undefined;
+  return {
+    confirm: () => {
+      confirming ??= pass.confirm();
+      return confirming;
+    },
+    recheck: () => pass.recheck(),
+  };
+}
+
+/** For several writes that would not answer alike if they were repeated: an outage among them must not invite that. */
+export function partlyDone(advice: string): (error: unknown) => never {
+  return (cause) => {
+    if (!hasCode(cause, "unavailable", "contended")) throw cause;
+    throw new HaversackError("outcome_unknown", `${cause.message} ${advice}`, {}, { cause });
+  };
+}

@@ -1,0 +1,45 @@
+import type { Body } from "../../bucket/bucket.ts";
+import type { Scope } from "../../bucket/scope.ts";
+import type { Content } from "../../contract/bytes.ts";
+import type { Uploads, WriteOptions, WrittenFile } from "../../contract/files.ts";
+import { checkInteger, checkLimit } from "../../contract/limits.ts";
+import type { Path } from "../../contract/paths.ts";
+import { PART_BYTES, upload } from "../../wire/upload.ts";
+import { chooseContentType } from "../content-type.ts";
+import { checkCondition, HELD_BYTES, isConditional, prepareWrite, putFile } from "./put.ts";
+
+/** Creates or replaces a file: by one PUT where its size allows, and otherwise in parts. */
+export async function writeFile(
+  scope: Scope,
+  uploads: Uploads,
+  path: Path,
+  content: Content,
+  options: WriteOptions,
+): Promise<WrittenFile> {
+  const { runtime } = scope;
+  const { size, ifAbsent, ifVersion } = options;
+  const contentType = chooseContentType(path, options.contentType);
+  checkInteger("size", size);
+  checkLimit(runtime.limits, "fileBytes", size ?? 0, `"${path}"`);
+
+  async function putWhole(body: Body, length: number): Promise<WrittenFile> {
+    checkLimit(runtime.limits, "fileBytes", length, `"${path}"`);
+    const readsCurrent = isConditional(options) || !(body instanceof Uint8Array);
+    const [pass, current] = await prepareWrite(scope, path, readsCurrent);
+    checkCondition(path, options, current);
+    return putFile(scope, pass, { path, body, contentType, id: runtime.clock.nonce(), ifAbsent, ifVersion }, current);
+  }
+
+  // Passing a request's body straight through keeps many uploads at once within an isolate's memory.
+  const watched = options.onProgress ?? options.onCheckpoint ?? options.resume ?? options.signal;
+  if (
+    content instanceof ReadableStream &&
+    !watched &&
+    size &&
+    size > HELD_BYTES &&
+    size <= runtime.limits.uploadBytes
+  ) {
+    return putWhole({ stream: content, size }, size);
+  }
+  return upload(uploads, path, content, options, PART_BYTES, (bytes) => putWhole(bytes, bytes.length));
+}

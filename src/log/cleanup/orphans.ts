@@ -1,0 +1,37 @@
+import { listPages } from "../../bucket/listing.ts";
+import type { LogFolder } from "../folder.ts";
+import { type Chunk, parseChunk } from "../format/chunk.ts";
+import { chunksOf, type Head } from "../format/head.ts";
+import { ANCHOR, readRing } from "../ring.ts";
+
+/** An import must commit its parts within this time. After twice as long, no PUT can still name any unused chunk. */
+export const STAGING_MS = 12 * 3600_000;
+
+/** Whether no commit after `head` can name the chunk. Until then, a PUT that timed out and names it can still land. */
+export function isGarbage(chunk: Chunk, head: Head): boolean {
+  if (!chunk.key.startsWith(`${head.incarnation}/`) || chunksOf(head).some(({ key }) => key === chunk.key))
+    return false;
+  return chunk.commit === undefined ? chunk.generation < head.generation : chunk.commit <= head.commit;
+}
+
+/** Deletes what earlier incarnations and failed commits have left in a log's folder, and returns how many objects. */
+export async function removeOrphans(folder: LogFolder, { dryRun = false } = {}): Promise<number> {
+  let count = 0;
+  for await (const { objects } of listPages(folder.bucket, { prefix: "" })) {
+    const candidates = objects.filter(({ key }) => key !== ANCHOR);
+    if (candidates.length === 0) continue;
+    // Read after the listing: an incarnation that was listed and is not the anchor's is then dead for good.
+    const { head } = await readRing(folder);
+    const named = new Set(chunksOf(head).map((chunk) => chunk.key));
+    const garbage = candidates.filter(({ key, modifiedAt }) => {
+      const [incarnation, name = ""] = key.split("/");
+      if (incarnation !== head.incarnation) return true;
+      const chunk = named.has(key) ? undefined : parseChunk(incarnation, name);
+      const abandoned = folder.runtime.clock.now() - modifiedAt > 2 * STAGING_MS;
+      return chunk !== undefined && (abandoned || isGarbage(chunk, head));
+    });
+    if (garbage.length && !dryRun) await folder.bucket.delete(garbage.map(({ key }) => key));
+    count += garbage.length;
+  }
+  return count;
+}

@@ -1,0 +1,111 @@
+import { HaversackError, hasCode } from "../../contract/errors.ts";
+import type { Commit } from "../../contract/history.ts";
+import type { Head } from "../format/head.ts";
+import { findReceipt, type Receipt, withReceipt } from "../format/receipts.ts";
+import { versionOf } from "../format/version.ts";
+import type { LogEdit, LogWrite, WriteIdentity } from "./change.ts";
+import type { Replacement } from "./rewrite.ts";
+
+/** How far the clocks of two replicas may differ when a retry's age is judged. */
+const CLOCK_SKEW_MS = 2_000;
+
+/** An attempt that may have landed, or still may. */
+export interface Doubt {
+  life: number;
+  commit: number;
+  /** How many receipts had been issued before it. */
+  receiptsBefore: number;
+}
+
+export interface Job {
+  change: LogWrite;
+  doubt?: Doubt;
+}
+
+/** A change's answer, provided that the head it was judged on proves current. */
+export type Decision = { commit: Commit; stored: "now" | "before" | "nothing" } | { refusal: HaversackError };
+
+/** The next commit, short of sealing: `head` has every field but its sequences up to date. */
+export interface Draft {
+  head: Head;
+  replacements: Replacement[];
+  closings: Replacement[];
+  decisions: Decision[];
+}
+
+const commitOf = (head: Head, [, , first, count, generation]: Receipt): Commit => ({
+  first,
+  count,
+  version: versionOf({ incarnation: head.incarnation, generation, count }),
+});
+
+/** The receipt of an earlier attempt, if it landed. Throws where the head cannot tell: it never guesses. */
+function earlierReceipt(head: Head, identity: WriteIdentity, doubt: Doubt | undefined): Receipt | undefined {
+  const receipts = head[identity.list];
+  const receipt = findReceipt(receipts, identity.id);
+  if (receipt && receipt[1] !== identity.body) {
+    throw new HaversackError("idempotency_mismatch", "This idempotency key was already used with another body.");
+  }
+  const outOfReach =
+    (doubt !== undefined && (doubt.life !== head.life || receipts.dropped > doubt.receiptsBefore)) ||
+    (identity.began !== undefined && receipts.horizon > 0 && receipts.horizon * 1000 >= identity.began - CLOCK_SKEW_MS);
+  if (receipt || !outOfReach) return receipt;
+  const message =
+    "The log has moved on too far to tell whether the first attempt was stored. Read it before repeating.";
+  throw new HaversackError("outcome_unknown", message);
+}
+
+function include(draft: Draft, plan: LogEdit, identity: WriteIdentity | undefined, now: number): Decision {
+  const before = draft.head;
+  const head = { ...before, ...plan.set };
+  for (const { remove, insert } of plan.replacements) {
+    head.count += insert.reduce((count, piece) => count + piece.count, 0) - remove;
+    head.updatedAt = Math.max(now, before.updatedAt);
+  }
+  if (plan.replacements.some(({ from }) => from < before.count)) head.generation++;
+  if (plan.erase) head.erasing = { commit: head.commit, at: now };
+  if (plan.close?.count) draft.closings.push({ from: Number.POSITIVE_INFINITY, remove: 0, insert: [plan.close] });
+  draft.replacements = draft.replacements.concat(plan.replacements);
+
+  const first = plan.first ?? before.count;
+  const changed = plan.replacements.length > 0 || plan.set !== undefined;
+  if (changed && identity) {
+    const receipt: Receipt = [
+      identity.id,
+      identity.body,
+      first,
+      head.count,
+      head.generation,
+      Math.ceil(head.updatedAt / 1000),
+    ];
+    head[identity.list] = withReceipt(head[identity.list], receipt);
+  }
+  draft.head = head;
+  return { commit: { first, count: head.count, version: versionOf(head) }, stored: changed ? "now" : "nothing" };
+}
+
+/** Judges the jobs in order on `base`, which already carries the next commit's number. */
+export async function draftCommit(base: Head, jobs: readonly Job[], now: number): Promise<Draft> {
+  const draft: Draft = { head: base, replacements: [], closings: [], decisions: [] };
+  for (const job of jobs) {
+    const { identity } = job.change;
+    try {
+      // Against `base` first: receipts that this very draft pushes out still count.
+      const receipt = identity && (earlierReceipt(base, identity, job.doubt) ?? twin(draft.head, identity));
+      if (receipt) {
+        draft.decisions.push({ commit: commitOf(base, receipt), stored: "before" });
+        continue;
+      }
+      if (job.doubt && job.doubt.commit < base.commit) job.doubt = undefined;
+      draft.decisions.push(include(draft, await job.change.plan(draft.head), identity, now));
+    } catch (error) {
+      if (!(error instanceof HaversackError) || hasCode(error, "damaged", "unavailable")) throw error;
+      draft.decisions.push({ refusal: error });
+    }
+  }
+  return draft;
+}
+
+/** The receipt of a job with the same key earlier in this draft. */
+const twin = (head: Head, identity: WriteIdentity): Receipt | undefined =>
+  earlierReceipt(head, { ...identity, began: undefined }, undefined);

@@ -1,0 +1,57 @@
+import type { Attempt } from "../../bucket/bucket.ts";
+import { attempt, BucketFault, replacing } from "../../bucket/bucket.ts";
+import { messageOf } from "../../contract/errors.ts";
+import { JSONL } from "../../wire/headers.ts";
+import { KEY_INTERVAL_MS } from "../../wire/retry.ts";
+import type { LogFolder } from "../folder.ts";
+import { encodeHead, type Head } from "../format/head.ts";
+import { ANCHOR, type Ring, readSlot, rememberRing, slotKey } from "../ring.ts";
+
+/**
+ * Waits sooner than write one key twice in a second. Pacing starts with a log's first 429, so a store that turns out
+ * not to throttle, such as local R2, runs at full speed.
+ */
+async function paced(folder: LogFolder, key: string, write: () => Promise<Attempt>): Promise<Attempt> {
+  const { cache, clock } = folder.runtime;
+  const section = cache.section<Readonly<Record<string, number>>>("pace");
+  const writtenAt = folder.bucket.throttlesKeys ? section.get(folder.bucket.identity) : undefined;
+  const wait = Math.min((writtenAt?.[key] ?? 0) + KEY_INTERVAL_MS - clock.now(), KEY_INTERVAL_MS);
+  if (wait > 0) await clock.sleep(wait);
+  const result = await write();
+  if (writtenAt || result.outcome === "throttled")
+    section.set(folder.bucket.identity, { ...writtenAt, [key]: clock.now() });
+  return result;
+}
+
+async function stillAnchored(folder: LogFolder, ring: Ring): Promise<boolean | BucketFault> {
+  try {
+    const anchor = await readSlot(folder, ANCHOR, ring.etags[0]);
+    return anchor.etag === ring.etags[0] || anchor.head?.incarnation === ring.head.incarnation;
+  } catch (cause) {
+    return new BucketFault("unsure", messageOf(cause), cause);
+  }
+}
+
+/** One attempt to make `head` the commit after `ring`'s. A tombstone goes to the anchor. */
+export async function putHead(folder: LogFolder, ring: Ring, head: Head): Promise<Attempt> {
+  const { bucket, runtime } = folder;
+  const slot = Math.max(head.commit, 0) % head.slots;
+  const key = slotKey(head.incarnation, slot);
+  return paced(folder, key, async () => {
+    const since = runtime.clock.now();
+    // A slot of a deleted log is gone, so a stale write can win there. Only the anchor can tell.
+    const [result, anchored] = await Promise.all([
+      attempt(bucket.put(key, encodeHead(head), replacing(ring.etags[slot]), { contentType: JSONL })),
+      slot === 0 || stillAnchored(folder, ring),
+    ]);
+    if (result.outcome !== "won") return result;
+    if (anchored instanceof BucketFault) return { outcome: "unsure", fault: anchored };
+    if (!anchored) {
+      await bucket.delete([key]);
+      return { outcome: "lost" };
+    }
+    const etags = Array.from({ length: head.slots }, (_, index) => (index === slot ? result.etag : ring.etags[index]));
+    rememberRing(folder, { head, etags }, since);
+    return result;
+  });
+}

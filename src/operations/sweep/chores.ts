@@ -1,0 +1,107 @@
+import { TRUST_MS } from "../../bucket/cache.ts";
+import { PROBES } from "../../bucket/probe.ts";
+import { cleanUpWorkspace } from "../../files/cleanup.ts";
+import { idOfSegment } from "../../layout/segment.ts";
+import { finishErasure, isErasureOverdue } from "../../log/cleanup/erase.ts";
+import { removeOrphans } from "../../log/cleanup/orphans.ts";
+import type { LogFolder } from "../../log/folder.ts";
+import { readRing } from "../../log/ring.ts";
+import { ensureCatalogKey, parseCatalogKey, writeCatalogKey } from "../../sessions/catalog/catalog.ts";
+import { finishDeleting } from "../../sessions/deletion/deletion.ts";
+import { isLeased, TOMBSTONE_MS } from "../../sessions/deletion/lease.ts";
+import { type Folder, RECENT, type SessionFolder, sessionFolder, unfenced } from "../../sessions/folder.ts";
+import { ACTIVITY_LAG_MS, activateSession, hasExpired } from "../../sessions/record/activate.ts";
+import { type ActiveRecord, readRecord, type SessionIds, type SessionRecord } from "../../sessions/record/record.ts";
+import type { SweepCounts, Sweeping } from "./report.ts";
+
+/** Why the session is to be removed now, if it is. */
+function dueAs(record: SessionRecord, now: number, idleMs: number): keyof SweepCounts | undefined {
+  if (record.status === "deleted") return now - record.deletedAt >= TOMBSTONE_MS ? "tombstones" : undefined;
+  if (record.status === "deleting")
+    return isLeased({ record }, now) ? undefined : record.final ? "tombstones" : "unfinishedDeletes";
+  // The last write may have come up to one touch later than the record says.
+  return hasExpired(record, now) || now - record.updatedAt > idleMs + ACTIVITY_LAG_MS ? "expiredSessions" : undefined;
+}
+
+async function relist(
+  session: SessionFolder,
+  { catalog: [key = ""] }: ActiveRecord,
+  { dryRun, counts }: Sweeping,
+): Promise<void> {
+  if (await session.catalog.head(key)) return;
+  counts.catalogRepairs++;
+  if (!dryRun) await writeCatalogKey(session, key);
+}
+
+/** Objects without a record come from another tool, or from a first write that died. They become a session. */
+async function adopt(
+  session: SessionFolder,
+  owner: Omit<SessionIds, "id">,
+  { dryRun, counts }: Sweeping,
+): Promise<void> {
+  const id = idOfSegment(session.segment);
+  const [object] = (await session.bucket.list({ prefix: "", limit: 1 })).objects;
+  if (id === undefined || !object || session.runtime.clock.now() - object.modifiedAt < TRUST_MS) return;
+  counts.catalogRepairs++;
+  if (!dryRun) await activateSession(session, { ids: { ...owner, id }, entered: {} });
+}
+
+/** Expires, finishes deleting, purges or relists a session. Returns whether its contents are worth sweeping too. */
+export async function sweepSession(
+  session: SessionFolder,
+  owner: Omit<SessionIds, "id">,
+  sweeping: Sweeping,
+): Promise<boolean> {
+  const seen = await readRecord(session);
+  const { record } = seen;
+  if (!record) {
+    await adopt(session, owner, sweeping);
+    return true;
+  }
+  const reason = dueAs(record, session.runtime.clock.now(), sweeping.idleMs);
+  // The lease is taken on the record just judged, so a session that has been written to since is left alone.
+  if (reason && (sweeping.dryRun || (await finishDeleting(session, seen, reason === "tombstones")) !== undefined)) {
+    sweeping.counts[reason]++;
+  }
+  if (reason || record.status !== "active") return false;
+  await relist(session, record, sweeping);
+  return true;
+}
+
+/** Removes the scratch objects of probes that died. */
+export async function sweepProbes({ bucket, runtime }: Folder, { dryRun, counts }: Sweeping): Promise<void> {
+  const { objects } = await bucket.list({ prefix: PROBES });
+  const stale = objects.filter(({ modifiedAt }) => runtime.clock.now() - modifiedAt > TRUST_MS);
+  counts.orphans += stale.length;
+  if (!dryRun) await bucket.delete(stale.map(({ key }) => key));
+}
+
+export async function sweepLog(folder: LogFolder, { dryRun, counts }: Sweeping): Promise<void> {
+  const { head } = await readRing(folder);
+  if (isErasureOverdue(head, folder.runtime.clock.now())) {
+    counts.unfinishedErasures++;
+    if (!dryRun) await finishErasure({ ...folder, name: head.name }, head);
+  }
+  const orphans = await removeOrphans(folder, { dryRun });
+  counts.orphans += orphans;
+}
+
+export async function sweepWorkspace(workspace: Folder, { dryRun, counts }: Sweeping): Promise<void> {
+  const { stalePacks, abandonedUploads } = await cleanUpWorkspace(unfenced(workspace), { dryRun });
+  counts.stalePacks += stalePacks;
+  counts.abandonedUploads += abandonedUploads;
+}
+
+/** Removes a catalog key that its session's record does not name, once no write in flight can be about to. */
+export async function sweepCatalogKey(user: Folder, key: string, { dryRun, counts }: Sweeping): Promise<void> {
+  const parsed = parseCatalogKey(key);
+  if (!parsed || user.runtime.clock.now() - parsed.time < TRUST_MS) return;
+  const session = sessionFolder(user, parsed.segment);
+  const { record } = await readRecord(session);
+  const current = record?.status === "active" ? record.catalog[0] : undefined;
+  if (current === key) return;
+  counts.catalogRepairs++;
+  if (dryRun) return;
+  if (current) await ensureCatalogKey(session, current);
+  await user.bucket.delete([RECENT + key]);
+}

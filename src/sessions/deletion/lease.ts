@@ -1,0 +1,96 @@
+import { HaversackError } from "../../contract/errors.ts";
+import { startBackoff } from "../../wire/retry.ts";
+import type { SessionFolder } from "../folder.ts";
+import { sessionDeleting } from "../record/activate.ts";
+import { type DeletingRecord, putRecord, type RecordState, readRecord, type SessionRecord } from "../record/record.ts";
+
+const LEASE_MS = 30_000;
+
+/** Deletes are unconditional, so none is sent unless it has this long to land before the id can be used again. */
+const MARGIN_MS = 20_000;
+
+/** Swaps the record through throttling and lost answers. Undefined when someone else changed it first. */
+async function replaceRecord(
+  session: SessionFolder,
+  seen: RecordState,
+  record: SessionRecord,
+): Promise<RecordState | undefined> {
+  const backoff = startBackoff(session.runtime.clock);
+  for (;;) {
+    const result = await putRecord(session, seen, record);
+    if (result.outcome === "won") return { record, etag: result.etag };
+    const current = await readRecord(session);
+    if (current.record?.nonce === record.nonce) return current;
+    if (current.etag !== seen.etag) return undefined;
+    if (!(await backoff.pause())) throw new HaversackError("unavailable", "The session's record could not be written.");
+  }
+}
+
+/** Far longer than anything cached is trusted, so no writer outlives a tombstone. */
+export const TOMBSTONE_MS = 3600_000;
+
+/**
+ * Keeps the sweep from purging a deleted session under a write. Swapping the record afterwards would not notice that
+ * on a store where `If-Match` creates a missing key.
+ */
+export async function putOffPurge(session: SessionFolder, seen: RecordState): Promise<RecordState> {
+  const { clock } = session.runtime;
+  const { record } = seen;
+  if (record?.status !== "deleted" || clock.now() - record.deletedAt < TOMBSTONE_MS / 2) return seen;
+  const renewed = await replaceRecord(session, seen, { ...record, nonce: clock.nonce(), deletedAt: clock.now() });
+  return renewed ?? putOffPurge(session, await readRecord(session));
+}
+
+export const isLeased = ({ record }: RecordState, now: number): boolean =>
+  record?.status === "deleting" && record.leaseUntil > now;
+
+/** The sole right to remove a session's objects. */
+export interface Lease {
+  readonly record: DeletingRecord;
+  /** Call before each removal. Renews the lease when it is short, and throws `session_deleting` if it is lost. */
+  hold(): Promise<void>;
+  /** Gives the lease up, so that the next caller can go on at once. */
+  pause(resume?: DeletingRecord["resume"]): Promise<void>;
+  /** Marks the session deleted. */
+  finish(): Promise<void>;
+}
+
+/** Undefined when the record is no longer the one that was seen. */
+export async function takeLease(session: SessionFolder, seen: RecordState, final: boolean): Promise<Lease | undefined> {
+  const { clock } = session.runtime;
+  const { record: old } = seen;
+  let record: DeletingRecord = {
+    status: "deleting",
+    nonce: clock.nonce(),
+    wipes: (old?.wipes ?? 0) + 1,
+    catalog: old?.catalog ?? [],
+    leaseUntil: clock.now() + LEASE_MS,
+    resume: old?.status === "deleting" ? old.resume : undefined,
+    final: final || undefined,
+  };
+  let held = await replaceRecord(session, seen, record);
+  if (!held) return undefined;
+
+  async function replace(next: SessionRecord): Promise<void> {
+    held = held && (await replaceRecord(session, held, { ...next, nonce: clock.nonce() }));
+    if (!held) throw sessionDeleting();
+  }
+  async function renew(): Promise<void> {
+    while (record.leaseUntil - clock.now() < MARGIN_MS) {
+      const renewed = { ...record, leaseUntil: clock.now() + LEASE_MS };
+      await replace(renewed);
+      record = renewed;
+    }
+  }
+  // Removals run in parallel, and only one of them may renew.
+  let renewal = Promise.resolve();
+  return {
+    record,
+    hold() {
+      renewal = renewal.then(renew);
+      return renewal;
+    },
+    pause: (resume) => replace({ ...record, leaseUntil: 0, resume }),
+    finish: () => replace({ status: "deleted", nonce: "", wipes: record.wipes, catalog: [], deletedAt: clock.now() }),
+  };
+}

@@ -1,0 +1,91 @@
+import { HaversackError } from "../../contract/errors.ts";
+import { startBackoff } from "../../wire/retry.ts";
+import { catalogKey, ensureCatalogKey, writeCatalogKey } from "../catalog/catalog.ts";
+import type { SessionFolder } from "../folder.ts";
+import { type ActiveRecord, putRecord, type RecordState, readRecord, type SessionIds } from "./record.ts";
+
+/** How far a session's recorded activity may lag behind its writes. */
+export const ACTIVITY_LAG_MS = 10_000;
+const CATALOG_KEYS_KEPT = 4;
+
+export const sessionDeleting = (): HaversackError =>
+  new HaversackError("session_deleting", "The session is being deleted. Its id can be used again in a moment.");
+
+export const hasExpired = (record: ActiveRecord, now: number): boolean =>
+  record.expiresAt !== undefined && record.expiresAt <= now;
+
+/** Whether a write must swap the record before it is acknowledged. */
+export const isActivationDue = ({ record }: RecordState, now: number): boolean =>
+  record?.status !== "active" || now - record.updatedAt > ACTIVITY_LAG_MS || hasExpired(record, now);
+
+function activated(session: SessionFolder, ids: SessionIds, { record }: RecordState): ActiveRecord {
+  const { clock } = session.runtime;
+  const now = Math.floor(clock.now());
+  const active = record?.status === "active" ? record : undefined;
+  const updatedAt = Math.max(now, (active?.updatedAt ?? 0) + 1);
+  return {
+    ...(active ?? { createdAt: now }),
+    ...ids,
+    status: "active",
+    nonce: clock.nonce(),
+    wipes: record?.wipes ?? 0,
+    catalog: [catalogKey(session, updatedAt), ...(active?.catalog ?? [])].slice(0, CATALOG_KEYS_KEPT),
+    updatedAt,
+    // A write after the expiry makes the session active again; the sweep must not take what it stored.
+    expiresAt: active && !hasExpired(active, now) ? active.expiresAt : undefined,
+  };
+}
+
+export interface Activation {
+  ids: SessionIds;
+  /** The record that the write was let in on. */
+  entered: RecordState;
+  /** A newer look at it. */
+  seen?: RecordState;
+  /** A missing session is created only once this resolves to true. */
+  landed?: Promise<boolean>;
+  /** Makes the touch due, and changes what it writes. */
+  change?: (record: ActiveRecord, existed: boolean) => ActiveRecord;
+}
+
+/** Makes sure that the session is active, recent and listed, and returns its record as it then is. */
+export async function activateSession(
+  session: SessionFolder,
+  { ids, entered, seen = entered, landed, change }: Activation,
+): Promise<RecordState> {
+  const { clock, defer } = session.runtime;
+  const backoff = startBackoff(clock);
+  for (let mine: string | undefined; ; seen = await readRecord(session)) {
+    const { record } = seen;
+    if (record?.status === "deleting") throw sessionDeleting();
+    if ((record?.wipes ?? 0) !== (entered.record?.wipes ?? 0)) {
+      throw new HaversackError(
+        "outcome_unknown",
+        "The session was deleted during the write, which may have gone with it.",
+      );
+    }
+    if (record?.status === "active" && (change ? record.nonce === mine : !isActivationDue(seen, clock.now()))) {
+      await ensureCatalogKey(session, record.catalog[0] ?? "");
+      return seen;
+    }
+    if (record?.status !== "active" && landed && !(await landed)) return seen;
+
+    const base = activated(session, ids, seen);
+    const next = change?.(base, record?.status === "active") ?? base;
+    const [key = "", ...earlier] = next.catalog;
+    const [result] = await Promise.all([putRecord(session, seen, next), writeCatalogKey(session, key)]);
+    if (result.outcome === "won") {
+      if (earlier.length) defer(session.catalog.delete(earlier));
+      return { record: next, etag: result.etag };
+    }
+    if (result.outcome !== "unsure") defer(session.catalog.delete([key]));
+    // The first loss is usually to a touch that serves this write too.
+    if ((result.outcome !== "lost" || mine !== undefined) && !(await backoff.pause())) {
+      throw new HaversackError(
+        "outcome_unknown",
+        "The session's record could not be updated, so the write is unconfirmed.",
+      );
+    }
+    mine = next.nonce;
+  }
+}

@@ -1,0 +1,115 @@
+import type { Attempt } from "../../bucket/bucket.ts";
+import { attempt, replacing } from "../../bucket/bucket.ts";
+import type { CacheSection } from "../../bucket/cache.ts";
+import { toBytes, toText } from "../../contract/bytes.ts";
+import { HaversackError, unsupportedFormat } from "../../contract/errors.ts";
+import type { SessionInfo } from "../../contract/store.ts";
+import { RECORD, type SessionFolder } from "../folder.ts";
+
+const FORMAT = 1;
+
+/** The original ids, which a hashed key segment cannot give back. */
+export interface SessionIds {
+  tenant?: string;
+  user?: string;
+  id: string;
+}
+
+interface Common {
+  /** Makes every body, and so every ETag, new, and tells a writer whether its own swap landed. */
+  nonce: string;
+  /** How many times the contents have been wiped. A write is safe only if this has not changed under it. */
+  wipes: number;
+  /** The session's catalog key, then earlier ones that may not have been removed yet. */
+  catalog: readonly string[];
+}
+
+export interface ActiveRecord extends Common, SessionIds {
+  status: "active";
+  title?: string;
+  metadata?: Record<string, unknown>;
+  createdAt: number;
+  updatedAt: number;
+  expiresAt?: number;
+}
+
+export interface DeletingRecord extends Common {
+  status: "deleting";
+  leaseUntil: number;
+  /** Where a long wipe stopped, and whether its current pass has found anything. */
+  resume?: { after?: string; found: boolean };
+  /** The sweep is removing the tombstones of a session deleted earlier. */
+  final?: boolean;
+}
+
+export interface DeletedRecord extends Common {
+  status: "deleted";
+  deletedAt: number;
+}
+
+export type SessionRecord = ActiveRecord | DeletingRecord | DeletedRecord;
+
+/** A record as read; both fields are absent when there is none. */
+export interface RecordState {
+  record?: SessionRecord;
+  etag?: string;
+}
+
+const records = (session: SessionFolder): CacheSection<RecordState> => session.runtime.cache.section("record");
+
+export const cachedRecord = (session: SessionFolder): RecordState | undefined =>
+  records(session).get(session.bucket.identity);
+
+export const forgetRecord = (session: SessionFolder): void => records(session).delete(session.bucket.identity);
+
+function decode(session: SessionFolder, bytes: Uint8Array): SessionRecord {
+  const object = `sessions/${session.segment}/${RECORD}`;
+  let stored: SessionRecord & { format: number };
+  try {
+    stored = JSON.parse(toText(bytes));
+    if (typeof stored.format !== "number") throw new Error("It states no format.");
+  } catch (cause) {
+    throw new HaversackError(
+      "damaged",
+      `The object ${object} is not a session record. Restore it, or remove it.`,
+      { object },
+      { cause },
+    );
+  }
+  const { format, ...record } = stored;
+  if (format === FORMAT) return record;
+  throw unsupportedFormat(object, format, FORMAT);
+}
+
+export async function readRecord(session: SessionFolder): Promise<RecordState> {
+  const since = session.runtime.clock.now();
+  const object = await session.bucket.get(RECORD);
+  const seen = object ? { record: decode(session, await object.bytes()), etag: object.etag } : {};
+  records(session).set(session.bucket.identity, seen, 2 * (object?.size ?? 0), since);
+  return seen;
+}
+
+/** One attempt to replace the record that was seen. */
+export async function putRecord(session: SessionFolder, seen: RecordState, record: SessionRecord): Promise<Attempt> {
+  const since = session.runtime.clock.now();
+  const body = toBytes(JSON.stringify({ format: FORMAT, ...record }));
+  const result = await attempt(
+    session.bucket.put(RECORD, body, replacing(seen.etag), { contentType: "application/json" }),
+  );
+  if (result.outcome === "won")
+    records(session).set(session.bucket.identity, { record, etag: result.etag }, 2 * body.length, since);
+  else forgetRecord(session);
+  return result;
+}
+
+export function infoOf({ id, title, metadata, createdAt, updatedAt, expiresAt }: ActiveRecord): SessionInfo {
+  const iso = (time: number): string => new Date(time).toISOString();
+  return {
+    id,
+    ...(title !== undefined && { title }),
+    ...(metadata !== undefined && { metadata: structuredClone(metadata) }),
+    createdAt: iso(createdAt),
+    updatedAt: iso(updatedAt),
+    ...(expiresAt !== undefined && { expiresAt: iso(expiresAt) }),
+  };
+}

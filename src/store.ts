@@ -1,0 +1,42 @@
+import type { Bucket } from "./bucket/bucket.ts";
+import { openBucket } from "./bucket/open.ts";
+import { type Id, parseId } from "./contract/ids.ts";
+import type { LinkSigner } from "./contract/links.ts";
+import type { Store } from "./contract/store.ts";
+import { tenantHandle } from "./operations/tenant.ts";
+import { type Folder, subfolder, tenantPrefix, userPrefix } from "./sessions/folder.ts";
+import { type RuntimeOptions, runtimeOf } from "./sessions/options.ts";
+import { userHandle } from "./sessions/user.ts";
+
+export interface StoreOptions extends RuntimeOptions {
+  /** The bucket, or a function that gives each tenant's. */
+  bucket: Bucket | ((tenant: string) => Bucket);
+  /** Needed only for links: `linkSigner({ url, secret })`, naming a server on the same bucket. */
+  signLink?: LinkSigner;
+}
+
+/**
+ * Haversack in this process, straight over a bucket. It does no I/O until it is used, and it trusts its caller.
+ *
+ * @example
+ * const store = createStore({ bucket: s3Bucket({ bucket: "agents" }) });
+ * const session = store.user({ tenant: "acme", user: "u1" }).session("thread-1");
+ * await session.history().append([{ role: "user", content: "Hello" }]);
+ */
+export function createStore(options: StoreOptions): Store {
+  const runtime = runtimeOf(options);
+
+  function tenantFolder(tenant: Id): Folder {
+    const bucket = typeof options.bucket === "function" ? options.bucket(tenant) : options.bucket;
+    return subfolder({ bucket: openBucket(bucket, runtime), runtime }, tenantPrefix(tenant));
+  }
+
+  return {
+    user(caller) {
+      const ids = { tenant: parseId(caller.tenant, "tenant"), user: parseId(caller.user, "user") };
+      const tenant = tenantFolder(ids.tenant);
+      return userHandle(tenant, { ...subfolder(tenant, userPrefix(ids.user)), ...ids, signLink: options.signLink });
+    },
+    tenant: (tenant) => tenantHandle(tenantFolder(parseId(tenant, "tenant"))),
+  };
+}

@@ -1,0 +1,63 @@
+import { HaversackError, messageOf } from "../contract/errors.ts";
+import type { Codec, HistoryLog, RawLog } from "../contract/history.ts";
+import type { Limits } from "../contract/limits.ts";
+import type { RawState, State } from "../contract/state.ts";
+import { importJsonl } from "./import.ts";
+
+const json = <T>(): Codec<T> => ({ serialize: (entry) => JSON.stringify(entry), parse: (line) => JSON.parse(line) });
+
+function serialize<T>(codec: Codec<T>, entry: T, line: number): string {
+  const refuse = (fault: string, cause?: unknown): HaversackError =>
+    new HaversackError("invalid_entry", `Entry ${line} cannot be stored: ${fault}.`, { line }, { cause });
+  let text: string;
+  try {
+    text = codec.serialize(entry);
+  } catch (cause) {
+    throw refuse(messageOf(cause), cause);
+  }
+  if (typeof text !== "string" || !text.trim()) throw refuse("it has no JSON form");
+  if (text.includes("\n") || text.includes("\r")) throw refuse("the serialiser yielded more than one line");
+  return text;
+}
+
+/** A log of values on top of a log of JSON text. */
+export function historyOver<T>(raw: RawLog, limits: Limits, codec: Codec<T> = json()): HistoryLog<T> {
+  function lines(entries: readonly T[]): string[] {
+    if (!Array.isArray(entries)) throw new HaversackError("invalid_entry", "Give the entries as an array.");
+    return Array.from(entries, (entry, index) => serialize(codec, entry, index + 1));
+  }
+  return {
+    raw,
+    append: async (entries, options) => raw.append(lines(entries), options),
+    splice: async (splice) => raw.splice({ ...splice, entries: lines(splice.entries ?? []) }),
+    merge: async (entries, options) => raw.merge(lines(entries), options),
+    async read(window) {
+      const page = await raw.read(window);
+      return { ...page, entries: page.entries.map((line) => codec.parse(line)) };
+    },
+    async *follow(options) {
+      for await (const event of raw.follow(options)) {
+        yield event.type === "entry" ? { ...event, entry: codec.parse(event.entry) } : event;
+      }
+    },
+    import: (jsonl, options) => importJsonl(raw, jsonl, limits, options),
+    export: raw.export,
+    followLink: raw.followLink,
+    search: raw.search,
+    stat: raw.stat,
+    delete: raw.delete,
+  };
+}
+
+/** A document as a value, on top of one as JSON text. */
+export function stateOver<T>(raw: RawState, codec: Codec<T> = json()): State<T> {
+  return {
+    raw,
+    async get() {
+      const found = await raw.get();
+      return found && { value: codec.parse(found.value), version: found.version };
+    },
+    put: async (value, options) => raw.put(serialize(codec, value, 1), options),
+    delete: raw.delete,
+  };
+}
