@@ -1,8 +1,6 @@
 import { LRUCache } from "lru-cache";
+import { TRUST_MS } from "../layout/times.ts";
 import { type Clock, systemClock } from "../wire/clock.ts";
-
-/** Tombstones stay for an hour, so nothing trusted for this long can outlive them. */
-export const TRUST_MS = 10 * 60_000;
 
 const DEFAULT_BYTES = 32 * 1024 * 1024;
 const ENTRY_OVERHEAD = 512;

@@ -2,12 +2,11 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { toBytes, toText } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
+import { KEY_INTERVAL_MS, RETRY_MS, TRUST_MS } from "../layout/times.ts";
 import type { Clock } from "../wire/clock.ts";
-import { KEY_INTERVAL_MS, startBackoff } from "../wire/retry.ts";
+import { retry, TryAgain } from "../wire/retry.ts";
 import { attempt, type Bucket, BucketFault, OVERWRITE, replacing } from "./bucket.ts";
-import { TRUST_MS } from "./cache.ts";
 import { type ProbeResult, probe } from "./probe.ts";
-import { RETRY_MS } from "./wrappers/retry.ts";
 
 const FORMAT_KEY = "haversack.json";
 const FORMAT_VERSION = 1;
@@ -65,17 +64,16 @@ export async function ensureProbed(bucket: Bucket, clock: Clock): Promise<ProbeR
   const kept = resultIn(file, bucket, clock);
   if (kept) return kept;
   const probed: Probed = { store: storeOf(bucket), at: clock.now(), ...(await probe(bucket, clock)) };
-  const backoff = startBackoff(clock, RETRY_MS);
-  do {
+  async function keep(isFirst: boolean): Promise<ProbeResult | TryAgain> {
+    if (!isFirst) file = await readFormatFile(bucket);
+    if (resultIn(file, bucket, clock)) return probed;
     const probes = [probed, ...file.probes.filter(({ store }) => store !== probed.store)].slice(0, MAX_PROBES);
     const body = toBytes(`${JSON.stringify({ format: FORMAT_VERSION, probes }, null, 2)}\n`);
     const mode = probed.safe ? replacing(file.etag) : OVERWRITE;
     const { outcome } = await attempt(bucket.put(FORMAT_KEY, body, mode, { contentType: "application/json" }));
     if (outcome === "won") return probed;
-    if (!(await backoff.pause(outcome === "throttled" ? KEY_INTERVAL_MS : 0))) {
-      throw new BucketFault("unsure", `The bucket would not store ${FORMAT_KEY}. Try again.`);
-    }
-    file = await readFormatFile(bucket);
-  } while (!resultIn(file, bucket, clock));
-  return probed;
+    const fault = new BucketFault("unsure", `The bucket would not store ${FORMAT_KEY}. Try again.`);
+    return new TryAgain(fault, outcome === "throttled" ? KEY_INTERVAL_MS : 0);
+  }
+  return retry(clock, keep, RETRY_MS);
 }

@@ -1,6 +1,6 @@
 import { HaversackError, hasCode } from "../contract/errors.ts";
+import { TRUST_MS } from "../layout/times.ts";
 import { type Bucket, BucketFault } from "./bucket.ts";
-import { TRUST_MS } from "./cache.ts";
 import { ensureProbed, readProbeResult } from "./format.ts";
 import type { ProbeResult } from "./probe.ts";
 import type { Runtime } from "./scope.ts";

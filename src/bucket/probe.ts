@@ -1,8 +1,9 @@
 import { toBytes } from "../contract/bytes.ts";
+import { KEY_INTERVAL_MS, RETRY_MS } from "../layout/times.ts";
 import { type Clock, systemClock } from "../wire/clock.ts";
-import { KEY_INTERVAL_MS, startBackoff } from "../wire/retry.ts";
+import { retry, TryAgain } from "../wire/retry.ts";
 import { type Bucket, BucketFault, CREATE, OVERWRITE, replacing, type WriteMode } from "./bucket.ts";
-import { RETRY_MS, withRetry } from "./wrappers/retry.ts";
+import { withRetry } from "./wrappers/retry.ts";
 
 export type ProbeResult = { safe: true } | { safe: false; reason: string };
 
@@ -35,19 +36,22 @@ const TRIALS: readonly Trial[] = [
 /** What is wrong with the store, if this trial shows anything. */
 async function runTrial(bucket: Bucket, clock: Clock, key: string, trial: Trial): Promise<string | undefined> {
   const before = trial.occupied ? await bucket.put(key, toBytes("before"), OVERWRITE) : null;
-  const backoff = startBackoff(clock, RETRY_MS);
-  for (let refusals = 0; ; ) {
+  async function tryWrite(): Promise<string | undefined | TryAgain> {
     try {
-      const stored = await bucket.put(key, toBytes("after"), trial.mode(before?.etag));
-      if (!stored && trial.lands && ++refusals < MAX_REFUSALS) continue;
+      let stored: object | null = null;
+      for (let left = trial.lands ? MAX_REFUSALS : 1; left > 0 && !stored; left--) {
+        stored = await bucket.put(key, toBytes("after"), trial.mode(before?.etag));
+      }
       return (stored !== null) === trial.lands ? undefined : trial.otherwise;
     } catch (fault) {
       if (!(fault instanceof BucketFault)) throw fault;
       // Only where a plain write has just worked is a refusal about the condition, not about permissions.
       if (fault.kind === "refused" && before) return `it rejects conditional writes (${fault.message})`;
-      if (fault.kind !== "throttled" || !(await backoff.pause(KEY_INTERVAL_MS))) throw fault;
+      if (fault.kind !== "throttled") throw fault;
+      return new TryAgain(fault, KEY_INTERVAL_MS);
     }
   }
+  return retry(clock, tryWrite, RETRY_MS);
 }
 
 async function runTrials(bucket: Bucket, clock: Clock): Promise<ProbeResult> {
@@ -70,13 +74,10 @@ async function runTrials(bucket: Bucket, clock: Clock): Promise<ProbeResult> {
  * so a store that throttles keys costs one wait. A store that is down gives no verdict: that throws.
  */
 export async function probe(store: Bucket, clock: Clock = systemClock): Promise<ProbeResult> {
-  const backoff = startBackoff(clock, RETRY_MS);
-  for (;;) {
-    try {
-      return await runTrials(withRetry(store, clock), clock);
-    } catch (fault) {
-      // A write whose answer was lost proves nothing, so the trials start again on new keys.
-      if (!(fault instanceof BucketFault && fault.kind === "unsure" && (await backoff.pause()))) throw fault;
-    }
+  // A write whose answer was lost proves nothing, so the trials start again on new keys.
+  function startAgain(fault: unknown): TryAgain {
+    if (fault instanceof BucketFault && fault.kind === "unsure") return new TryAgain(fault);
+    throw fault;
   }
+  return retry(clock, () => runTrials(withRetry(store, clock), clock).catch(startAgain), RETRY_MS);
 }

@@ -1,12 +1,12 @@
 import type { AppendOptions, Commit } from "../contract/history.ts";
-import { write } from "../log/cleanup/erase.ts";
-import { identify, NO_CHANGE, requireVersion } from "../log/commit/change.ts";
 import type { NamedLog } from "../log/commit/committer.ts";
+import { identify, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
+import { writeToLog } from "../log/commit/write.ts";
 import { parseBlock } from "../log/format/block.ts";
 
 export async function append(log: NamedLog, entries: readonly string[], options: AppendOptions = {}): Promise<Commit> {
   const block = parseBlock(entries, log.runtime.limits);
-  return write(log, {
+  return writeToLog(log, {
     identity: identify(log.runtime.clock, options, ["append"], block),
     sharedBytes: block.bytes.length,
     plan(head) {

@@ -1,9 +1,10 @@
 import { HaversackError } from "../contract/errors.ts";
 import type { Commit, MergeOptions } from "../contract/history.ts";
-import { write } from "../log/cleanup/erase.ts";
-import { identify, type LogEdit } from "../log/commit/change.ts";
 import type { NamedLog } from "../log/commit/committer.ts";
+import type { LogEdit } from "../log/commit/log-write.ts";
+import { identify } from "../log/commit/log-write.ts";
 import type { Replacement } from "../log/commit/rewrite.ts";
+import { writeToLog } from "../log/commit/write.ts";
 import { blockOf, entriesIn, parseBlock } from "../log/format/block.ts";
 import { idOf, looksLikeIdField, markOf } from "../log/format/entry-ids.ts";
 import type { Head } from "../log/format/head.ts";
@@ -113,7 +114,7 @@ export async function merge(log: NamedLog, entries: readonly string[], options: 
   const incoming = entriesIn(block)
     .map((line) => ({ line, id: idOf(line, idField) }))
     .filter(({ id }) => id === undefined || (!seen.has(id) && seen.add(id)));
-  return write(log, {
+  return writeToLog(log, {
     identity: identify(log.runtime.clock, options, ["merge", idField, replace], block),
     plan: (head) => planMerge(log, head, incoming, options),
   });

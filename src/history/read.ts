@@ -7,7 +7,7 @@ import type { Head } from "../log/format/head.ts";
 import { type PlacedBlock, readSpans, spansOf } from "../log/format/sequence.ts";
 import { continues, versionOf } from "../log/format/version.ts";
 import { readRing, ringAfterMiss } from "../log/ring.ts";
-import { startBackoff } from "../wire/retry.ts";
+import { retry, TryAgain } from "../wire/retry.ts";
 import { streamFrom } from "../wire/streams.ts";
 
 /** An export loads this much before it answers, so that in most logs a fault is an error and not a cut stream. */
@@ -36,14 +36,12 @@ export async function* readBlocks(
 
 /** Runs `use` on the current head, and again on a newer one if the log changes under it. */
 export async function withHead<T>(folder: LogFolder, use: (head: Head) => Promise<T>): Promise<T> {
-  const backoff = startBackoff(folder.runtime.clock);
-  for (;;) {
-    try {
-      return await use((await readRing(folder)).head);
-    } catch (error) {
-      if (!hasCode(error, "history_changed") || !(await backoff.pause())) throw error;
-    }
-  }
+  return retry(folder.runtime.clock, async () =>
+    use((await readRing(folder)).head).catch((error: unknown) => {
+      if (hasCode(error, "history_changed")) return new TryAgain(error);
+      throw error;
+    }),
+  );
 }
 
 /** A turn is a load and then a write. Readying the fence meanwhile saves that write a round trip or two. */

@@ -1,9 +1,9 @@
 import { HaversackError } from "../contract/errors.ts";
 import type { Commit, Splice } from "../contract/history.ts";
 import { checkInteger } from "../contract/limits.ts";
-import { write } from "../log/cleanup/erase.ts";
-import { identify, NO_CHANGE, requireVersion } from "../log/commit/change.ts";
 import type { NamedLog } from "../log/commit/committer.ts";
+import { identify, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
+import { writeToLog } from "../log/commit/write.ts";
 import { type Block, blockOf, entriesIn, parseBlock } from "../log/format/block.ts";
 import { marksOf } from "../log/format/entry-ids.ts";
 import type { Head } from "../log/format/head.ts";
@@ -34,7 +34,7 @@ export async function splice(log: NamedLog, request: Splice<string>): Promise<Co
   const block = parseBlock(entries, log.runtime.limits);
   const identity = identify(log.runtime.clock, request, ["splice", from, request.remove], block);
 
-  return write(
+  return writeToLog(
     log,
     {
       identity,

@@ -1,16 +1,18 @@
 import { listPages } from "../bucket/listing.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { AppendOptions, Commit } from "../contract/history.ts";
-import { write } from "../log/cleanup/erase.ts";
-import { STAGING_MS } from "../log/cleanup/orphans.ts";
-import { identify, NO_CHANGE, requireVersion } from "../log/commit/change.ts";
+import { STAGING_MS } from "../layout/times.ts";
 import type { NamedLog } from "../log/commit/committer.ts";
+import { identify, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
 import { submit } from "../log/commit/submit.ts";
+import { writeToLog } from "../log/commit/write.ts";
+import { logBusy } from "../log/folder.ts";
 import { parseBlock } from "../log/format/block.ts";
 import { type Chunk, deleteChunks, nameChunk, parseChunk, writeChunk } from "../log/format/chunk.ts";
 import { cut } from "../log/format/chunk-sizes.ts";
 import { chunksOf, type Head, isLive } from "../log/format/head.ts";
 import { readRing } from "../log/ring.ts";
+import { retry, TryAgain } from "../wire/retry.ts";
 
 /** A ticket is the keys of its part's chunks. */
 function chunksIn(tickets: readonly string[]): Chunk[] {
@@ -23,12 +25,13 @@ function chunksIn(tickets: readonly string[]): Chunk[] {
   throw new HaversackError("invalid_request", "A ticket is repeated, or is not one that staging gave out.");
 }
 
-async function liveHead(log: NamedLog): Promise<Head> {
-  for (;;) {
+function liveHead(log: NamedLog): Promise<Head> {
+  return retry(log.runtime.clock, async () => {
     const [{ head }] = await Promise.all([readRing(log), log.fence.enter()]);
     if (isLive(head)) return head;
     await submit(log, { plan: (next) => (next.commit === 0 ? { ...NO_CHANGE, set: {} } : NO_CHANGE) });
-  }
+    return new TryAgain(logBusy(), "at once");
+  });
 }
 
 export async function stage(log: NamedLog, entries: readonly string[]): Promise<string> {
@@ -64,7 +67,7 @@ export async function commitStaged(
   const block = parseBlock(entries, log.runtime.limits);
   // By content and not by name, so that the same import run again is recognised.
   const contents = chunks.map((chunk) => [chunk.size, chunk.checksum]);
-  const commit = await write(log, {
+  const commit = await writeToLog(log, {
     identity: identify(log.runtime.clock, options, ["import", contents], block),
     async plan(head) {
       requireVersion(head, options.ifVersion);

@@ -2,8 +2,8 @@ import type { Scope } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { Id } from "../contract/ids.ts";
 import type { RawState } from "../contract/state.ts";
-import { write } from "../log/cleanup/erase.ts";
-import { identify, NO_CHANGE, requireVersion } from "../log/commit/change.ts";
+import { identify, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
+import { writeToLog } from "../log/commit/write.ts";
 import { parseBlock } from "../log/format/block.ts";
 import { namedLog } from "./log.ts";
 import { read, readyToWrite } from "./read.ts";
@@ -20,7 +20,7 @@ export function openState(session: Scope, name: Id): RawState {
 
     async put(json, options = {}) {
       const block = parseBlock([json], limits);
-      const { version } = await write(log, {
+      const { version } = await writeToLog(log, {
         identity: identify(clock, options, ["put"], block),
         plan(head) {
           requireVersion(head, options.ifVersion);
@@ -34,7 +34,7 @@ export function openState(session: Scope, name: Id): RawState {
 
     async delete(options = {}) {
       // A tombstone goes to the anchor, so it could not be conditional on the newest commit. An erasing splice can.
-      const { first } = await write(
+      const { first } = await writeToLog(
         log,
         {
           identity: identify(clock, options, ["delete"]),

@@ -31,3 +31,6 @@ export function logOfKey(key: string): { kind: LogKind; segment: string; rest: s
   const kind = LOG_KINDS.find((candidate) => candidate === first);
   return kind && segment && rest.length ? { kind, segment, rest: rest.join("/") } : undefined;
 }
+
+export const logBusy = (): HaversackError =>
+  new HaversackError("contended", "Other writers kept the log busy. Try again.");

@@ -1,32 +1,40 @@
+import { DEADLINE_MS } from "../layout/times.ts";
 import type { Clock } from "./clock.ts";
-
-/** How long a write keeps trying against other writers. */
-export const DEADLINE_MS = 30_000;
-
-/** How long a store that throttles keys wants between two writes to one. */
-export const KEY_INTERVAL_MS = 1_000;
 
 const FIRST_PAUSE_MS = 20;
 const LONGEST_PAUSE_MS = 1_000;
 
-export interface Backoff {
-  /** Waits a jittered, growing time, plus `extra`. False, at once, when the deadline has passed. */
-  pause(extra?: number): Promise<boolean>;
+/** What an attempt returns to ask for another. */
+export class TryAgain {
+  readonly failure: unknown;
+  readonly wait: number | "at once";
+
+  /** `failure` is thrown if the deadline has passed. `wait` is added to the usual pause, in milliseconds. */
+  constructor(failure: unknown, wait: number | "at once" = 0) {
+    this.failure = failure;
+    this.wait = wait;
+  }
 }
 
-/** The one retry policy. The deadline counts pauses too, so it arrives even if the clock is frozen or set back. */
-export function startBackoff(clock: Clock, deadline = DEADLINE_MS): Backoff {
+/**
+ * The one retry loop: it repeats `attempt`, after a jittered and growing pause, until that returns a result or throws.
+ * Pauses and attempts count towards the deadline too, so it arrives even if the clock is frozen or set back.
+ */
+export async function retry<T>(
+  clock: Clock,
+  attempt: (isFirst: boolean) => Promise<T | TryAgain>,
+  deadline = DEADLINE_MS,
+): Promise<T> {
   const started = clock.now();
-  let paused = 0;
   let ceiling = FIRST_PAUSE_MS;
-  return {
-    async pause(extra = 0) {
-      if (Math.max(clock.now() - started, paused) >= deadline) return false;
-      const wait = extra + ceiling * clock.random();
-      ceiling = Math.min(ceiling * 2, LONGEST_PAUSE_MS);
-      paused += wait;
-      await clock.sleep(wait);
-      return true;
-    },
-  };
+  for (let paused = 0; ; paused += FIRST_PAUSE_MS) {
+    const result = await attempt(paused === 0);
+    if (!(result instanceof TryAgain)) return result;
+    if (Math.max(clock.now() - started, paused) >= deadline) throw result.failure;
+    if (result.wait === "at once") continue;
+    const pause = result.wait + ceiling * clock.random();
+    ceiling = Math.min(ceiling * 2, LONGEST_PAUSE_MS);
+    paused += pause;
+    await clock.sleep(pause);
+  }
 }

@@ -7,12 +7,13 @@ import {
   OVERWRITE,
   type WriteMode,
 } from "../../src/bucket/bucket.ts";
-import { createCache, TRUST_MS } from "../../src/bucket/cache.ts";
+import { createCache } from "../../src/bucket/cache.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { openBucket } from "../../src/bucket/open.ts";
 import { counted } from "../../src/bucket/wrappers/counted.ts";
 import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
+import { TRUST_MS } from "../../src/layout/times.ts";
 import { type Clock, systemClock } from "../../src/wire/clock.ts";
 import { meter } from "../support/meter.ts";
 import { throttled } from "../support/throttled.ts";

@@ -1,7 +1,7 @@
 import { type Bucket, BucketFault } from "../../src/bucket/bucket.ts";
 import { intercept } from "../../src/bucket/wrappers/intercept.ts";
+import { KEY_INTERVAL_MS } from "../../src/layout/times.ts";
 import { type Clock, systemClock } from "../../src/wire/clock.ts";
-import { KEY_INTERVAL_MS } from "../../src/wire/retry.ts";
 
 /** R2's limit of one write a second to a key, failed conditions included. `refused` lists the keys that met it. */
 export function throttled(store: Bucket, clock: Pick<Clock, "now"> = systemClock) {

@@ -1,13 +1,11 @@
 import type { Bytes } from "../../contract/bytes.ts";
 import { HaversackError, messageOf } from "../../contract/errors.ts";
 import type { ByteRange } from "../../contract/files.ts";
+import { KEY_INTERVAL_MS, RETRY_MS } from "../../layout/times.ts";
 import type { Clock } from "../../wire/clock.ts";
-import { KEY_INTERVAL_MS, startBackoff } from "../../wire/retry.ts";
+import { retry, TryAgain } from "../../wire/retry.ts";
 import { type Bucket, BucketFault, type StoredObject } from "../bucket.ts";
 import { type Call, hasBody, intercept } from "./intercept.ts";
-
-/** Long enough to outlast a blip or a throttled key, short enough that an outage is soon reported as one. */
-export const RETRY_MS = 2_500;
 
 function mayResend({ method, body, mode, once }: Call, fault: BucketFault): boolean {
   if (fault.kind === "refused") return false;
@@ -29,16 +27,12 @@ async function bytesOrFault(object: StoredObject): Promise<Bytes> {
 
 /** `bucket`, with the calls that are safe to repeat retried for a moment. */
 export function withRetry(bucket: Bucket, clock: Clock): Bucket {
-  const retrying = intercept(bucket, async (call, send) => {
-    const backoff = startBackoff(clock, RETRY_MS);
-    for (;;) {
-      try {
-        return await send();
-      } catch (fault) {
-        if (!(fault instanceof BucketFault && mayResend(call, fault))) throw fault;
-        if (!(await backoff.pause(call.writes && fault.kind === "throttled" ? KEY_INTERVAL_MS : 0))) throw fault;
-      }
+  const retrying = intercept(bucket, (call, send) => {
+    function resend(fault: unknown): TryAgain {
+      if (!(fault instanceof BucketFault && mayResend(call, fault))) throw fault;
+      return new TryAgain(fault, call.writes && fault.kind === "throttled" ? KEY_INTERVAL_MS : 0);
     }
+    return retry(clock, () => send().catch(resend), RETRY_MS);
   });
 
   /** A body that breaks off is fetched once more, and used if it is still the same object. */

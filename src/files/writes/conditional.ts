@@ -1,6 +1,8 @@
-import { attempt, type Body, type Bucket, type ObjectHead, replacing } from "../../bucket/bucket.ts";
+import { attempt, type Body, type ObjectHead, replacing } from "../../bucket/bucket.ts";
+import type { Scope } from "../../bucket/scope.ts";
 import { HaversackError } from "../../contract/errors.ts";
-import { type Backoff, KEY_INTERVAL_MS } from "../../wire/retry.ts";
+import { KEY_INTERVAL_MS } from "../../layout/times.ts";
+import { retry, TryAgain } from "../../wire/retry.ts";
 import { keyOf } from "../paths.ts";
 
 /** As many earlier writes as leave room in the 2 KB that S3 allows for metadata. */
@@ -43,33 +45,26 @@ export const contended = (path: string): HaversackError =>
  * certainly did not land.
  */
 export async function replaceFile(
-  bucket: Bucket,
+  { bucket, runtime }: Scope,
   { path, body, contentType, id }: FileWrite,
   base: ObjectHead | null,
-  backoff: Backoff,
 ): Promise<string | null> {
   const trail = trailOf(base);
   const attributes = { contentType, metadata: { write: id, earlier: trail.slice(0, TRAIL_LENGTH).join() } };
   let unsure = false;
-  try {
-    for (;;) {
-      const result = await attempt(bucket.put(keyOf(path), body, replacing(base?.etag), attributes));
-      if (result.outcome === "won") return result.etag;
-      unsure ||= result.outcome === "unsure";
-      const mayRepeat =
-        body instanceof Uint8Array && (await backoff.pause(result.outcome === "throttled" ? KEY_INTERVAL_MS : 0));
-      const current = await bucket.head(keyOf(path));
-      const version = versionMadeBy(id, current);
-      if (version) return version;
-      if (current?.etag !== base?.etag) {
-        if (!unsure || trailOf(current).includes(trail[0])) return null;
-        break;
-      }
-      // The base still stands. An earlier attempt may yet land, but only one on the same base can.
-      if (!mayRepeat) break;
-    }
-  } catch (error) {
+  return retry(runtime.clock, async () => {
+    const result = await attempt(bucket.put(keyOf(path), body, replacing(base?.etag), attributes));
+    if (result.outcome === "won") return result.etag;
+    unsure ||= result.outcome === "unsure";
+    const current = await bucket.head(keyOf(path));
+    const version = versionMadeBy(id, current);
+    if (version) return version;
+    const baseStands = current?.etag === base?.etag;
+    if (!baseStands && (!unsure || trailOf(current).includes(trail[0]))) return null;
+    if (!baseStands || !(body instanceof Uint8Array)) throw contended(path);
+    // An earlier attempt may yet land, but only one on the same base can.
+    return new TryAgain(contended(path), result.outcome === "throttled" ? KEY_INTERVAL_MS : 0);
+  }).catch((error: unknown) => {
     throw unsure ? outcomeUnknown(path, error) : error;
-  }
-  throw unsure ? outcomeUnknown(path) : contended(path);
+  });
 }

@@ -3,7 +3,7 @@ import { toBytes } from "../../contract/bytes.ts";
 import type { Edit, EditResult } from "../../contract/files.ts";
 import { checkLimit } from "../../contract/limits.ts";
 import type { Path } from "../../contract/paths.ts";
-import { startBackoff } from "../../wire/retry.ts";
+import { retry, TryAgain } from "../../wire/retry.ts";
 import { checkPlace } from "../clash.ts";
 import { contentTypeOf } from "../content-type.ts";
 import { missing } from "../paths.ts";
@@ -22,8 +22,7 @@ export async function editFile(
   const { bucket, fence, runtime } = scope;
   const checkLength = (length: number): void => checkLimit(runtime.limits, "textBytes", length, `"${path}", edited,`);
   checkEdits(edits);
-  const backoff = startBackoff(runtime.clock);
-  do {
+  return retry(runtime.clock, async () => {
     const [pass, base] = await Promise.all([fence.enter(), readText(scope, path)]);
     if (!base && !edits.every(isAppend)) throw missing("file", path);
     checkCondition(path, { ifVersion }, base);
@@ -33,8 +32,7 @@ export async function editFile(
     const body = toBytes((base?.bom ?? "") + text);
     checkLength(body.length);
     const write = { path, body, contentType: base?.contentType ?? contentTypeOf(path), id: runtime.clock.nonce() };
-    const [version] = await Promise.all([replaceFile(bucket, write, base, backoff), pass.confirm()]);
-    if (version) return { version, replacements };
-  } while (await backoff.pause());
-  throw contended(path);
+    const [version] = await Promise.all([replaceFile(scope, write, base), pass.confirm()]);
+    return version ? { version, replacements } : new TryAgain(contended(path));
+  });
 }

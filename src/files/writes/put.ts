@@ -4,7 +4,8 @@ import type { Pass, Scope } from "../../bucket/scope.ts";
 import type { Precondition } from "../../contract/calls.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { WrittenFile } from "../../contract/files.ts";
-import { KEY_INTERVAL_MS, startBackoff } from "../../wire/retry.ts";
+import { KEY_INTERVAL_MS } from "../../layout/times.ts";
+import { retry, TryAgain } from "../../wire/retry.ts";
 import { checkPlace } from "../clash.ts";
 import { keyOf } from "../paths.ts";
 import { type FileWrite, replaceFile } from "./conditional.ts";
@@ -31,14 +32,18 @@ export function checkCondition(path: string, condition: Precondition, current: {
 }
 
 /** Several writers of one key may each have to wait a second for the others, which is longer than a bucket retries. */
-async function overwrite({ bucket, runtime }: Scope, { path, body, contentType, id }: FileWrite): Promise<string> {
-  const backoff = startBackoff(runtime.clock);
-  do {
+function overwrite({ bucket, runtime }: Scope, { path, body, contentType, id }: FileWrite): Promise<string> {
+  return retry(runtime.clock, async () => {
     const result = await attempt(bucket.put(keyOf(path), body, OVERWRITE, { contentType, metadata: { write: id } }));
     if (result.outcome === "won") return result.etag;
     if (result.outcome === "unsure") throw result.fault;
-  } while (body instanceof Uint8Array && (await backoff.pause()));
-  throw new BucketFault("throttled", `Other writes to "${path}" kept the bucket from taking this one. Try again.`);
+    const fault = new BucketFault(
+      "throttled",
+      `Other writes to "${path}" kept the bucket from taking this one. Try again.`,
+    );
+    if (body instanceof Uint8Array) return new TryAgain(fault);
+    throw fault;
+  });
 }
 
 /** A stream can be sent only once, so it waits out the key's throttle beforehand. */
@@ -72,9 +77,7 @@ export async function putFile(
   const { path, body } = write;
   const streamed = !(body instanceof Uint8Array);
   if (streamed) await awaitTurn(scope, current);
-  const putting = isConditional(write)
-    ? replaceFile(scope.bucket, write, current, startBackoff(scope.runtime.clock))
-    : overwrite(scope, write);
+  const putting = isConditional(write) ? replaceFile(scope, write, current) : overwrite(scope, write);
   // A stream may take long or break off, so the session hears of it only once it has landed.
   const confirming = streamed ? putting.then((won) => (won ? pass.recheck() : undefined)) : pass.confirm();
   const [version] = await Promise.all([putting, confirming]);

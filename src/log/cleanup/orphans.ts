@@ -1,11 +1,9 @@
 import { listPages } from "../../bucket/listing.ts";
+import { ORPHAN_MS } from "../../layout/times.ts";
 import type { LogFolder } from "../folder.ts";
 import { type Chunk, parseChunk } from "../format/chunk.ts";
 import { chunksOf, type Head } from "../format/head.ts";
 import { ANCHOR, readRing } from "../ring.ts";
-
-/** An import must commit its parts within this time. After twice as long, no PUT can still name any unused chunk. */
-export const STAGING_MS = 12 * 3600_000;
 
 /** Whether no commit after `head` can name the chunk. Until then, a PUT that timed out and names it can still land. */
 export function isGarbage(chunk: Chunk, head: Head): boolean {
@@ -27,7 +25,7 @@ export async function removeOrphans(folder: LogFolder, { dryRun = false } = {}):
       const [incarnation, name = ""] = key.split("/");
       if (incarnation !== head.incarnation) return true;
       const chunk = named.has(key) ? undefined : parseChunk(incarnation, name);
-      const abandoned = folder.runtime.clock.now() - modifiedAt > 2 * STAGING_MS;
+      const abandoned = folder.runtime.clock.now() - modifiedAt > ORPHAN_MS;
       return chunk !== undefined && (abandoned || isGarbage(chunk, head));
     });
     if (garbage.length && !dryRun) await folder.bucket.delete(garbage.map(({ key }) => key));

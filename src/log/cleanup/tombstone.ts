@@ -1,7 +1,8 @@
-import { HaversackError, hasCode } from "../../contract/errors.ts";
-import { startBackoff } from "../../wire/retry.ts";
+import { hasCode } from "../../contract/errors.ts";
+import { retry, TryAgain } from "../../wire/retry.ts";
 import { putHead } from "../commit/put-head.ts";
 import type { LogFolder } from "../folder.ts";
+import { logBusy } from "../folder.ts";
 import { blankHead, decodeHead, type Head, isLive } from "../format/head.ts";
 import { ANCHOR } from "../ring.ts";
 
@@ -25,9 +26,8 @@ export async function writeTombstone(
   beforeWrite?: () => Promise<void>,
 ): Promise<{ existed: boolean; etag?: string }> {
   const { clock } = folder.runtime;
-  const backoff = startBackoff(clock);
   let life: number | undefined;
-  for (;;) {
+  return retry(clock, async () => {
     const anchor = await folder.bucket.get(ANCHOR);
     if (!anchor) return { existed: life !== undefined };
     const head = decodeOrAssume(folder, await anchor.bytes(), anchor.modifiedAt);
@@ -39,8 +39,6 @@ export async function writeTombstone(
     await beforeWrite?.();
     const result = await putHead(folder, { head, etags: [anchor.etag] }, blankHead(life + 1, clock.now()));
     if (result.outcome === "won") return { existed: true, etag: result.etag };
-    if (!(await backoff.pause())) {
-      throw "fault" in result ? result.fault : new HaversackError("contended", "Writers kept the log busy. Try again.");
-    }
-  }
+    return new TryAgain("fault" in result ? result.fault : logBusy());
+  });
 }

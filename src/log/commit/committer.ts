@@ -3,8 +3,9 @@ import { BucketFault } from "../../bucket/bucket.ts";
 import type { Pass } from "../../bucket/scope.ts";
 import { HaversackError, hasCode, messageOf } from "../../contract/errors.ts";
 import type { Commit } from "../../contract/history.ts";
-import { startBackoff } from "../../wire/retry.ts";
+import { retry, TryAgain } from "../../wire/retry.ts";
 import type { LogFolder } from "../folder.ts";
+import { logBusy } from "../folder.ts";
 import type { Block } from "../format/block.ts";
 import type { Chunk } from "../format/chunk.ts";
 import { TAIL_BYTES } from "../format/chunk-sizes.ts";
@@ -64,13 +65,13 @@ class Committer {
 
   async run(): Promise<Decision[]> {
     const log = this.#log;
-    const backoff = startBackoff(log.runtime.clock);
     const cached = cachedRing(log);
     const gaveWay = await giveWay(log);
     const warm = !gaveWay && cached !== undefined && isLive(cached.head);
-    let [ring, pass] = warm ? [cached, await log.fence.enter(true)] : await this.#look();
     let queuedAt = gaveWay ? cached?.head.commit : undefined;
-    for (let checked = !warm; ; checked = true) {
+    return retry(log.runtime.clock, async (isFirst) => {
+      const checked = !(warm && isFirst);
+      const [ring, pass] = await Promise.all([checked || !cached ? readRing(log) : cached, log.fence.enter(!checked)]);
       if (checked) queuedAt ??= ring.head.commit;
       const began = log.runtime.clock.now();
       const result = await this.#attempt(ring, pass, checked);
@@ -79,18 +80,9 @@ class Committer {
         return result;
       }
       // Losing from a cached head says that it was old, not that the log is busy.
-      const retryAtOnce = result.outcome === "won" || (result.outcome === "lost" && !checked);
-      if (!retryAtOnce && !(await backoff.pause())) {
-        throw "fault" in result
-          ? result.fault
-          : new HaversackError("contended", "Other writers kept the log busy. Try again.");
-      }
-      [ring, pass] = await this.#look();
-    }
-  }
-
-  #look(): Promise<[Ring, Pass]> {
-    return Promise.all([readRing(this.#log), this.#log.fence.enter()]);
+      const atOnce = result.outcome === "won" || (result.outcome === "lost" && !checked);
+      return new TryAgain("fault" in result ? result.fault : logBusy(), atOnce ? "at once" : 0);
+    });
   }
 
   /** The verdicts, or else how the PUT ended if another attempt must follow. */
@@ -145,8 +137,8 @@ class Committer {
   #markInDoubt(base: Head, draft: Draft): void {
     for (const [index, job] of this.#jobs.entries()) {
       const decision = draft.decisions[index];
-      if (!job.change.identity || !decision || "refusal" in decision || decision.stored === "nothing") continue;
-      job.doubt ??= { life: base.life, commit: base.commit, receiptsBefore: issued(base[job.change.identity.list]) };
+      if (!job.write.identity || !decision || "refusal" in decision || decision.stored === "nothing") continue;
+      job.doubt ??= { life: base.life, commit: base.commit, receiptsBefore: issued(base[job.write.identity.list]) };
     }
   }
 }
@@ -154,7 +146,7 @@ class Committer {
 function failureOf(job: Job, error: unknown): unknown {
   // Whatever landed in an existing log goes with the session.
   if (!job.doubt || (job.doubt.commit > 0 && hasCode(error, "session_deleting"))) return error;
-  const repeatable = job.change.identity?.list === "keyed" && hasCode(error, "unavailable", "contended");
+  const repeatable = job.write.identity?.list === "keyed" && hasCode(error, "unavailable", "contended");
   const advice = repeatable ? "Repeat it with the same idempotency key." : "Read before repeating it.";
   const message = `The write may or may not be stored. ${advice} Cause: ${messageOf(error)}`;
   return new HaversackError("outcome_unknown", message, { repeatable }, { cause: error });

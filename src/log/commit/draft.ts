@@ -1,13 +1,11 @@
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { Commit } from "../../contract/history.ts";
+import { CLOCK_SKEW_MS } from "../../layout/times.ts";
 import type { Head } from "../format/head.ts";
 import { findReceipt, type Receipt, withReceipt } from "../format/receipts.ts";
 import { versionOf } from "../format/version.ts";
-import type { LogEdit, LogWrite, WriteIdentity } from "./change.ts";
+import type { LogEdit, LogWrite, WriteIdentity } from "./log-write.ts";
 import type { Replacement } from "./rewrite.ts";
-
-/** How far the clocks of two replicas may differ when a retry's age is judged. */
-const CLOCK_SKEW_MS = 2_000;
 
 /** An attempt that may have landed, or still may. */
 export interface Doubt {
@@ -18,7 +16,7 @@ export interface Doubt {
 }
 
 export interface Job {
-  change: LogWrite;
+  write: LogWrite;
   doubt?: Doubt;
 }
 
@@ -88,7 +86,7 @@ function include(draft: Draft, plan: LogEdit, identity: WriteIdentity | undefine
 export async function draftCommit(base: Head, jobs: readonly Job[], now: number): Promise<Draft> {
   const draft: Draft = { head: base, replacements: [], closings: [], decisions: [] };
   for (const job of jobs) {
-    const { identity } = job.change;
+    const { identity } = job.write;
     try {
       // Against `base` first: receipts that this very draft pushes out still count.
       const receipt = identity && (earlierReceipt(base, identity, job.doubt) ?? twin(draft.head, identity));
@@ -97,7 +95,7 @@ export async function draftCommit(base: Head, jobs: readonly Job[], now: number)
         continue;
       }
       if (job.doubt && job.doubt.commit < base.commit) job.doubt = undefined;
-      draft.decisions.push(include(draft, await job.change.plan(draft.head), identity, now));
+      draft.decisions.push(include(draft, await job.write.plan(draft.head), identity, now));
     } catch (error) {
       if (!(error instanceof HaversackError) || hasCode(error, "damaged", "unavailable")) throw error;
       draft.decisions.push({ refusal: error });

@@ -1,8 +1,8 @@
 import type { Attempt } from "../../bucket/bucket.ts";
 import { attempt, BucketFault, replacing } from "../../bucket/bucket.ts";
 import { messageOf } from "../../contract/errors.ts";
+import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { JSONL } from "../../wire/headers.ts";
-import { KEY_INTERVAL_MS } from "../../wire/retry.ts";
 import type { LogFolder } from "../folder.ts";
 import { encodeHead, type Head } from "../format/head.ts";
 import { ANCHOR, type Ring, readSlot, rememberRing, slotKey } from "../ring.ts";

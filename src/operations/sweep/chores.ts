@@ -1,16 +1,16 @@
-import { TRUST_MS } from "../../bucket/cache.ts";
 import { PROBES } from "../../bucket/probe.ts";
 import { cleanUpWorkspace } from "../../files/cleanup.ts";
 import { idOfSegment } from "../../layout/segment.ts";
+import { ACTIVITY_LAG_MS, TOMBSTONE_MS, TRUST_MS } from "../../layout/times.ts";
 import { finishErasure, isErasureOverdue } from "../../log/cleanup/erase.ts";
 import { removeOrphans } from "../../log/cleanup/orphans.ts";
 import type { LogFolder } from "../../log/folder.ts";
 import { readRing } from "../../log/ring.ts";
 import { ensureCatalogKey, parseCatalogKey, writeCatalogKey } from "../../sessions/catalog/catalog.ts";
 import { finishDeleting } from "../../sessions/deletion/deletion.ts";
-import { isLeased, TOMBSTONE_MS } from "../../sessions/deletion/lease.ts";
+import { isLeased } from "../../sessions/deletion/lease.ts";
 import { type Folder, RECENT, type SessionFolder, sessionFolder, unfenced } from "../../sessions/folder.ts";
-import { ACTIVITY_LAG_MS, activateSession, hasExpired } from "../../sessions/record/activate.ts";
+import { activateSession, hasExpired } from "../../sessions/record/activate.ts";
 import { type ActiveRecord, readRecord, type SessionIds, type SessionRecord } from "../../sessions/record/record.ts";
 import type { SweepCounts, Sweeping } from "./report.ts";
 

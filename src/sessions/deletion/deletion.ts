@@ -1,9 +1,10 @@
 import type { ObjectInfo } from "../../bucket/bucket.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
+import { KEY_INTERVAL_MS, LEASE_CHECK_MS } from "../../layout/times.ts";
 import { writeTombstone } from "../../log/cleanup/tombstone.ts";
 import { logFolder, logOfKey } from "../../log/folder.ts";
 import { ANCHOR } from "../../log/ring.ts";
-import { KEY_INTERVAL_MS, startBackoff } from "../../wire/retry.ts";
+import { retry, TryAgain } from "../../wire/retry.ts";
 import { RECORD, type SessionFolder, unfenced } from "../folder.ts";
 import { forgetRecord, type RecordState, readRecord } from "../record/record.ts";
 import { isLeased, type Lease, takeLease } from "./lease.ts";
@@ -12,8 +13,6 @@ import { removeObjects } from "./removal.ts";
 /** One step stays well within a Worker's subrequests: a page costs two calls, and so does a log. */
 const STEP_PAGES = 16;
 const STEP_LOGS = 200;
-
-const LEASE_CHECK_MS = 5_000;
 
 const isAnchor = (key: string): boolean => logOfKey(key)?.rest === ANCHOR;
 
@@ -137,8 +136,7 @@ export async function finishDeleting(
 /** One step of deleting a session on request. True when it is gone. */
 export async function deleteSession(session: SessionFolder): Promise<boolean> {
   const { clock } = session.runtime;
-  const backoff = startBackoff(clock);
-  for (;;) {
+  return retry(clock, async () => {
     const seen = await readRecord(session);
     if (!seen.record && (await session.bucket.list({ prefix: "", limit: 1 })).objects.length === 0) return true;
     if (isLeased(seen, clock.now())) {
@@ -146,8 +144,6 @@ export async function deleteSession(session: SessionFolder): Promise<boolean> {
       return (await readRecord(session)).record?.status === "deleted";
     }
     const done = await finishDeleting(session, seen);
-    if (done !== undefined) return done;
-    if (!(await backoff.pause()))
-      throw new HaversackError("contended", "Writers kept the session's record busy. Try again.");
-  }
+    return done ?? new TryAgain(new HaversackError("contended", "Writers kept the session's record busy. Try again."));
+  });
 }

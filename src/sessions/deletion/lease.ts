@@ -1,33 +1,25 @@
 import { HaversackError } from "../../contract/errors.ts";
-import { startBackoff } from "../../wire/retry.ts";
+import { DELETE_LANDS_MS, DELETE_LEASE_MS, TOMBSTONE_MS } from "../../layout/times.ts";
+import { retry, TryAgain } from "../../wire/retry.ts";
 import type { SessionFolder } from "../folder.ts";
 import { sessionDeleting } from "../record/activate.ts";
 import { type DeletingRecord, putRecord, type RecordState, readRecord, type SessionRecord } from "../record/record.ts";
 
-const LEASE_MS = 30_000;
-
-/** Deletes are unconditional, so none is sent unless it has this long to land before the id can be used again. */
-const MARGIN_MS = 20_000;
-
-/** Swaps the record through throttling and lost answers. Undefined when someone else changed it first. */
-async function replaceRecord(
+/** Replaces the record through throttling and lost answers. Undefined when someone else changed it first. */
+function replaceRecord(
   session: SessionFolder,
   seen: RecordState,
   record: SessionRecord,
 ): Promise<RecordState | undefined> {
-  const backoff = startBackoff(session.runtime.clock);
-  for (;;) {
+  return retry(session.runtime.clock, async () => {
     const result = await putRecord(session, seen, record);
     if (result.outcome === "won") return { record, etag: result.etag };
     const current = await readRecord(session);
     if (current.record?.nonce === record.nonce) return current;
     if (current.etag !== seen.etag) return undefined;
-    if (!(await backoff.pause())) throw new HaversackError("unavailable", "The session's record could not be written.");
-  }
+    return new TryAgain(new HaversackError("unavailable", "The session's record could not be written."));
+  });
 }
-
-/** Far longer than anything cached is trusted, so no writer outlives a tombstone. */
-export const TOMBSTONE_MS = 3600_000;
 
 /**
  * Keeps the sweep from purging a deleted session under a write. Swapping the record afterwards would not notice that
@@ -64,7 +56,7 @@ export async function takeLease(session: SessionFolder, seen: RecordState, final
     nonce: clock.nonce(),
     wipes: (old?.wipes ?? 0) + 1,
     catalog: old?.catalog ?? [],
-    leaseUntil: clock.now() + LEASE_MS,
+    leaseUntil: clock.now() + DELETE_LEASE_MS,
     resume: old?.status === "deleting" ? old.resume : undefined,
     final: final || undefined,
   };
@@ -76,8 +68,8 @@ export async function takeLease(session: SessionFolder, seen: RecordState, final
     if (!held) throw sessionDeleting();
   }
   async function renew(): Promise<void> {
-    while (record.leaseUntil - clock.now() < MARGIN_MS) {
-      const renewed = { ...record, leaseUntil: clock.now() + LEASE_MS };
+    while (record.leaseUntil - clock.now() < DELETE_LANDS_MS) {
+      const renewed = { ...record, leaseUntil: clock.now() + DELETE_LEASE_MS };
       await replace(renewed);
       record = renewed;
     }

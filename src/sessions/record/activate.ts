@@ -1,11 +1,10 @@
 import { HaversackError } from "../../contract/errors.ts";
-import { startBackoff } from "../../wire/retry.ts";
+import { ACTIVITY_LAG_MS } from "../../layout/times.ts";
+import { retry, TryAgain } from "../../wire/retry.ts";
 import { catalogKey, ensureCatalogKey, writeCatalogKey } from "../catalog/catalog.ts";
 import type { SessionFolder } from "../folder.ts";
 import { type ActiveRecord, putRecord, type RecordState, readRecord, type SessionIds } from "./record.ts";
 
-/** How far a session's recorded activity may lag behind its writes. */
-export const ACTIVITY_LAG_MS = 10_000;
 const CATALOG_KEYS_KEPT = 4;
 
 export const sessionDeleting = (): HaversackError =>
@@ -44,7 +43,7 @@ export interface Activation {
   seen?: RecordState;
   /** A missing session is created only once this resolves to true. */
   landed?: Promise<boolean>;
-  /** Makes the touch due, and changes what it writes. */
+  /** Makes the write of the record due, and changes what it writes. */
   change?: (record: ActiveRecord, existed: boolean) => ActiveRecord;
 }
 
@@ -54,8 +53,9 @@ export async function activateSession(
   { ids, entered, seen = entered, landed, change }: Activation,
 ): Promise<RecordState> {
   const { clock, defer } = session.runtime;
-  const backoff = startBackoff(clock);
-  for (let mine: string | undefined; ; seen = await readRecord(session)) {
+  let mine: string | undefined;
+  return retry(clock, async (isFirst) => {
+    if (!isFirst) seen = await readRecord(session);
     const { record } = seen;
     if (record?.status === "deleting") throw sessionDeleting();
     if ((record?.wipes ?? 0) !== (entered.record?.wipes ?? 0)) {
@@ -79,13 +79,12 @@ export async function activateSession(
       return { record: next, etag: result.etag };
     }
     if (result.outcome !== "unsure") defer(session.catalog.delete([key]));
-    // The first loss is usually to a touch that serves this write too.
-    if ((result.outcome !== "lost" || mine !== undefined) && !(await backoff.pause())) {
-      throw new HaversackError(
-        "outcome_unknown",
-        "The session's record could not be updated, so the write is unconfirmed.",
-      );
-    }
     mine = next.nonce;
-  }
+    const message = "The session's record could not be updated, so the write is unconfirmed.";
+    // The first loss is usually to an activation that serves this write too.
+    return new TryAgain(
+      new HaversackError("outcome_unknown", message),
+      result.outcome === "lost" && isFirst ? "at once" : 0,
+    );
+  });
 }

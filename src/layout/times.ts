@@ -1,0 +1,51 @@
+// Every time that safety rests on, in milliseconds. The relations at the end say what each is for.
+
+const SECOND = 1_000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+
+/** How long a store that throttles keys wants between two writes to one. */
+export const KEY_INTERVAL_MS = SECOND;
+
+/** How long one bucket call is repeated: enough to outlast a blip, and an outage is still soon reported as one. */
+export const RETRY_MS = 2.5 * SECOND;
+
+/** How long a write keeps trying against other writers. */
+export const DEADLINE_MS = 30 * SECOND;
+
+/** How far the clocks of two replicas may differ. */
+export const CLOCK_SKEW_MS = 2 * SECOND;
+
+/** How far a session's recorded activity may lag behind its writes. */
+export const ACTIVITY_LAG_MS = 10 * SECOND;
+
+/** How long the right to remove a session's objects lasts, unless it is renewed. */
+export const DELETE_LEASE_MS = 30 * SECOND;
+
+/** A DELETE is assumed to land within this time or never, so none is sent with less of a lease left. */
+export const DELETE_LANDS_MS = 20 * SECOND;
+
+/** How often the holder looks at its lease while a slow DELETE runs. */
+export const LEASE_CHECK_MS = 5 * SECOND;
+
+/** How long an instance trusts anything that it has cached. */
+export const TRUST_MS = 10 * MINUTE;
+
+/** How long a deleted session's tombstones stay. A write to its id after half of this renews them first. */
+export const TOMBSTONE_MS = HOUR;
+
+/** An import must commit its parts within this time. */
+export const STAGING_MS = 12 * HOUR;
+
+/** A chunk that no log names is deleted at this age, whatever commit it was made for. */
+export const ORPHAN_MS = 24 * HOUR;
+
+const RELATIONS = {
+  "A throttled call is repeated twice": RETRY_MS > 2 * KEY_INTERVAL_MS,
+  "A lease outlasts its DELETE and the next check": DELETE_LEASE_MS > DELETE_LANDS_MS + LEASE_CHECK_MS + CLOCK_SKEW_MS,
+  "The sweep takes nothing from a write in flight": TRUST_MS > DEADLINE_MS + CLOCK_SKEW_MS,
+  "No writer outlives a tombstone": TOMBSTONE_MS / 2 > TRUST_MS + DEADLINE_MS + CLOCK_SKEW_MS,
+  "No import can still name an orphan": ORPHAN_MS > STAGING_MS + DEADLINE_MS + CLOCK_SKEW_MS,
+};
+
+for (const [relation, holds] of Object.entries(RELATIONS)) if (!holds) throw new Error(`No longer true: ${relation}.`);
