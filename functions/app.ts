@@ -1,10 +1,12 @@
 import { type Context, Hono } from "hono";
+import { cors } from "hono/cors";
 import { TrieRouter } from "hono/router/trie-router";
 import { createCache } from "../src/bucket/cache.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import { systemClock } from "../src/wire/clock.ts";
+import { HEADER } from "../src/wire/headers.ts";
 import { type Exchange, openExchange } from "./exchange.ts";
-import { allowOrigin } from "./http/cors.ts";
+import { empty } from "./http/answers.ts";
 import { problemResponse, publicError } from "./http/problem.ts";
 import type { AppOptions } from "./options.ts";
 import type { Route } from "./route.ts";
@@ -19,8 +21,37 @@ async function dispatch(routes: readonly Route[], exchange: Exchange): Promise<R
   if (route) return route.run(exchange);
   if (!routes.length) throw new HaversackError("not_found", "No route has this path; /openapi.json lists them.");
   const allow = routes.map((other) => (other.method === "GET" ? "GET, HEAD" : other.method)).join(", ");
-  if (method === "OPTIONS") return new Response(null, { status: 204, headers: { Allow: allow } });
+  if (method === "OPTIONS") return empty(204, { Allow: allow });
   throw new HaversackError("method_not_allowed", `This path takes ${allow}, not ${method}.`, { allow });
+}
+
+const EXPOSED = [
+  "ETag",
+  "Accept-Ranges",
+  "Content-Range",
+  "Content-Disposition",
+  "Retry-After",
+  "Server-Timing",
+  "WWW-Authenticate",
+  ...Object.values(HEADER),
+];
+
+/**
+ * Lets a page from one of `origins` read the answer. Cookies are never allowed across origins.
+ * The middleware is applied to the finished answer: `app.use` would also reach the routes of a host that mounts the
+ * app, and would answer a preflight with no request id and no log line.
+ */
+async function withCors(context: Context, response: Response, origins: readonly string[] = []): Promise<Response> {
+  // The middleware would turn a preflight's error into a success.
+  if (!origins.length || (context.req.method === "OPTIONS" && !response.ok)) return response;
+  const middleware = cors({
+    origin: (origin) => (origins.includes(origin) || origins.includes("*") ? origin : null),
+    allowMethods: response.headers.get("Allow")?.split(", "),
+    exposeHeaders: EXPOSED,
+    maxAge: 86_400,
+  });
+  context.res = response;
+  return (await middleware(context, async () => {})) ?? context.res;
 }
 
 /**
@@ -57,8 +88,7 @@ export function createApp<Env extends object = object>(
       }
       if (!response.headers.has("Cache-Control")) response.headers.set("Cache-Control", "no-store");
       response.headers.set("X-Content-Type-Options", "nosniff");
-      allowOrigin(context.req.raw, response.headers, service?.corsOrigins ?? []);
-      return endTrace(trace, response, service?.log);
+      return withCors(context, endTrace(trace, response, service?.log), service?.corsOrigins);
     };
 
   // The default router compiles every route during the first request.

@@ -25,12 +25,12 @@ export interface Exchange {
   subrequestsLeft(): number;
   authenticate(): Promise<Access>;
   openTicket(ticket: string): Promise<Ticket>;
-  /** Unguarded. Its links end with `expiresAt`. */
+  /** The tenant's store, which checks no token. The links that it signs expire by `expiresAt`. */
   storeFor(caller: { tenant: string; expiresAt?: number }): Promise<Store>;
 }
 
 /** Hono passes malformed escapes through, which would give one id two spellings; so the URL is decoded here. */
-function locate(context: Context, url: URL, template: string): Pick<Exchange, "params" | "path"> & { mount: string } {
+function parseUrl(context: Context, url: URL, template: string): Pick<Exchange, "params" | "path"> & { mount: string } {
   try {
     decodeURIComponent(url.pathname + url.search);
   } catch {
@@ -71,7 +71,7 @@ function waitUntilOf(context: Context): ((work: Promise<unknown>) => void) | und
 
 export function openExchange(context: Context, template: string, service: Service, trace: Trace): Exchange {
   const url = new URL(context.req.url);
-  const { mount, params, path } = locate(context, url, template);
+  const { mount, params, path } = parseUrl(context, url, template);
   const { bucket, limits, ring, cache, linkKeys, rateLimiter, subrequests = Number.POSITIVE_INFINITY } = service;
   const base = service.url?.replace(/\/$/, "") ?? url.origin + mount;
   return {

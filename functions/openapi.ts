@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type ErrorCode, STATUS_OF } from "../src/contract/errors.ts";
-import type { Answer, Description } from "./route.ts";
+import type { Answers } from "./http/answers.ts";
+import type { Route } from "./route.ts";
 
 const Problem = z.looseObject({
   title: z.string(),
@@ -25,16 +26,13 @@ function contentOf(bodies: Record<string, z.ZodType | null>): object {
   return Object.fromEntries(entries);
 }
 
-function responseOf(status: string, answer: Answer): object {
-  const description = REASONS[status] ?? "Done";
-  if (answer === null) return { description };
-  return {
-    description,
-    content: contentOf(typeof answer === "string" ? { [answer]: null } : { "application/json": answer }),
-  };
+function responseOf(status: string, answer: Answers[number]): object {
+  const description = REASONS[status] ?? (Number(status) < 400 ? "Done" : "Refused");
+  if (answer instanceof z.ZodType) return { description, content: contentOf({ "application/json": answer }) };
+  return { description, content: answer ? Object.fromEntries([answer].flat().map((type) => [type, {}])) : undefined };
 }
 
-function parametersOf({ path, query, headers = [] }: Description): object[] {
+function parametersOf({ path, query, headers = [] }: Route): object[] {
   const { properties = {}, required = [] } = query ? jsonSchema(query) : {};
   const text = { type: "string" };
   return [
@@ -51,7 +49,7 @@ function parametersOf({ path, query, headers = [] }: Description): object[] {
   ];
 }
 
-function operationOf(route: Description): object {
+function operationOf(route: Route): object {
   const { method, path, summary, access, body, accepts, answers } = route;
   const bodies = body ? { "application/json": body } : accepts;
   return {
@@ -70,7 +68,7 @@ function operationOf(route: Description): object {
 }
 
 /** The OpenAPI 3.1 document of these routes, served at `url`. */
-export function openApiOf(routes: readonly Description[], url: string): object {
+export function openApiOf(routes: readonly Route[], url: string): object {
   const paths: Record<string, object> = {};
   for (const route of routes)
     paths[route.path] = { ...paths[route.path], [route.method.toLowerCase()]: operationOf(route) };

@@ -21,6 +21,7 @@ export interface LogLine {
   cause?: string;
 }
 
+/** What `createApp` needs. `optionsFrom` reads these from the environment. */
 export interface AppOptions {
   /** One bucket, or a function that gives each tenant's. */
   bucket: Bucket | ((tenant: string) => Bucket | Promise<Bucket>);

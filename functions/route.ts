@@ -7,17 +7,12 @@ import type { Limits } from "../src/contract/limits.ts";
 import type { WorkspaceId } from "../src/contract/links.ts";
 import type { User } from "../src/contract/store.ts";
 import type { Exchange } from "./exchange.ts";
+import type { Answers, ReplyFor } from "./http/answers.ts";
 import { decodeBody, parseJson, readBytes } from "./http/body.ts";
 import { parseQuery } from "./http/validate.ts";
 
-/** A status's JSON schema, its media type, or null for no body. */
-export type Answer = z.ZodType | string | null;
-
-/** All that is said about a route, once: it serves validation, the handler's types and the OpenAPI document. */
-export interface Description<Q extends z.ZodObject = z.ZodObject, B = unknown> {
-  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
-  /** `{name}` is one segment. `{path}`, at the end, is all the rest and may be empty. */
-  path: string;
+/** All that is said about a route besides its method and path: it serves validation, the handler's types and the OpenAPI document. */
+export interface Description<Q extends z.ZodObject = z.ZodObject, B = unknown, A extends Answers = Answers> {
   summary: string;
   /** The scope that the route needs at the least, checked before its body is read. "token" is any valid token. */
   access: TokenScope | "token" | "link" | "public";
@@ -30,36 +25,43 @@ export interface Description<Q extends z.ZodObject = z.ZodObject, B = unknown> {
   accepts?: Record<string, z.ZodType | null>;
   /** Request headers that the handler heeds. */
   headers?: readonly string[];
-  answers: Record<number, Answer>;
+  /** A handler that returns anything else does not compile. Errors are thrown, and need no entry. */
+  answers: A;
 }
 
 export interface Route extends Description {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  /** `{name}` is one segment. `{path}`, at the end, is all the rest and may be empty. */
+  path: string;
   run(exchange: Exchange): Promise<Response>;
 }
 
-interface Declaration<Q extends z.ZodObject, B, Handles> extends Description<Q, B> {
-  /** The response's headers must be mutable, as those of any constructed `Response` are. */
-  handle(call: Exchange & Handles & { query: z.output<Q>; body: B }): Promise<Response> | Response;
-}
+/** Declares a route, once for each prefix of its group. `Given` is what the group gives to its handlers. */
+type DeclareRoute<Given> = <Q extends z.ZodObject, const A extends Answers, B = undefined>(
+  method: Route["method"],
+  path: string,
+  route: Description<Q, B, A> & {
+    handle(call: Exchange & Given & { query: z.output<Q>; body: B }): ReplyFor<A> | Promise<ReplyFor<A>>;
+  },
+) => Route[];
 
-type Declare<Handles> = <Q extends z.ZodObject, B = undefined>(declaration: Declaration<Q, B, Handles>) => Route[];
-
-/** Makes a function that declares a route below each prefix, whose handler gets what `resolve` returns. */
-export function routesBelow<Handles>(
+/** Routes that share path prefixes and a first step, `prepare`, whose result each handler gets. */
+export function routeGroup<Given>(
   prefixes: readonly string[],
-  resolve: (exchange: Exchange, route: Description, prefix: string) => Promise<Handles>,
-): Declare<Handles> {
-  return ({ handle, ...route }) =>
+  prepare: (exchange: Exchange, route: Description, prefix: string) => Promise<Given>,
+): DeclareRoute<Given> {
+  return (method, path, { handle, ...route }) =>
     prefixes.map((prefix) => ({
       ...route,
-      path: prefix + route.path,
+      method,
+      path: prefix + path,
       async run(exchange) {
         const { request, url, limits } = exchange;
-        const handles = await resolve(exchange, route, prefix);
+        const given = await prepare(exchange, route, prefix);
         const query = route.query && parseQuery(url.searchParams, route.query);
         const bytes = route.body && (await readBytes(request, limits, route.bodyLimit ?? "metadataBytes"));
         const body = route.body && bytes && parseJson(decodeBody(bytes), route.body);
-        return handle({ ...exchange, ...handles, query, body } as Parameters<typeof handle>[0]);
+        return handle({ ...exchange, ...given, query, body } as Parameters<typeof handle>[0]);
       },
     }));
 }
@@ -79,31 +81,31 @@ const SESSION = "/v1/sessions/{id}";
 const NOTES = "/v1/sessions/{id}/notes";
 const SHARED = "/v1/workspaces/{owner}/{name}";
 
-function placeIn(prefix: string, { id = "", owner, name = "" }: Exchange["params"]): WorkspaceId {
+function workspaceIdIn(prefix: string, { id = "", owner, name = "" }: Exchange["params"]): WorkspaceId {
   if (prefix !== SHARED) return { kind: prefix === NOTES ? "notes" : "session", name: id };
   if (owner === "user" || owner === "tenant") return { kind: owner, name };
   throw new HaversackError("not_found", `A workspace belongs to "user" or "tenant", not to "${owner}".`);
 }
 
 /** Needs no token. */
-export const publicRoute: Declare<object> = routesBelow([""], async () => ({}));
+export const publicRoute = routeGroup([""], async () => ({}));
 
-/** Below `/v1`, for the token's user. Here and below, every handle enforces the token. */
-export const userRoute = routesBelow(["/v1"], signIn);
+/** For the token's user. In this group and the next ones, the user, session, workspace or tenant enforces the token. */
+export const userRoute = routeGroup(["/v1"], signIn);
 
-export const sessionRoute = routesBelow([SESSION], async (exchange, route) => {
+export const sessionRoute = routeGroup([SESSION], async (exchange, route) => {
   const caller = await signIn(exchange, route);
   return { ...caller, session: caller.user.session(exchange.params.id ?? "") };
 });
 
 /** Three routes: on a session's files, on its notes, and on a shared workspace. */
-export const workspaceRoute = routesBelow([SESSION, NOTES, SHARED], async (exchange, route, prefix) => {
+export const workspaceRoute = routeGroup([SESSION, NOTES, SHARED], async (exchange, route, prefix) => {
   const caller = await signIn(exchange, route);
-  const place = placeIn(prefix, exchange.params);
-  return { ...caller, place, workspace: workspaceAt(caller.user, place) };
+  const workspaceId = workspaceIdIn(prefix, exchange.params);
+  return { ...caller, workspaceId, workspace: workspaceAt(caller.user, workspaceId) };
 });
 
-export const adminRoute = routesBelow(["/v1/admin"], async (exchange) => {
+export const adminRoute = routeGroup(["/v1/admin"], async (exchange) => {
   const access = await exchange.authenticate();
   return { tenant: guardedTenant(await exchange.storeFor(access), access) };
 });

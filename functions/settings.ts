@@ -69,46 +69,37 @@ export function settingsIn(env: Environment): Settings {
 }
 
 async function s3Named(bucket: string, settings: Settings): Promise<Bucket> {
-  const {
-    AWS_ACCESS_KEY_ID: accessKeyId,
-    AWS_SECRET_ACCESS_KEY: secretAccessKey,
-    AWS_SESSION_TOKEN: sessionToken,
-  } = settings;
+  const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = settings;
   if (!accessKeyId !== !secretAccessKey) misconfigured("Set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.");
+  const { S3_ENDPOINT: endpoint, S3_PREFIX: prefix, AWS_REGION: region, AWS_SESSION_TOKEN: sessionToken } = settings;
   const credentials = accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey, sessionToken } : undefined;
   // Loaded here, so that a Worker on R2 never pays for starting the SDK.
   const { s3Bucket } = await import("../src/bucket/s3/s3.ts");
-  return s3Bucket({
-    bucket,
-    endpoint: settings.S3_ENDPOINT,
-    region: settings.AWS_REGION,
-    prefix: settings.S3_PREFIX,
-    credentials,
-  });
+  return s3Bucket({ bucket, endpoint, region, prefix, credentials });
 }
 
-function bound(name: string, env: Environment, advice = ""): Bucket {
+function r2Named(name: string, env: Environment, advice = ""): Bucket {
   const binding = env[name];
   if (typeof binding !== "object" || !binding) misconfigured(`No R2 bucket is bound as ${name}.${advice}`);
   return r2Bucket(binding as R2Binding);
 }
 
-interface Placement {
+interface Buckets {
   /** For every tenant without a bucket of its own. */
   shared: Bucket;
   byTenant: ReadonlyMap<string, Bucket>;
 }
 
 /** The deployment's buckets: on S3 when `S3_BUCKET` is set, and otherwise R2 bindings, or `fallback`. */
-async function bucketsIn(env: Environment, settings: Settings, fallback?: () => Bucket): Promise<Placement> {
+async function bucketsIn(env: Environment, settings: Settings, fallback?: () => Bucket): Promise<Buckets> {
   const { S3_BUCKET, S3_ENDPOINT, HAVERSACK_TENANT_BUCKETS = {} } = settings;
   if (S3_ENDPOINT && !S3_BUCKET) misconfigured("S3_ENDPOINT is set but S3_BUCKET is not.");
   const byTenant = new Map<string, Bucket>();
   for (const [tenant, name] of Object.entries(HAVERSACK_TENANT_BUCKETS)) {
-    byTenant.set(tenant, S3_BUCKET ? await s3Named(name, settings) : bound(name, env));
+    byTenant.set(tenant, S3_BUCKET ? await s3Named(name, settings) : r2Named(name, env));
   }
   if (S3_BUCKET) return { shared: await s3Named(S3_BUCKET, settings), byTenant };
-  return { shared: fallback?.() ?? bound("BUCKET", env, " Bind one, or set S3_BUCKET."), byTenant };
+  return { shared: fallback?.() ?? r2Named("BUCKET", env, " Bind one, or set S3_BUCKET."), byTenant };
 }
 
 /** The app's options, from the environment. `fallback` gives the bucket to use when no S3 bucket is set. */

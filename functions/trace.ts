@@ -27,6 +27,7 @@ function faultIn(error: unknown): Pick<LogLine, "code" | "cause"> {
   return error === undefined ? {} : { code: "internal", cause: error instanceof Error ? error.stack : String(error) };
 }
 
+/** The same bytes, with a call of `onEnd` when they end, fail or are cancelled. */
 function watched(body: ReadableStream<Uint8Array>, trace: Trace, onEnd: () => void): ReadableStream<Uint8Array> {
   const reader = body.getReader();
   void reader.closed
@@ -47,6 +48,8 @@ function watched(body: ReadableStream<Uint8Array>, trace: Trace, onEnd: () => vo
   );
 }
 
+const logJson = (line: LogLine): void => console.log(JSON.stringify(line));
+
 /** Adds the trace's headers to the response, and logs the request once its bucket calls are over. */
 export function endTrace(trace: Trace, response: Response, log = logJson): Response {
   const { id, method, route, tenant, tally, started } = trace;
@@ -64,8 +67,4 @@ export function endTrace(trace: Trace, response: Response, log = logJson): Respo
   }
   write();
   return response;
-}
-
-function logJson(line: LogLine): void {
-  console.log(JSON.stringify(line));
 }

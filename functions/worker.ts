@@ -1,4 +1,3 @@
-import type { ExecutionContext } from "hono";
 import { HaversackError } from "../src/contract/errors.ts";
 import { createApp } from "./app.ts";
 import { type Environment, optionsFrom } from "./settings.ts";
@@ -12,10 +11,18 @@ const app = createApp<Environment>(async (env) => {
   return { ...options, subrequests: options.subrequests ?? FREE_SUBREQUESTS[env.S3_BUCKET ? "s3" : "r2"] };
 });
 
-/** The whole service as a Worker: `export { default } from "haversack/worker"`. */
+/**
+ * The whole service as a Worker, set up by its bindings and variables.
+ *
+ * @example
+ * ```ts
+ * export { default } from "haversack/worker";
+ * ```
+ */
 export default {
-  fetch: (request: Request, env: Environment, context: ExecutionContext): Response | Promise<Response> =>
-    app.fetch(request, env, context),
+  /** Answers a request. */
+  fetch: app.fetch,
+  /** Runs one step of the sweep, on a cron trigger. Throws if it failed. */
   async scheduled(_: unknown, env: Environment): Promise<void> {
     if (!(await sweepBuckets(env)))
       throw new HaversackError("unavailable", "The sweep failed; its log line has the cause.");

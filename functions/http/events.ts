@@ -2,6 +2,7 @@ import { toBytes } from "../../src/contract/bytes.ts";
 import { EMPTY_VERSION, type FollowEvent, type RawLog } from "../../src/contract/history.ts";
 import { parseVersion } from "../../src/log/format/version.ts";
 import type { Exchange } from "../exchange.ts";
+import { content, type Reply } from "./answers.ts";
 import { problemOf, publicError } from "./problem.ts";
 
 const CHECK_MS = 200;
@@ -21,7 +22,7 @@ export async function followResponse(
   exchange: Exchange,
   log: RawLog,
   expiresAt = Number.POSITIVE_INFINITY,
-): Promise<Response> {
+): Promise<Reply<200, "text/event-stream">> {
   const given = exchange.request.headers.get("Last-Event-ID") || exchange.url.searchParams.get("after");
   // Refused while there is still a status to say so, which stops an EventSource from trying again.
   if (given !== null) parseVersion(given);
@@ -77,10 +78,8 @@ export async function followResponse(
       return finish();
     },
   });
-  const headers = {
-    "Content-Type": "text/event-stream",
+  return content(200, "text/event-stream", body, {
     "Cache-Control": "no-store, no-transform",
     "X-Accel-Buffering": "no",
-  };
-  return new Response(body, { headers });
+  });
 }

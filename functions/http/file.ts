@@ -1,10 +1,10 @@
 import { create as contentDisposition } from "content-disposition";
 import type { Precondition } from "../../src/contract/calls.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
-import type { ByteRange, FileContent, FileInfo, Workspace } from "../../src/contract/files.ts";
+import type { ByteRange, FileContent, FileInfo, Workspace, WrittenFile } from "../../src/contract/files.ts";
 import { etagOf, HEADER } from "../../src/wire/headers.ts";
 import { streamFrom } from "../../src/wire/streams.ts";
-import { isUnchanged, missing, versioned } from "./answers.ts";
+import { content, empty, isUnchanged, type Json, missing, type Reply, versioned } from "./answers.ts";
 import { bodyOf, mediaTypeOf } from "./body.ts";
 
 /** Types that cannot run script. A comma would let a browser read a second type. */
@@ -22,20 +22,17 @@ function rangeIn(request: Request): ByteRange | undefined {
   return length > 0 ? { offset: Number(first), length } : undefined;
 }
 
-function headersOf(file: FileInfo & Pick<FileContent, "range">, download = false): Record<string, string> {
-  const { range, size } = file;
+function headersOf(file: FileInfo, download = false): Record<string, string> {
   const type = download || !INERT.test(file.contentType) ? "attachment" : "inline";
   return {
     "Content-Type": file.contentType,
-    "Content-Length": String(range?.length ?? size),
-    ...(range && { "Content-Range": `bytes ${range.offset}-${range.offset + range.length - 1}/${size}` }),
     "Content-Disposition": contentDisposition(file.path.slice(file.path.lastIndexOf("/") + 1), { type }),
     "Content-Security-Policy": SANDBOX,
     "Cache-Control": "private, no-cache, no-transform",
     "Accept-Ranges": "bytes",
     "Last-Modified": new Date(file.modifiedAt).toUTCString(),
     ETag: etagOf(file.version),
-    [HEADER.size]: String(size),
+    [HEADER.size]: String(file.size),
   };
 }
 
@@ -58,15 +55,15 @@ export async function serveFile(
   workspace: Workspace,
   path: string,
   { version, download }: { version?: string; download?: boolean },
-): Promise<Response> {
+): Promise<Reply<200 | 206, string> | Reply<304, null>> {
   const file = await open(request, workspace, path, version);
-  const headers = new Headers(headersOf(file, download));
-  const unchanged = isUnchanged(request, file.version);
-  if (!unchanged && request.method === "GET")
-    return new Response(file.body, { status: file.range ? 206 : 200, headers });
-  await file.body.cancel();
-  if (unchanged) for (const name of ["Content-Length", "Content-Range"]) headers.delete(name);
-  return new Response(null, { status: unchanged ? 304 : 200, headers });
+  const { body, range, size, contentType } = file;
+  const headers = headersOf(file, download);
+  if (isUnchanged(request, file.version)) return body.cancel().then(() => empty(304, headers));
+  headers["Content-Length"] = String(range?.length ?? size);
+  if (range) headers["Content-Range"] = `bytes ${range.offset}-${range.offset + range.length - 1}/${size}`;
+  if (request.method === "HEAD") return body.cancel().then(() => content(200, contentType, null, headers));
+  return content(range ? 206 : 200, contentType, body, headers);
 }
 
 /** The one way that a request's body becomes a file. */
@@ -74,12 +71,9 @@ export async function receiveFile(
   request: Request,
   workspace: Workspace,
   path: string,
-  {
-    maxBytes,
-    limit = "maxBytes",
-    ...options
-  }: Precondition & { maxBytes: number; limit?: string; contentType?: string },
-): Promise<Response> {
+  terms: Precondition & { maxBytes: number; limit?: string; contentType?: string },
+): Promise<Reply<200, Json<WrittenFile>>> {
+  const { maxBytes, limit = "maxBytes", ...options } = terms;
   const { pieces, size } = bodyOf(request, (actual) => {
     if (actual <= maxBytes) return;
     const message = `The file is over the limit ${limit}: ${actual} > ${maxBytes}.`;

@@ -1,30 +1,24 @@
 import * as z from "zod";
-import { stepped } from "../http/answers.ts";
+import { json, stepped } from "../http/answers.ts";
 import { adminRoute } from "../route.ts";
 import { PAGE, Progress, STEPS } from "./schemas.ts";
 
 export const adminRoutes = [
-  adminRoute({
-    method: "GET",
-    path: "/users",
+  adminRoute("GET", "/users", {
     summary: "List the tenant's users",
     access: "admin",
     query: z.object(PAGE),
     answers: { 200: Progress.extend({ users: z.array(z.string()) }) },
-    handle: async ({ tenant, query }) => Response.json(await tenant.users(query)),
+    handle: async ({ tenant, query }) => json(await tenant.users(query)),
   }),
-  adminRoute({
-    method: "GET",
-    path: "/usage",
+  adminRoute("GET", "/usage", {
     summary: "Count the bytes and objects of the tenant, or of one user; complete when there is no cursor",
     access: "admin",
     query: Progress.extend({ user: z.string().optional() }),
     answers: { 200: Progress.extend({ bytes: z.number(), objects: z.number() }) },
-    handle: async ({ tenant, query }) => Response.json(await tenant.usage({ ...query, stepwise: true })),
+    handle: async ({ tenant, query }) => json(await tenant.usage({ ...query, stepwise: true })),
   }),
-  adminRoute({
-    method: "DELETE",
-    path: "/users/{user}",
+  adminRoute("DELETE", "/users/{user}", {
     summary: "Erase a user",
     access: "admin",
     query: Progress,
@@ -33,9 +27,7 @@ export const adminRoutes = [
       return stepped(await tenant.eraseUser(user, { ...query, stepwise: true }));
     },
   }),
-  adminRoute({
-    method: "DELETE",
-    path: "/tenant",
+  adminRoute("DELETE", "/tenant", {
     summary: "Erase the tenant",
     access: "admin",
     query: Progress,

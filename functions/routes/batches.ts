@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { BUNDLE, fromBundle, toBundle } from "../../src/wire/bundle.ts";
+import { content, json } from "../http/answers.ts";
 import { decodeBody, mediaTypeOf, parseJson, readBytes } from "../http/body.ts";
 import { validate } from "../http/validate.ts";
 import { workspaceRoute } from "../route.ts";
@@ -18,9 +19,7 @@ const TextFiles = z.strictObject({ files: z.array(TextFile) });
 const BundledFiles = z.array(TextFile.extend({ content: z.instanceof(Uint8Array) }));
 
 export const batchRoutes = [
-  workspaceRoute({
-    method: "POST",
-    path: "/batch/write",
+  workspaceRoute("POST", "/batch/write", {
     summary: "Write many files: text as JSON, or any bytes as a bundle",
     access: "write",
     accepts: { "application/json": TextFiles, [BUNDLE]: null },
@@ -31,18 +30,15 @@ export const batchRoutes = [
         mediaTypeOf(request) === BUNDLE
           ? validate(BundledFiles, fromBundle(bytes), "body")
           : parseJson(decodeBody(bytes), TextFiles).files;
-      return Response.json({ files: await workspace.writeMany(files) });
+      return json({ files: await workspace.writeMany(files) });
     },
   }),
-  workspaceRoute({
-    method: "POST",
-    path: "/batch/read",
+  workspaceRoute("POST", "/batch/read", {
     summary: "Read many files as a bundle: a line of JSON that lists them, then their bytes",
     access: "read",
     body: z.strictObject({ paths: z.array(z.string()) }),
     bodyLimit: "batchBytes",
     answers: { 200: BUNDLE },
-    handle: async ({ workspace, body }) =>
-      new Response(toBundle(await workspace.readMany(body.paths)), { headers: { "Content-Type": BUNDLE } }),
+    handle: async ({ workspace, body }) => content(200, BUNDLE, toBundle(await workspace.readMany(body.paths))),
   }),
 ].flat();

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { type AppendOptions, EMPTY_VERSION } from "../../src/contract/history.ts";
 import { JSONL, termsIn } from "../../src/wire/headers.ts";
-import { noContent, versioned } from "../http/answers.ts";
+import { json, noContent, versioned } from "../http/answers.ts";
 import { readCommand, readEntries } from "../http/entries.ts";
 import { sessionRoute } from "../route.ts";
 import { LOG, RETRY_HEADERS } from "./schemas.ts";
@@ -41,10 +41,8 @@ function termsOf(request: Request): AppendOptions {
 
 /** The routes that change a log. Entries stay text from the body to the bucket. */
 export const commitRoutes = [
-  sessionRoute({
+  sessionRoute("POST", "/history", {
     ...COMMIT,
-    method: "POST",
-    path: "/history",
     summary: "Append entries, all or none",
     accepts: { [JSONL]: null, "application/json": null },
     async handle({ session, query, request, limits }) {
@@ -52,10 +50,8 @@ export const commitRoutes = [
       return versioned(await log.append(await readEntries(request, limits), termsOf(request)));
     },
   }),
-  sessionRoute({
+  sessionRoute("PATCH", "/history", {
     ...COMMIT,
-    method: "PATCH",
-    path: "/history",
     summary: "Splice a log: rewind, pop, clear, replace or redact",
     accepts: { "application/json": Splice, [JSONL]: null },
     async handle({ session, query, request, limits }) {
@@ -70,10 +66,8 @@ export const commitRoutes = [
       return versioned(await session.history(query.log).raw.splice({ ...splice, ...retry, ifVersion }));
     },
   }),
-  sessionRoute({
+  sessionRoute("POST", "/history/merge", {
     ...COMMIT,
-    method: "POST",
-    path: "/history/merge",
     summary: "Append the entries whose ids are new",
     headers: RETRY_HEADERS,
     accepts: { "application/json": Merge, [JSONL]: null },
@@ -86,21 +80,17 @@ export const commitRoutes = [
       return versioned(await session.history(query.log).raw.merge(entries, { ...options, ...retry }));
     },
   }),
-  sessionRoute({
+  sessionRoute("POST", "/history/parts", {
     ...WRITE,
-    method: "POST",
-    path: "/history/parts",
     summary: "Stage one part of a long import",
     accepts: { [JSONL]: null, "application/json": null },
     answers: { 200: z.object({ ticket: z.string() }) },
     async handle({ session, query, request, limits }) {
-      return Response.json({ ticket: await session.history(query.log).raw.stage(await readEntries(request, limits)) });
+      return json({ ticket: await session.history(query.log).raw.stage(await readEntries(request, limits)) });
     },
   }),
-  sessionRoute({
+  sessionRoute("POST", "/history/parts/commit", {
     ...COMMIT,
-    method: "POST",
-    path: "/history/parts/commit",
     summary: "Append the staged parts, and then any entries, in one commit",
     accepts: { "application/json": Staged, [JSONL]: null },
     async handle({ session, query, request, limits }) {
@@ -108,10 +98,8 @@ export const commitRoutes = [
       return versioned(await session.history(query.log).raw.commitStaged(tickets, entries, termsOf(request)));
     },
   }),
-  sessionRoute({
+  sessionRoute("POST", "/history/parts/discard", {
     ...WRITE,
-    method: "POST",
-    path: "/history/parts/discard",
     summary: "Remove staged parts",
     body: z.strictObject({ tickets }),
     bodyLimit: "appendBytes",

@@ -1,6 +1,6 @@
 import { etagOf } from "../../src/wire/headers.ts";
 import { page } from "../console.generated.ts";
-import { isUnchanged } from "../http/answers.ts";
+import { content, empty, isUnchanged } from "../http/answers.ts";
 import { publicRoute } from "../route.ts";
 
 /** Scripts go by hash, since 'self' would take in stored files. Images are read through the API, so none has a host. */
@@ -17,8 +17,9 @@ const POLICY = [
   "trusted-types dompurify",
 ].join("; ");
 
+const HTML = "text/html; charset=utf-8";
+
 const HEADERS = {
-  "Content-Type": "text/html; charset=utf-8",
   "Content-Security-Policy": POLICY,
   "Cross-Origin-Opener-Policy": "same-origin",
   "Referrer-Policy": "no-referrer",
@@ -27,15 +28,11 @@ const HEADERS = {
   ETag: etagOf(page.version),
 };
 
-export const consoleRoutes = publicRoute({
-  method: "GET",
-  path: "/console",
+export const consoleRoutes = publicRoute("GET", "/console", {
   summary: "Get the console, a page to look into sessions",
   access: "public",
   headers: ["If-None-Match"],
-  answers: { 200: "text/html", 304: null },
+  answers: { 200: HTML, 304: null },
   handle: ({ request }) =>
-    isUnchanged(request, page.version)
-      ? new Response(null, { status: 304, headers: HEADERS })
-      : new Response(page.html, { headers: HEADERS }),
+    isUnchanged(request, page.version) ? empty(304, HEADERS) : content(200, HTML, page.html, HEADERS),
 });

@@ -1,7 +1,6 @@
-import { create as contentDisposition } from "content-disposition";
 import * as z from "zod";
 import { parsePath } from "../../src/contract/paths.ts";
-import { isUnchanged, missing, noContent, notModified, stepped, versioned } from "../http/answers.ts";
+import { isUnchanged, json, missing, noContent, notModified, stepped, versioned, zipped } from "../http/answers.ts";
 import { workspaceRoute } from "../route.ts";
 import { PAGE, Progress, STEPS } from "./schemas.ts";
 
@@ -14,12 +13,18 @@ const Entry = z.object({
   invalid: z.string().optional().describe("Why this name, which another tool wrote, cannot be addressed."),
 });
 
+const lines = z.array(z.string()).optional();
+
+const FileMatches = z.object({
+  path: z.string(),
+  snippet: z.string(),
+  matches: z.array(z.object({ line: z.number(), text: z.string(), before: lines, after: lines })),
+});
+
 const STEP = { cursor: z.string().optional().describe("From the 202 of the step before.") };
 
 const transferRoutes = (["copy", "move"] as const).map((action) =>
-  workspaceRoute({
-    method: "POST",
-    path: `/${action}`,
+  workspaceRoute("POST", `/${action}`, {
     summary: `${action === "copy" ? "Copy" : "Move"} a file or a directory, in steps`,
     access: "write",
     query: z.object(STEP),
@@ -31,17 +36,13 @@ const transferRoutes = (["copy", "move"] as const).map((action) =>
 );
 
 export const directoryRoutes = [
-  workspaceRoute({
-    method: "PUT",
-    path: "/directories/{path}",
+  workspaceRoute("PUT", "/directories/{path}", {
     summary: "Create a directory and its ancestors",
     access: "write",
     answers: { 204: null },
     handle: ({ workspace, path }) => workspace.createDirectory(path).then(noContent),
   }),
-  workspaceRoute({
-    method: "GET",
-    path: "/directories/{path}",
+  workspaceRoute("GET", "/directories/{path}", {
     summary: "List a directory",
     access: "read",
     query: z.object({ recursive: z.boolean().optional(), glob: z.string().optional(), ...PAGE }),
@@ -55,9 +56,7 @@ export const directoryRoutes = [
       return response;
     },
   }),
-  workspaceRoute({
-    method: "DELETE",
-    path: "/directories/{path}",
+  workspaceRoute("DELETE", "/directories/{path}", {
     summary: "Remove an empty directory, or with recursive a whole one, in steps",
     access: "write",
     query: z.object({ recursive: z.boolean().optional(), ...STEP }),
@@ -66,16 +65,31 @@ export const directoryRoutes = [
       stepped(await workspace.removeDirectory(path, { ...query, stepwise: true })),
   }),
   ...transferRoutes,
-  workspaceRoute({
-    method: "GET",
-    path: "/zip/{path}",
+  workspaceRoute("GET", "/zip/{path}", {
     summary: "Download a directory as a zip archive",
     access: "read",
     answers: { 200: "application/zip" },
-    async handle({ workspace, path }) {
-      const name = `${parsePath(path).split("/").at(-1) || "files"}.zip`;
-      const headers = { "Content-Type": "application/zip", "Content-Disposition": contentDisposition(name) };
-      return new Response(await workspace.zip(path), { headers });
+    handle: async ({ workspace, path }) =>
+      zipped(parsePath(path).split("/").at(-1) || "files", await workspace.zip(path)),
+  }),
+  workspaceRoute("GET", "/search", {
+    summary: "Search text files line by line",
+    access: "read",
+    query: z.object({
+      pattern: z.string().describe("RE2 syntax."),
+      literal: z.boolean().optional(),
+      caseSensitive: z.boolean().optional(),
+      path: z.string().optional().describe("A directory or one file."),
+      glob: z.string().optional(),
+      context: z.number().optional().describe("Lines on each side of a match."),
+      ...PAGE,
+    }),
+    answers: {
+      200: Progress.extend({
+        results: z.array(FileMatches),
+        skipped: z.array(z.object({ path: z.string(), reason: z.string() })).optional(),
+      }),
     },
+    handle: async ({ workspace, query }) => json(await workspace.search(query)),
   }),
 ].flat();

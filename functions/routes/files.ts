@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { termsIn, versionIn } from "../../src/wire/headers.ts";
-import { missing, noContent, versioned } from "../http/answers.ts";
+import { json, missing, noContent, versioned } from "../http/answers.ts";
 import { receiveFile, serveFile } from "../http/file.ts";
 import { workspaceRoute } from "../route.ts";
 
@@ -26,9 +26,7 @@ const LineWindow = z.object({
 });
 
 export const fileRoutes = [
-  workspaceRoute({
-    method: "PUT",
-    path: "/files/{path}",
+  workspaceRoute("PUT", "/files/{path}", {
     summary: "Create or replace a file",
     access: "write",
     query: z.object(CONTENT_TYPE),
@@ -41,9 +39,7 @@ export const fileRoutes = [
       return receiveFile(request, workspace, path, { ...query, ...bound, ifVersion, ifAbsent });
     },
   }),
-  workspaceRoute({
-    method: "GET",
-    path: "/files/{path}",
+  workspaceRoute("GET", "/files/{path}", {
     summary: "Download a file, or a range of it",
     access: "read",
     query: z.object({ download: z.boolean().optional() }),
@@ -54,9 +50,7 @@ export const fileRoutes = [
       return serveFile(request, workspace, path, { ...query, version: etag === "*" ? undefined : versionIn(etag) });
     },
   }),
-  workspaceRoute({
-    method: "PATCH",
-    path: "/files/{path}",
+  workspaceRoute("PATCH", "/files/{path}", {
     summary: "Edit a text file: all the edits or none",
     access: "write",
     body: z.strictObject({ edits: z.array(Edit) }),
@@ -69,9 +63,7 @@ export const fileRoutes = [
       return versioned(await workspace.edit(path, body.edits, { ifVersion }));
     },
   }),
-  workspaceRoute({
-    method: "DELETE",
-    path: "/files/{path}",
+  workspaceRoute("DELETE", "/files/{path}", {
     summary: "Delete a file",
     access: "write",
     answers: { 204: null },
@@ -82,17 +74,13 @@ export const fileRoutes = [
       return (await workspace.delete(path)) ? noContent() : missing(`file "${path}"`);
     },
   }),
-  workspaceRoute({
-    method: "GET",
-    path: "/stat/{path}",
+  workspaceRoute("GET", "/stat/{path}", {
     summary: "Describe a file",
     access: "read",
     answers: { 200: WrittenFile.extend({ contentType: z.string(), modifiedAt: z.string() }) },
     handle: async ({ workspace, path }) => versioned((await workspace.stat(path)) ?? missing(`file "${path}"`)),
   }),
-  workspaceRoute({
-    method: "GET",
-    path: "/lines/{path}",
+  workspaceRoute("GET", "/lines/{path}", {
     summary: "Read a window of a text file's lines",
     access: "read",
     query: z
@@ -100,6 +88,6 @@ export const fileRoutes = [
       .partial(),
     answers: { 200: LineWindow },
     handle: async ({ workspace, path, query }) =>
-      Response.json((await workspace.readLines(path, query)) ?? missing(`file "${path}"`)),
+      json((await workspace.readLines(path, query)) ?? missing(`file "${path}"`)),
   }),
 ].flat();

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { etagOf, HEADER, JSONL } from "../../src/wire/headers.ts";
-import { isUnchanged, missing, noContent, notModified, versioned } from "../http/answers.ts";
+import { content, isUnchanged, json, missing, noContent, notModified, versioned } from "../http/answers.ts";
 import { followResponse } from "../http/events.ts";
 import { sessionRoute } from "../route.ts";
 import { Link, LOG, Match, PAGE, Progress } from "./schemas.ts";
@@ -8,9 +8,7 @@ import { Link, LOG, Match, PAGE, Progress } from "./schemas.ts";
 const LogInfo = z.object({ name: z.string(), count: z.number(), version: z.string(), updatedAt: z.string() });
 
 export const historyRoutes = [
-  sessionRoute({
-    method: "GET",
-    path: "/history",
+  sessionRoute("GET", "/history", {
     summary: "Read a log: all of it, the last entries, or a range",
     access: "read",
     query: z.object({ ...LOG, last: z.number().optional(), from: z.number().optional(), limit: z.number().optional() }),
@@ -20,18 +18,15 @@ export const historyRoutes = [
       const { body, first, length, count, version } = await session.history(log).raw.export(window);
       if (isUnchanged(request, version)) return body.cancel().then(() => notModified(version));
       const headers = {
-        "Content-Type": JSONL,
         ETag: etagOf(version),
         [HEADER.first]: String(first),
         [HEADER.entries]: String(length),
         [HEADER.count]: String(count),
       };
-      return new Response(body, { headers });
+      return content(200, JSONL, body, headers);
     },
   }),
-  sessionRoute({
-    method: "DELETE",
-    path: "/history",
+  sessionRoute("DELETE", "/history", {
     summary: "Delete a log",
     access: "write",
     query: z.object(LOG),
@@ -39,27 +34,21 @@ export const historyRoutes = [
     handle: async ({ session, query }) =>
       (await session.history(query.log).delete()) ? noContent() : missing("such log"),
   }),
-  sessionRoute({
-    method: "GET",
-    path: "/history/info",
+  sessionRoute("GET", "/history/info", {
     summary: "Get a log's length and version",
     access: "read",
     query: z.object(LOG),
     answers: { 200: LogInfo },
     handle: async ({ session, query }) => versioned((await session.history(query.log).stat()) ?? missing("such log")),
   }),
-  sessionRoute({
-    method: "GET",
-    path: "/history/search",
+  sessionRoute("GET", "/history/search", {
     summary: "Find text in a log, newest first",
     access: "read",
     query: z.object({ ...LOG, text: z.string(), ...PAGE }),
     answers: { 200: Progress.extend({ matches: z.array(Match) }) },
-    handle: async ({ session, query: { log, ...query } }) => Response.json(await session.history(log).search(query)),
+    handle: async ({ session, query: { log, ...query } }) => json(await session.history(log).search(query)),
   }),
-  sessionRoute({
-    method: "GET",
-    path: "/history/events",
+  sessionRoute("GET", "/history/events", {
     summary: "Follow a log as server-sent events",
     access: "read",
     query: z.object({ ...LOG, after: z.string().optional().describe("A version or an event's id; now by default.") }),
@@ -67,23 +56,19 @@ export const historyRoutes = [
     answers: { 200: "text/event-stream" },
     handle: (call) => followResponse(call, call.session.history(call.query.log).raw, call.access.expiresAt),
   }),
-  sessionRoute({
-    method: "POST",
-    path: "/history/links",
+  sessionRoute("POST", "/history/links", {
     summary: "Sign a link that follows a log without a token",
     access: "read",
     query: z.object(LOG),
     body: z.strictObject({ expiresIn: z.number().optional() }),
     answers: { 200: Link },
-    handle: async ({ session, query, body }) => Response.json(await session.history(query.log).followLink(body)),
+    handle: async ({ session, query, body }) => json(await session.history(query.log).followLink(body)),
   }),
-  sessionRoute({
-    method: "GET",
-    path: "/logs",
+  sessionRoute("GET", "/logs", {
     summary: "List a session's logs",
     access: "read",
     query: z.object(PAGE),
     answers: { 200: Progress.extend({ logs: z.array(LogInfo) }) },
-    handle: async ({ session, query }) => Response.json(await session.logs(query)),
+    handle: async ({ session, query }) => json(await session.logs(query)),
   }),
 ].flat();

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { content, json } from "../http/answers.ts";
 import { publicRoute, type Route } from "../route.ts";
 import { adminRoutes } from "./admin.ts";
 import { batchRoutes } from "./batches.ts";
@@ -9,27 +10,23 @@ import { fileRoutes } from "./files.ts";
 import { historyRoutes } from "./history.ts";
 import { linkRoutes } from "./links.ts";
 import { mcpRoutes } from "./mcp.ts";
-import { searchRoutes } from "./search.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { stateRoutes } from "./state.ts";
 import { uploadRoutes } from "./uploads.ts";
 
-const health = publicRoute({
-  method: "GET",
-  path: "/health",
+const health = publicRoute("GET", "/health", {
   summary: "Check that the service is configured and running",
   access: "public",
   answers: { 200: z.object({ ok: z.boolean() }) },
-  handle: () => Response.json({ ok: true }),
+  handle: () => json({ ok: true }),
 });
 
-const openApi = publicRoute({
-  method: "GET",
-  path: "/openapi.json",
+const openApi = publicRoute("GET", "/openapi.json", {
   summary: "Get this document",
   access: "public",
   answers: { 200: "application/json" },
-  handle: async ({ base }) => Response.json((await import("../openapi.ts")).openApiOf(ROUTES, base)),
+  handle: async ({ base }) =>
+    content(200, "application/json", JSON.stringify((await import("../openapi.ts")).openApiOf(ROUTES, base))),
 });
 
 export const ROUTES: readonly Route[] = [
@@ -42,7 +39,6 @@ export const ROUTES: readonly Route[] = [
   stateRoutes,
   fileRoutes,
   directoryRoutes,
-  searchRoutes,
   batchRoutes,
   uploadRoutes,
   linkRoutes,

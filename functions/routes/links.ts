@@ -2,9 +2,10 @@ import * as z from "zod";
 import { linkName } from "../../src/auth/links.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { parseFilePath } from "../../src/contract/paths.ts";
+import { json } from "../http/answers.ts";
 import { followResponse } from "../http/events.ts";
 import { receiveFile, serveFile } from "../http/file.ts";
-import { routesBelow, workspaceAt, workspaceRoute } from "../route.ts";
+import { routeGroup, workspaceAt, workspaceRoute } from "../route.ts";
 import { WrittenFile } from "./files.ts";
 import { Link } from "./schemas.ts";
 
@@ -30,7 +31,7 @@ function refuse(reason: string): never {
   throw new HaversackError("invalid_link", reason);
 }
 
-const linkRoute = routesBelow(["/v1/links/{ticket}"], async (exchange) => {
+const linkRoute = routeGroup(["/v1/links/{ticket}"], async (exchange) => {
   const ticket = await exchange.openTicket(exchange.params.ticket ?? "");
   if (ticket.allows.kind !== "directory" && exchange.path !== linkName(ticket.allows)) {
     refuse("This link was signed for another name.");
@@ -39,31 +40,27 @@ const linkRoute = routesBelow(["/v1/links/{ticket}"], async (exchange) => {
 });
 
 export const linkRoutes = [
-  workspaceRoute({
-    method: "POST",
-    path: "/links",
+  workspaceRoute("POST", "/links", {
     summary: "Sign a link to a file or a directory, or for an upload",
     access: "token",
     body: LinkRequest,
     answers: { 200: Link },
-    handle: async ({ workspace, body: { path, ...options } }) => Response.json(await workspace.link(path, options)),
+    handle: async ({ workspace, body: { path, ...options } }) => json(await workspace.link(path, options)),
   }),
-  linkRoute({
-    method: "GET",
-    path: "/{path}",
+  linkRoute("GET", "/{path}", {
     summary: "Download a linked file, or one below a linked directory, or follow a linked log",
     access: "link",
     query: z.object({ after: z.string().optional().describe("For a log: a version or an event's id.") }),
-    headers: ["Range", "If-None-Match", "Last-Event-ID"],
+    headers: ["Range", "If-Range", "If-None-Match", "Last-Event-ID"],
     answers: { 200: "*/*", 206: "*/*", 304: null },
     async handle(call) {
       const { request, user, ticket } = call;
-      const { allows, place } = ticket;
+      const { allows, place: workspaceId } = ticket;
       if (allows.kind === "upload") refuse("This link is for an upload; send the file with PUT.");
       if (allows.kind === "follow") {
-        return followResponse(call, user.session(place.name).history(allows.log).raw, ticket.expiresAt);
+        return followResponse(call, user.session(workspaceId.name).history(allows.log).raw, ticket.expiresAt);
       }
-      const workspace = workspaceAt(user, place);
+      const workspace = workspaceAt(user, workspaceId);
       const response = await (allows.kind === "file"
         ? serveFile(request, workspace, allows.path, allows)
         : serveFile(request, workspace, `${allows.path}/${parseFilePath(call.path)}`, {}));
@@ -75,17 +72,15 @@ export const linkRoutes = [
       return response;
     },
   }),
-  linkRoute({
-    method: "PUT",
-    path: "/{path}",
+  linkRoute("PUT", "/{path}", {
     summary: "Upload a file by its link",
     access: "link",
     accepts: { "*/*": null },
     answers: { 200: WrittenFile },
-    handle({ request, user, ticket: { allows, place } }) {
+    handle({ request, user, ticket: { allows, place: workspaceId } }) {
       if (allows.kind !== "upload") refuse("This link does not allow an upload.");
       const terms = { maxBytes: allows.maxBytes, ifAbsent: !allows.overwrite };
-      return receiveFile(request, workspaceAt(user, place), allows.path, terms);
+      return receiveFile(request, workspaceAt(user, workspaceId), allows.path, terms);
     },
   }),
 ].flat();

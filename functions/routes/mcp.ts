@@ -6,29 +6,39 @@ import { HaversackError } from "../../src/contract/errors.ts";
 import type { Workspace } from "../../src/contract/files.ts";
 import type { User } from "../../src/contract/store.ts";
 import type { Exchange } from "../exchange.ts";
+import type { ReplyFor } from "../http/answers.ts";
 import { publicError } from "../http/problem.ts";
 import { userRoute, workspaceRoute } from "../route.ts";
 
+/** The SDK refuses a message with a JSON-RPC error. The service can refuse it first, with a problem. */
+const REFUSED = ["application/json", "application/problem+json"] as const;
+
 const mcp = {
-  method: "POST",
-  path: "/mcp",
   access: "token",
   body: z.unknown().describe("A JSON-RPC message of the Model Context Protocol"),
   bodyLimit: "textBytes",
-  answers: { 200: "application/json", 202: null },
+  answers: {
+    200: ["application/json", "text/event-stream"],
+    202: null,
+    400: REFUSED,
+    404: REFUSED,
+    406: REFUSED,
+    415: REFUSED,
+  },
 } as const;
 
 /** The SDK and the tools load on first use, to keep them out of every other request's start-up. */
 async function answer(
   { request, body, trace }: Exchange & { body: unknown },
   endpoint: Omit<McpEndpoint, "report">,
-): Promise<Response> {
+): Promise<ReplyFor<typeof mcp.answers>> {
   const { answerMcp } = await import("../../src/agents/mcp.ts");
   function report(error: unknown): HaversackError {
     trace.error = error;
     return publicError(error);
   }
-  return answerMcp(request, body, { ...endpoint, report });
+  // The SDK makes this response, so a test holds it to the declaration, and not the compiler.
+  return (await answerMcp(request, body, { ...endpoint, report })) as ReplyFor<typeof mcp.answers>;
 }
 
 function noSession(): never {
@@ -46,21 +56,22 @@ function inWorkspace(user: User, workspace: Workspace): ToolContext {
   return { user, notes: workspace, session: noSession, files: async () => workspace };
 }
 
-const atPlace = workspaceRoute({
-  ...mcp,
-  summary: "Use the agent tools over MCP",
-  handle(call) {
-    const { access, user, place, workspace } = call;
-    const scopes = scopesAt(access, place);
-    if (place.kind === "session") return answer(call, { scopes, open: () => inSession(user, place.name) });
-    return answer(call, { scopes, tools: ["files", "links"], open: () => inWorkspace(user, workspace) });
-  },
-});
-
-const atFixedUrl = userRoute({
-  ...mcp,
-  summary: "Use the agent tools over MCP, in the session that the token is bound to",
-  handle: (call) => answer(call, { scopes: call.access.scopes, open: () => inSession(call.user, call.access.session) }),
-});
-
-export const mcpRoutes = [atPlace, atFixedUrl].flat();
+export const mcpRoutes = [
+  workspaceRoute("POST", "/mcp", {
+    ...mcp,
+    summary: "Use the agent tools over MCP",
+    handle(call) {
+      const { access, user, workspaceId, workspace } = call;
+      const scopes = scopesAt(access, workspaceId);
+      if (workspaceId.kind === "session")
+        return answer(call, { scopes, open: () => inSession(user, workspaceId.name) });
+      return answer(call, { scopes, tools: ["files", "links"], open: () => inWorkspace(user, workspace) });
+    },
+  }),
+  userRoute("POST", "/mcp", {
+    ...mcp,
+    summary: "Use the agent tools over MCP, in the session that the token is bound to",
+    handle: (call) =>
+      answer(call, { scopes: call.access.scopes, open: () => inSession(call.user, call.access.session) }),
+  }),
+].flat();

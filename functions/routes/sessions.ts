@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { missing, stepped } from "../http/answers.ts";
+import { json, missing, stepped, zipped } from "../http/answers.ts";
 import { sessionRoute, userRoute } from "../route.ts";
 import { LOG, Match, PAGE, Progress, STEPS } from "./schemas.ts";
 
@@ -15,35 +15,27 @@ const SessionInfo = z.object({
 });
 
 export const sessionRoutes = [
-  userRoute({
-    method: "GET",
-    path: "/sessions",
+  userRoute("GET", "/sessions", {
     summary: "List the user's sessions, most recently active first",
     access: "read",
     query: z.object(PAGE),
     answers: { 200: Progress.extend({ sessions: z.array(SessionInfo) }) },
-    handle: async ({ user, query }) => Response.json(await user.sessions(query)),
+    handle: async ({ user, query }) => json(await user.sessions(query)),
   }),
-  userRoute({
-    method: "GET",
-    path: "/search",
+  userRoute("GET", "/search", {
     summary: "Find text in one log of each of the user's sessions",
     access: "read",
     query: z.object({ ...LOG, text: z.string(), ...PAGE }),
     answers: { 200: Progress.extend({ matches: z.array(Match.extend({ session: z.string() })) }) },
-    handle: async ({ user, query }) => Response.json(await user.search(query)),
+    handle: async ({ user, query }) => json(await user.search(query)),
   }),
-  sessionRoute({
-    method: "GET",
-    path: "",
+  sessionRoute("GET", "", {
     summary: "Get a session's record",
     access: "read",
     answers: { 200: SessionInfo },
-    handle: async ({ session }) => Response.json((await session.info()) ?? missing("such session")),
+    handle: async ({ session }) => json((await session.info()) ?? missing("such session")),
   }),
-  sessionRoute({
-    method: "PATCH",
-    path: "",
+  sessionRoute("PATCH", "", {
     summary: "Set a session's title, metadata or expiry; null clears one",
     access: "write",
     body: z.strictObject({
@@ -52,20 +44,16 @@ export const sessionRoutes = [
       expiresAt: z.string().nullish(),
     }),
     answers: { 200: SessionInfo },
-    handle: async ({ session, body }) => Response.json(await session.update(body)),
+    handle: async ({ session, body }) => json(await session.update(body)),
   }),
-  sessionRoute({
-    method: "DELETE",
-    path: "",
+  sessionRoute("DELETE", "", {
     summary: "Delete a session and all its content",
     access: "write",
     query: Progress,
     answers: STEPS,
     handle: async ({ session, query }) => stepped(await session.delete({ ...query, stepwise: true })),
   }),
-  sessionRoute({
-    method: "POST",
-    path: "/fork",
+  sessionRoute("POST", "/fork", {
     summary: "Copy a session into a new, independent one",
     access: "write",
     query: Progress,
@@ -81,18 +69,10 @@ export const sessionRoutes = [
       return stepped(await user.fork(session.id, to, { ...options, ...query, stepwise: true }));
     },
   }),
-  sessionRoute({
-    method: "GET",
-    path: "/archive",
+  sessionRoute("GET", "/archive", {
     summary: "Download a session's record, files, notes, logs and state as a zip",
     access: "read",
     answers: { 200: "application/zip" },
-    async handle({ session }) {
-      const headers = {
-        "Content-Type": "application/zip",
-        "Content-Disposition": 'attachment; filename="session.zip"',
-      };
-      return new Response(await session.zip(), { headers });
-    },
+    handle: async ({ session }) => zipped("session", await session.zip()),
   }),
 ].flat();

@@ -1,23 +1,19 @@
 import * as z from "zod";
 import { etagOf, termsIn } from "../../src/wire/headers.ts";
-import { isUnchanged, missing, notModified, versioned } from "../http/answers.ts";
+import { content, isUnchanged, json, missing, notModified, versioned } from "../http/answers.ts";
 import { decodeBody, readBytes } from "../http/body.ts";
 import { sessionRoute } from "../route.ts";
 import { PAGE, Progress, RETRY_HEADERS } from "./schemas.ts";
 
 export const stateRoutes = [
-  sessionRoute({
-    method: "GET",
-    path: "/state",
+  sessionRoute("GET", "/state", {
     summary: "List a session's state documents",
     access: "read",
     query: z.object(PAGE),
     answers: { 200: Progress.extend({ names: z.array(z.string()) }) },
-    handle: async ({ session, query }) => Response.json(await session.states(query)),
+    handle: async ({ session, query }) => json(await session.states(query)),
   }),
-  sessionRoute({
-    method: "GET",
-    path: "/state/{name}",
+  sessionRoute("GET", "/state/{name}", {
     summary: "Get a state document",
     access: "read",
     headers: ["If-None-Match"],
@@ -25,33 +21,29 @@ export const stateRoutes = [
     async handle({ session, params: { name = "" }, request }) {
       const { value, version } = (await session.state(name).raw.get()) ?? missing("such state document");
       if (isUnchanged(request, version)) return notModified(version);
-      return new Response(value, { headers: { "Content-Type": "application/json", ETag: etagOf(version) } });
+      return content(200, "application/json", value, { ETag: etagOf(version) });
     },
   }),
-  sessionRoute({
-    method: "PUT",
-    path: "/state/{name}",
+  sessionRoute("PUT", "/state/{name}", {
     summary: "Create or replace a state document",
     access: "write",
     headers: ["If-Match", "If-None-Match", ...RETRY_HEADERS],
     accepts: { "application/json": null },
     answers: { 200: z.object({ version: z.string() }) },
     async handle({ session, params: { name = "" }, request, limits }) {
-      const json = decodeBody(await readBytes(request, limits, "entryBytes"), "invalid_entry");
+      const text = decodeBody(await readBytes(request, limits, "entryBytes"), "invalid_entry");
       // A file's last newline does not make its one line of JSON span two.
-      return versioned(await session.state(name).raw.put(json.replace(/\r?\n$/, ""), termsIn(request.headers)));
+      return versioned(await session.state(name).raw.put(text.replace(/\r?\n$/, ""), termsIn(request.headers)));
     },
   }),
-  sessionRoute({
-    method: "DELETE",
-    path: "/state/{name}",
+  sessionRoute("DELETE", "/state/{name}", {
     summary: "Delete a state document",
     access: "write",
     headers: ["If-Match", ...RETRY_HEADERS],
     answers: { 200: z.object({ deleted: z.literal(true) }) },
     async handle({ session, params: { name = "" }, request }) {
       const deleted = await session.state(name).delete(termsIn(request.headers));
-      return deleted ? Response.json({ deleted }) : missing("such state document");
+      return deleted ? json({ deleted }) : missing("such state document");
     },
   }),
 ].flat();

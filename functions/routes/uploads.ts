@@ -2,7 +2,7 @@ import * as z from "zod";
 import { termsIn } from "../../src/wire/headers.ts";
 import { streamFrom } from "../../src/wire/streams.ts";
 import { PART_BYTES } from "../../src/wire/upload.ts";
-import { noContent, versioned } from "../http/answers.ts";
+import { json, noContent, versioned } from "../http/answers.ts";
 import { bodyOf } from "../http/body.ts";
 import { workspaceRoute } from "../route.ts";
 import { CONTENT_TYPE, WrittenFile } from "./files.ts";
@@ -12,9 +12,7 @@ const UPLOAD = { upload: z.string() };
 const Part = z.object({ etag: z.string(), size: z.number() });
 
 export const uploadRoutes = [
-  workspaceRoute({
-    method: "POST",
-    path: "/uploads/{path}",
+  workspaceRoute("POST", "/uploads/{path}", {
     summary: "Start sending a file in parts",
     access: "write",
     query: z.object({ ...CONTENT_TYPE, size: z.number().optional() }),
@@ -22,12 +20,10 @@ export const uploadRoutes = [
     answers: { 200: z.object({ ...UPLOAD, partSize: z.number() }) },
     async handle({ request, workspace, path, query }) {
       const upload = await workspace.uploads.start(path, { ...query, ...termsIn(request.headers) });
-      return Response.json({ upload, partSize: PART_BYTES });
+      return json({ upload, partSize: PART_BYTES });
     },
   }),
-  workspaceRoute({
-    method: "PUT",
-    path: "/uploads/{path}",
+  workspaceRoute("PUT", "/uploads/{path}", {
     summary: "Send one part; all but the last hold partSize bytes",
     access: "write",
     query: z.object({
@@ -37,22 +33,13 @@ export const uploadRoutes = [
     }),
     accepts: { "*/*": null },
     answers: { 200: Part },
-    async handle({ request, workspace, path, query }) {
+    async handle({ request, workspace, path, query: { upload, part, size } }) {
       // A part is bounded by its stated size, which the core checks.
-      const { pieces, size = 0 } = bodyOf(request, () => {});
-      const part = await workspace.uploads.putPart(
-        path,
-        query.upload,
-        query.part,
-        streamFrom(pieces),
-        query.size ?? size,
-      );
-      return Response.json(part);
+      const body = bodyOf(request, () => {});
+      return json(await workspace.uploads.putPart(path, upload, part, streamFrom(body.pieces), size ?? body.size ?? 0));
     },
   }),
-  workspaceRoute({
-    method: "PATCH",
-    path: "/uploads/{path}",
+  workspaceRoute("PATCH", "/uploads/{path}", {
     summary: "Join the parts, given in order, into the file",
     access: "write",
     query: z.object(UPLOAD),
@@ -62,9 +49,7 @@ export const uploadRoutes = [
     handle: async ({ workspace, path, query, body }) =>
       versioned(await workspace.uploads.complete(path, query.upload, body.parts)),
   }),
-  workspaceRoute({
-    method: "DELETE",
-    path: "/uploads/{path}",
+  workspaceRoute("DELETE", "/uploads/{path}", {
     summary: "Give up an upload and drop its parts",
     access: "write",
     query: z.object(UPLOAD),

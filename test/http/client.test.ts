@@ -165,7 +165,7 @@ test("the client is at most 10 KiB gzipped, and holds nothing of the server", as
     write: false,
     metafile: true,
   });
-  const foreign = Object.keys(metafile.inputs).filter((path) => !/^src\/(client|contract)\//.test(path));
+  const foreign = Object.keys(metafile.inputs).filter((path) => !/^src\/(client|contract|wire)\//.test(path));
   expect(foreign).toEqual([]);
   expect(gzipSync(outputFiles[0].contents, { level: 9 }).length).toBeLessThanOrEqual(10 * 1024);
 });

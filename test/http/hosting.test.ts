@@ -51,6 +51,26 @@ describe.each([
   });
 });
 
+test("a mounted app takes its allowed origins from each request's environment, for its own routes only", async () => {
+  const app = createApp<{ origin: string }>(({ origin }) => ({
+    bucket: memoryBucket(),
+    secret: SECRET,
+    log: () => {},
+    corsOrigins: [origin],
+  }));
+  const host = new Hono().route("/", app).get("/about", (context) => context.text("the host's page"));
+  const page = "https://app.example.com";
+  async function allowed(method: string, path: string, origin: string) {
+    const { status, headers } = await host.request(path, { method, headers: { Origin: page } }, { origin });
+    return [status, headers.get("Access-Control-Allow-Origin")];
+  }
+  expect(await allowed("OPTIONS", "/v1/sessions", page)).toEqual([204, page]);
+  expect(await allowed("GET", "/v1/sessions", page)).toEqual([401, page]);
+  expect(await allowed("GET", "/v1/nowhere", page)).toEqual([404, page]);
+  expect(await allowed("GET", "/health", "https://other.example.com")).toEqual([200, null]);
+  expect(await allowed("GET", "/about", page)).toEqual([200, null]);
+});
+
 test("links point at the configured URL when the service is behind a proxy", async () => {
   const { url } = await service({ url: "https://example.com/store/" }).client().session("s").files.link("a.txt");
   expect(url).toMatch(/^https:\/\/example\.com\/store\/v1\/links\//);

@@ -138,9 +138,21 @@ describe("CORS", () => {
   test("lets it read errors and the headers that the client needs", async () => {
     const { headers } = await ask("GET", "/v1/sessions/s/history", { token: null, headers: page });
     expect(headers.get("Vary")).toBe("Origin");
-    expect(headers.get("Access-Control-Expose-Headers")?.split(", ")).toEqual(
+    expect(headers.get("Access-Control-Expose-Headers")?.split(",")).toEqual(
       expect.arrayContaining(["ETag", "Retry-After", "Content-Range", "Haversack-First", "Haversack-Entries"]),
     );
+  });
+
+  test("logs a preflight like any request, and keeps its error", async () => {
+    const { ask, logs } = service({ corsOrigins: ["*"] });
+    const { headers } = await ask("OPTIONS", "/health", { headers: page });
+    expect(Object.fromEntries(headers)).toMatchObject({
+      allow: "GET, HEAD",
+      "access-control-allow-origin": page.Origin,
+      "access-control-allow-methods": "GET,HEAD",
+      "haversack-request-id": logs[0]?.id,
+    });
+    expect(await verdict(ask("OPTIONS", "/v1/nowhere", { headers: page }))).toBe("404 not_found");
   });
 
   test("gives nothing to another origin, nor to any by default", async () => {

@@ -125,3 +125,18 @@ describe("in one isolate", () => {
     expect(entries.filter((entry) => entry !== "leaver").sort()).toEqual([0, 1, 2, 3, 4]);
   });
 });
+
+test("a file that the Worker sends to another origin keeps its length", async () => {
+  const { url } = await started({ variables: { HAVERSACK_CORS_ORIGINS: "*" } });
+  const { files } = sessionAt(url);
+  await files.write("a.bin", new Uint8Array(100_000));
+  const [link, Origin] = [await files.link("a.bin"), "https://app.example.com"];
+  for (const method of ["GET", "HEAD"]) {
+    const response = await fetch(link.url, { method, headers: { Origin } });
+    await response.arrayBuffer();
+    expect(Object.fromEntries(response.headers)).toMatchObject({
+      "content-length": "100000",
+      "access-control-allow-origin": Origin,
+    });
+  }
+});
