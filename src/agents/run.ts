@@ -2,6 +2,7 @@ import { HaversackError } from "../contract/errors.ts";
 import type { Workspace } from "../contract/files.ts";
 import { parseId } from "../contract/ids.ts";
 import type { Session, Store, User } from "../contract/store.ts";
+import { type Clock, systemClock } from "../wire/clock.ts";
 
 /** Whom a run is for. Plain data with no token in it, so a framework may serialise it. */
 export interface RunIds {
@@ -17,6 +18,8 @@ export interface RunIds {
 export interface Run {
   readonly ids: RunIds & { tenant: string; user: string };
   readonly user: User;
+  /** The harness's source of time and chance. */
+  readonly clock: Clock;
   /** The agent's notebook. */
   readonly notes: Workspace;
   /** Where the history and state are. Throws `missing_session` if the run names only a scope. */
@@ -34,6 +37,8 @@ export interface RunOptions {
   user?: string;
   /** One workspace for all sessions, or a factory that is called once per run. By default each session has its own. */
   files?: Workspace | ((run: Omit<Run, "files">) => Workspace | Promise<Workspace>);
+  /** Where runs take their time and chance from; the system's by default. A test can pass its own. */
+  clock?: Clock;
 }
 
 /** A scope's notebook is the user's workspace with this before the scope's name. */
@@ -69,7 +74,7 @@ export function openRun(options: RunOptions, given: RunIds): Run {
   const own = id === undefined ? undefined : user.session(id);
   const session = (): Session => own ?? missingSession();
   const home = scope === undefined ? session() : scoped(user, scope);
-  const run = { ids: { ...caller, scope }, user, notes: home.notes, session };
+  const run = { ids: { ...caller, scope }, user, clock: options.clock ?? systemClock, notes: home.notes, session };
 
   const { files = home.files } = options;
   const resolve = async (): Promise<Workspace> => (typeof files === "function" ? files(run) : files);

@@ -91,7 +91,7 @@ export interface Bucket {
  */
 export type FaultKind = "throttled" | "refused" | "unsure";
 
-export class BucketFault extends HaversackError {
+export class BucketFault extends HaversackError<"unavailable"> {
   readonly kind: FaultKind;
 
   constructor(kind: FaultKind, message: string, cause?: unknown) {

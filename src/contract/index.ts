@@ -1,6 +1,6 @@
 // What the library and the client both export.
 export type * from "./calls.ts";
-export { type ErrorCode, HaversackError, hasCode } from "./errors.ts";
+export { type ErrorCode, type ErrorFields, HaversackError, hasCode } from "./errors.ts";
 export type * from "./files.ts";
 export * from "./history.ts";
 export type { Limits } from "./limits.ts";

@@ -1,7 +1,8 @@
 import type { Interrupt, Message, ResumeEntry, RunAgentInput, ToolMessage } from "@ag-ui/client";
 import { stale } from "../runs/http.ts";
+import type { ThreadContent } from "../runs/protocol.ts";
 import { NO_RESULT, type ThreadChange } from "../runs/protocol.ts";
-import { sameJson, type ThreadContent } from "../runs/thread.ts";
+import { sameJson } from "../runs/thread.ts";
 import { closeCalls, withResults } from "./calls.ts";
 import type { Extras } from "./protocol.ts";
 

@@ -1,7 +1,6 @@
 import { type AGUIEvent, EventType, type Message, omitOptionalNulls, type RunAgentInput } from "@ag-ui/client";
-import type { End, Update } from "../runs/protocol.ts";
+import type { End, ThreadContent, Update } from "../runs/protocol.ts";
 import type { Updates } from "../runs/runs.ts";
-import type { ThreadContent } from "../runs/thread.ts";
 import type { Extras } from "./protocol.ts";
 import { OpenSpans } from "./spans.ts";
 

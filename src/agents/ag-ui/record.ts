@@ -11,7 +11,7 @@ import { agUiMessages, type Extras } from "./protocol.ts";
 export type Agent = Pick<AbstractAgent, "threadId" | "setMessages" | "setState" | "runAgent" | "abortRun">;
 
 export const contextOf = (run: Run, options: RunsOptions): RunContext<Message, AGUIEvent, Extras> =>
-  new RunContext(run.session(), agUiMessages, options);
+  new RunContext(run, agUiMessages, options);
 
 /** An agent may keep its own memory by thread id, so two users' `t1` must not reach it as one. Some insist on a UUID. */
 function privateThreadId({ ids: { tenant, user, session } }: Run): string {

@@ -47,7 +47,7 @@ const RECENT_MS = 60_000;
 /** Serves `useChat` from any replica, with streams that survive a reload. */
 export function createChat<Tools extends ToolSet>({ harness, agent, ...options }: ChatOptions<Tools>): Chat {
   const contextOf = (run: Run): RunContext<UIMessage, UIMessageChunk, never> =>
-    new RunContext(run.session(), uiMessages, options);
+    new RunContext(run, uiMessages, options);
 
   function replyIn(run: Run): Reply {
     if (typeof agent === "function") return agent;
@@ -80,7 +80,7 @@ export function createChat<Tools extends ToolSet>({ harness, agent, ...options }
     if (live) return present(live);
     const saved = await run.session().history().stat();
     const thread =
-      saved && Date.now() - Date.parse(saved.updatedAt) < RECENT_MS ? await context.threads.read() : undefined;
+      saved && run.clock.now() - Date.parse(saved.updatedAt) < RECENT_MS ? await context.threads.read() : undefined;
     return thread?.messages.at(-1)?.role === "assistant"
       ? present(atRest(thread))
       : new Response(null, { status: 204 });

@@ -64,8 +64,9 @@ export function createRunner({ harness, owner = (user) => ({ user }), ...options
       ),
     connect: (request) =>
       observe(async () => {
-        const viewer = { threadId: request.threadId, runId: crypto.randomUUID(), messages: [] };
-        return reloadThread(harness.open(idsOf(request)), options, viewer);
+        const run = harness.open(idsOf(request));
+        const viewer = { threadId: request.threadId, runId: run.clock.nonce(), messages: [] };
+        return reloadThread(run, options, viewer);
       }),
     isRunning: async (request) =>
       (await readLiveRun(contextOf(harness.open(idsOf(request)), options))).live !== undefined,

@@ -2,7 +2,8 @@ import { hasCode } from "../../contract/errors.ts";
 import type { HistoryLog } from "../../contract/history.ts";
 import { checkInteger } from "../../contract/limits.ts";
 import type { State } from "../../contract/state.ts";
-import type { Session } from "../../contract/store.ts";
+import type { Clock } from "../../wire/clock.ts";
+import type { Run } from "../run.ts";
 import { type Entry, Lease, type Status } from "./lease.ts";
 import type { Message, Protocol } from "./protocol.ts";
 import { ThreadStore } from "./thread.ts";
@@ -20,6 +21,7 @@ const MIN_LEASE_MS = 1_000;
 
 /** The parts of one session that its runs use. */
 export class RunContext<M extends Message, E, X> {
+  readonly clock: Clock;
   readonly protocol: Protocol<M, E, X>;
   readonly threads: ThreadStore<M, X>;
   readonly log: HistoryLog<Entry<E>>;
@@ -27,8 +29,10 @@ export class RunContext<M extends Message, E, X> {
   readonly stopRequest: State<string>;
   readonly #options: RunsOptions;
 
-  constructor(session: Session, protocol: Protocol<M, E, X>, options: RunsOptions) {
+  constructor(run: Run, protocol: Protocol<M, E, X>, options: RunsOptions) {
+    const session = run.session();
     checkInteger("leaseMs", options.leaseMs, MIN_LEASE_MS);
+    this.clock = run.clock;
     this.protocol = protocol;
     this.threads = new ThreadStore(session, protocol.document);
     this.log = session.history("run");
@@ -37,7 +41,7 @@ export class RunContext<M extends Message, E, X> {
   }
 
   lease(version: string, { events: _, ...status }: Entry<E>): Lease<E> {
-    return new Lease(this.log, this.#options.leaseMs ?? 15_000, version, status);
+    return new Lease(this.clock, this.log, this.#options.leaseMs ?? 15_000, version, status);
   }
 
   async isToStop({ run }: Status): Promise<boolean> {

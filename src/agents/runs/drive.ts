@@ -1,10 +1,8 @@
-import { sleep } from "../../wire/clock.ts";
 import type { RunContext } from "./context.ts";
 import type { Lease } from "./lease.ts";
-import type { End, Message, Outcome, Turn, Update } from "./protocol.ts";
+import type { End, Message, Outcome, Thread, Turn, Update } from "./protocol.ts";
 import { Recorder } from "./recorder.ts";
 import { save } from "./save.ts";
-import type { Thread } from "./thread.ts";
 
 const STOP_POLL_MS = 500;
 
@@ -63,7 +61,8 @@ class Driver<M extends Message, E, X> {
   }
 
   async #watchForStop(): Promise<void> {
-    for (await sleep(STOP_POLL_MS); !this.#outcome; await sleep(STOP_POLL_MS)) {
+    const { clock } = this.#context;
+    for (await clock.sleep(STOP_POLL_MS); !this.#outcome; await clock.sleep(STOP_POLL_MS)) {
       if (await this.#context.isToStop(this.#lease.status).catch(() => false)) this.#end("stopped");
     }
   }
@@ -74,7 +73,7 @@ class Driver<M extends Message, E, X> {
     const base = thread.version;
     let events = this.#recorder.recorded;
     try {
-      const rest = await this.#recorder.record(lease, base);
+      const rest = await this.#recorder.record(this.#context.clock, lease, base);
       await lease.write({ base, outcome: this.#outcome }, rest);
       events = events.concat(rest);
     } catch (error) {

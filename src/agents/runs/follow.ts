@@ -1,4 +1,3 @@
-import { sleep } from "../../wire/clock.ts";
 import type { RunContext } from "./context.ts";
 import { hasExpired, type Status } from "./lease.ts";
 import type { Message, Update } from "./protocol.ts";
@@ -12,6 +11,7 @@ export async function* follow<M extends Message, E, X>(
   context: RunContext<M, E, X>,
   live: Status,
 ): AsyncGenerator<Update<M, E, X>> {
+  const { clock } = context;
   let status = live;
   let seen = 0;
   for (let quietPolls = 0; ; quietPolls++) {
@@ -30,7 +30,7 @@ export async function* follow<M extends Message, E, X>(
 
     if (status.saved) break;
     if (events.length) quietPolls = 0;
-    await (hasExpired(status) ? readLiveRun(context) : sleep(quietPolls < 8 ? POLL_MS : QUIET_POLL_MS));
+    await (hasExpired(clock, status) ? readLiveRun(context) : clock.sleep(quietPolls < 8 ? POLL_MS : QUIET_POLL_MS));
   }
   const missed = !seen || !status.saved;
   yield { type: "end", thread: await context.threads.read(), outcome: status.outcome ?? "finished", missed };

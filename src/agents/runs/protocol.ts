@@ -1,7 +1,15 @@
-import type { Thread, ThreadContent } from "./thread.ts";
-
 export interface Message {
   id: string;
+}
+
+export interface ThreadContent<M, X> {
+  messages: M[];
+  extras?: X;
+}
+
+export interface Thread<M, X> extends ThreadContent<M, X> {
+  version: string;
+  extrasVersion?: string;
 }
 
 /** How a run ended. A run whose replica died has `failed`. */

@@ -1,3 +1,4 @@
+import type { Clock } from "../../wire/clock.ts";
 import type { Lease } from "./lease.ts";
 
 /** The pause between two commits. R2 allows a log six a second, and this takes at most four. */
@@ -10,8 +11,7 @@ export class Recorder<E> {
   readonly recorded: E[] = [];
   /** As JSON, since a framework may change an event after it has emitted it. */
   readonly #waiting: string[] = [];
-  #closed = false;
-  #wake = (): void => {};
+  readonly #closing = new AbortController();
 
   add(event: E): void {
     this.#waiting.push(JSON.stringify(event));
@@ -19,18 +19,18 @@ export class Recorder<E> {
 
   /** No more events will come. */
   close(): void {
-    this.#closed = true;
-    this.#wake();
+    this.#closing.abort();
   }
 
   /** Records until it is closed, renewing the lease while the run is quiet. The last batch is left for the caller. */
-  async record(lease: Lease<E>, base: string): Promise<E[]> {
+  async record(clock: Clock, lease: Lease<E>, base: string): Promise<E[]> {
+    const { signal } = this.#closing;
     for (;;) {
       const batch = this.#takeBatch();
-      if (this.#closed && !this.#waiting.length) return batch;
+      if (signal.aborted && !this.#waiting.length) return batch;
       if (batch.length || lease.status.base === undefined || lease.isDueForRenewal) await lease.write({ base }, batch);
       for (const event of batch) this.recorded.push(event);
-      if (!this.#closed) await this.#pause();
+      await clock.sleep(BATCH_MS, signal);
     }
   }
 
@@ -41,12 +41,5 @@ export class Recorder<E> {
       return size > BATCH_CHARACTERS;
     });
     return this.#waiting.splice(0, full < 0 ? this.#waiting.length : Math.max(full, 1)).map((json) => JSON.parse(json));
-  }
-
-  #pause(): Promise<void> {
-    return new Promise((wake) => {
-      this.#wake = wake;
-      setTimeout(wake, BATCH_MS);
-    });
   }
 }

@@ -1,5 +1,4 @@
 import { HaversackError, hasCode } from "../../contract/errors.ts";
-import { sleep } from "../../wire/clock.ts";
 import { digestOf } from "../../wire/digest.ts";
 import { streamFrom } from "../../wire/streams.ts";
 import { untilUncontended } from "../contention.ts";
@@ -7,9 +6,8 @@ import type { RunContext } from "./context.ts";
 import { drive } from "./drive.ts";
 import { follow, POLL_MS } from "./follow.ts";
 import type { Lease, Status } from "./lease.ts";
-import type { Message, Turn, Update } from "./protocol.ts";
+import type { Message, Thread, Turn, Update } from "./protocol.ts";
 import { readLiveRun, save } from "./save.ts";
-import type { Thread } from "./thread.ts";
 
 export type Updates<M, E, X> = ReadableStream<Update<M, E, X>>;
 
@@ -75,12 +73,12 @@ export async function startRun<M extends Message, E, X>(
     const { live, version } = await readLiveRun(context);
     if (live) {
       // A run that is starting may yet be refused, and one that is ending is about to free the thread.
-      if (live.base === undefined || live.outcome || (await context.isToStop(live))) await sleep(POLL_MS);
+      if (live.base === undefined || live.outcome || (await context.isToStop(live))) await context.clock.sleep(POLL_MS);
       else if (live.request === request) return streamFrom(follow(context, live));
       else throw busy(live);
       continue;
     }
-    const lease = context.lease(version, { run: crypto.randomUUID(), request, name: turn.name, until: 0 });
+    const lease = context.lease(version, { run: context.clock.nonce(), request, name: turn.name, until: 0 });
     // Winning the claim proves that no run came between, so the thread can be read alongside.
     const [claim, read] = await Promise.allSettled([lease.claim(), context.threads.read()]);
     if (claim.status === "rejected") {
@@ -106,6 +104,6 @@ export async function stopRun<M extends Message, E, X>(context: RunContext<M, E,
   const { live } = await readLiveRun(context);
   if (!live || (name !== undefined && name !== live.name)) return false;
   await context.stopRequest.put(live.run);
-  while ((await readLiveRun(context)).live?.run === live.run) await sleep(POLL_MS);
+  while ((await readLiveRun(context)).live?.run === live.run) await context.clock.sleep(POLL_MS);
   return true;
 }

@@ -1,8 +1,7 @@
 import { hasCode } from "../../contract/errors.ts";
 import type { RunContext } from "./context.ts";
 import { hasExpired, type Lease, type Status } from "./lease.ts";
-import type { Message } from "./protocol.ts";
-import type { Thread, ThreadContent } from "./thread.ts";
+import type { Message, Thread, ThreadContent } from "./protocol.ts";
 
 interface Result<M, E, X> {
   thread: Thread<M, X>;
@@ -50,7 +49,7 @@ export async function save<M extends Message, E, X>(
 async function recover<M extends Message, E, X>(context: RunContext<M, E, X>): Promise<void> {
   const { entries, version } = await context.log.read();
   const last = entries.at(-1);
-  if (!last || last.saved || !hasExpired(last)) return;
+  if (!last || last.saved || !hasExpired(context.clock, last)) return;
   const lease = context.lease(version, last);
   try {
     await lease.write({ outcome: last.outcome ?? "failed" });
@@ -74,9 +73,9 @@ export async function readLiveRun<M extends Message, E, X>(
   for (;;) {
     const { entries, version } = await context.log.read({ last: 1 });
     const [last] = entries;
-    if (last?.saved && hasExpired(last)) context.defer(context.lease(version, last).remove());
+    if (last?.saved && hasExpired(context.clock, last)) context.defer(context.lease(version, last).remove());
     if (!last || last.saved) return { version };
-    if (!hasExpired(last)) return { live: last, version };
+    if (!hasExpired(context.clock, last)) return { live: last, version };
     await recover(context);
   }
 }

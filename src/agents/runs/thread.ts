@@ -2,17 +2,7 @@ import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { HistoryLog } from "../../contract/history.ts";
 import type { State } from "../../contract/state.ts";
 import type { Session } from "../../contract/store.ts";
-import type { Message, ThreadChange } from "./protocol.ts";
-
-export interface ThreadContent<M, X> {
-  messages: M[];
-  extras?: X;
-}
-
-export interface Thread<M, X> extends ThreadContent<M, X> {
-  version: string;
-  extrasVersion?: string;
-}
+import type { Message, Thread, ThreadChange } from "./protocol.ts";
 
 export const sameJson = (a: unknown, b: unknown): boolean => a === b || JSON.stringify(a) === JSON.stringify(b);
 

@@ -11,8 +11,8 @@ export interface ToolResult {
   error?: HaversackError;
 }
 
-/** What a tool works on. */
-export type ToolContext = Omit<Run, "ids">;
+/** What a tool works on. A `Run` is one. Without a clock, the tool uses the system's. */
+export type ToolContext = Omit<Run, "ids" | "clock"> & Partial<Pick<Run, "clock">>;
 
 /** A tool in no framework's terms. Adapters and the MCP server only translate this. */
 export interface Tool {
