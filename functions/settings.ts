@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { CLAIM_NAMES } from "../src/auth/claims.ts";
 import type { Bucket } from "../src/bucket/bucket.ts";
+import { STEP_CALLS } from "../src/bucket/budget.ts";
 import { type R2Binding, r2Bucket } from "../src/bucket/r2/r2.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import { DEFAULT_LIMITS } from "../src/contract/limits.ts";
-import { SWEEP_CALLS, type SweepOptions } from "../src/operations/sweep/sweep.ts";
+import type { SweepOptions } from "../src/operations/sweep/sweep.ts";
 import type { AppOptions } from "./options.ts";
 
 /** A Worker's bindings and variables, or `process.env`. */
@@ -129,7 +130,7 @@ export async function sweepsIn(env: Environment, fallback?: () => Bucket): Promi
   return Array.from(buckets.values(), (bucket) => ({
     bucket,
     idleSeconds: settings.HAVERSACK_IDLE_SECONDS,
-    maxCalls: Math.ceil((settings.HAVERSACK_SWEEP_CALLS ?? SWEEP_CALLS) / buckets.size),
+    maxCalls: Math.ceil((settings.HAVERSACK_SWEEP_CALLS ?? STEP_CALLS) / buckets.size),
     limits: settings.HAVERSACK_LIMITS,
     ring: settings.HAVERSACK_RING,
   }));

@@ -1,13 +1,16 @@
 import type { Bucket } from "./bucket/bucket.ts";
 import { openBucket } from "./bucket/open.ts";
+import type { Folder } from "./bucket/scope.ts";
+import { subfolder } from "./bucket/scope.ts";
 import { type Id, parseId } from "./contract/ids.ts";
 import type { LinkSigner } from "./contract/links.ts";
 import type { Store } from "./contract/store.ts";
+import { tenantPrefix, userPrefix } from "./layout/keys.ts";
 import { tenantHandle } from "./operations/tenant.ts";
-import { type Folder, subfolder, tenantPrefix, userPrefix } from "./sessions/folder.ts";
 import { type RuntimeOptions, runtimeOf } from "./sessions/options.ts";
 import { userHandle } from "./sessions/user.ts";
 
+/** What `createStore` takes. */
 export interface StoreOptions extends RuntimeOptions {
   /** The bucket, or a function that gives each tenant's. */
   bucket: Bucket | ((tenant: string) => Bucket);
@@ -28,7 +31,7 @@ export function createStore(options: StoreOptions): Store {
 
   function tenantFolder(tenant: Id): Folder {
     const bucket = typeof options.bucket === "function" ? options.bucket(tenant) : options.bucket;
-    return subfolder({ bucket: openBucket(bucket, runtime), runtime }, tenantPrefix(tenant));
+    return subfolder({ bucket: openBucket(bucket, runtime), prefix: "", runtime }, tenantPrefix(tenant));
   }
 
   return {

@@ -5,7 +5,7 @@ import { type Clock, systemClock } from "../wire/clock.ts";
 const DEFAULT_BYTES = 32 * 1024 * 1024;
 const ENTRY_OVERHEAD = 512;
 
-/** One kind of cached value. Keys start with a bucket's `identity`. */
+/** One kind of value in the cache. Keys start with a bucket's `identity`. */
 export interface CacheSection<T> {
   get(key: string): T | undefined;
   /** `since` is when the value was known to be true, if that was earlier than now. */
@@ -18,12 +18,14 @@ export interface StoreCache {
   section<T>(kind: string): CacheSection<T>;
 }
 
+/** A cache for stores to share. It holds 32 MiB by default. */
 export function createCache(clock: Clock = systemClock, maxBytes = DEFAULT_BYTES): StoreCache {
   const entries = new LRUCache<string, { value: unknown; since: number }>({ maxSize: maxBytes, max: 4096 });
   return {
     section: <T>(kind: string): CacheSection<T> => ({
       get(key) {
         const entry = entries.get(`${kind} ${key}`);
+        // safeguard: cache-age
         return entry && Math.abs(clock.now() - entry.since) < TRUST_MS ? (entry.value as T) : undefined;
       },
       set(key, value, bytes = 0, since = clock.now()) {

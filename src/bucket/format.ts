@@ -2,13 +2,13 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { toBytes, toText } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
+import { FORMAT_KEY } from "../layout/keys.ts";
 import { KEY_INTERVAL_MS, RETRY_MS, TRUST_MS } from "../layout/times.ts";
 import type { Clock } from "../wire/clock.ts";
 import { retry, TryAgain } from "../wire/retry.ts";
 import { attempt, type Bucket, BucketFault, OVERWRITE, replacing } from "./bucket.ts";
 import { type ProbeResult, probe } from "./probe.ts";
 
-const FORMAT_KEY = "haversack.json";
 const FORMAT_VERSION = 1;
 
 /** One bucket may be reached by several addresses, each of which is probed. */

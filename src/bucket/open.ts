@@ -42,6 +42,7 @@ function shared<T>({ clock, defer }: Host, work: () => Promise<T>): () => Promis
 }
 
 function refuseUnsafe(verdict: ProbeResult): void {
+  // safeguard: probe
   if (verdict.safe) return;
   throw new HaversackError(
     "unsafe_bucket",

@@ -1,4 +1,5 @@
 import { toBytes } from "../contract/bytes.ts";
+import { PROBES } from "../layout/keys.ts";
 import { KEY_INTERVAL_MS, RETRY_MS } from "../layout/times.ts";
 import { type Clock, systemClock } from "../wire/clock.ts";
 import { retry, TryAgain } from "../wire/retry.ts";
@@ -14,9 +15,6 @@ interface Trial {
   lands: boolean;
   otherwise: string;
 }
-
-/** Scratch objects live here. The sweep removes those that a crash leaves. */
-export const PROBES = "probe/";
 
 /** A 409 looks like a failed condition, and a resent PUT can cause one, so a single refusal condemns no store. */
 const MAX_REFUSALS = 8;

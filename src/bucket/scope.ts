@@ -2,6 +2,7 @@ import type { Limits } from "../contract/limits.ts";
 import type { Clock } from "../wire/clock.ts";
 import type { Bucket } from "./bucket.ts";
 import type { StoreCache } from "./cache.ts";
+import { withPrefix } from "./wrappers/prefix.ts";
 
 /** What the core takes from the process or request that it runs in. */
 export interface Runtime {
@@ -14,36 +15,64 @@ export interface Runtime {
   defer(work: Promise<unknown>): void;
 }
 
-/** A write's permission to go ahead. Await `confirm` or `recheck` before acknowledging it. */
-export interface Pass {
-  /**
-   * Marks the session active, if that is due. Start it in the same wave as the write.
-   * With `landed`, a session that does not exist is created only once that resolves to true.
-   */
-  confirm(landed?: Promise<boolean>): Promise<void>;
-  /** The same, on a fresh look at the session: for after a write that no anchor covers. */
-  recheck(landed?: Promise<boolean>): Promise<void>;
+/** A bucket narrowed to one owner: a tenant, a user, a session, a log or a workspace. It can name nothing outside. */
+export interface Folder {
+  readonly bucket: Bucket;
+  /** Where it lies, from the bucket's root. */
+  readonly prefix: string;
+  readonly runtime: Runtime;
 }
 
-/** Keeps writes out of a session that is being deleted. */
+export const subfolder = <T extends Folder>(folder: T, prefix: string): T => ({
+  ...folder,
+  bucket: withPrefix(folder.bucket, prefix),
+  prefix: folder.prefix + prefix,
+});
+
+/** The same, for a prefix given from the bucket's root. */
+export const folderAt = <T extends Folder>(above: T, prefix: string): T =>
+  subfolder(above, prefix.slice(above.prefix.length));
+
+/** The calls of a write that change the bucket. */
+export interface FencedWrite<Result> {
+  send(): Promise<Result>;
+  /** Whether the result says that something was stored. If this is given, nothing else creates the session. */
+  landed?(result: Result): boolean;
+  /** Reads the session's record again, beside the calls or after them: for a write that a delete could miss. */
+  recheck?: "alongside" | "afterwards";
+}
+
+/** What to do after a write's first wave: change the bucket, or answer without a change. */
+export type NextStep<Result> = FencedWrite<Result> | { answer: Result };
+
+/** Keeps writes out of a session that is being deleted, and marks the session active. */
 export interface Fence {
   /**
-   * Call in a write's first wave; it stores nothing, and throws `session_deleting`.
-   * With `warm`, a remembered record will do, because the write is covered by a log's anchor.
+   * Runs `read` beside a read of the session's record, and throws `session_deleting` if a delete is under way. It then
+   * sends the write that `decide` gives, and answers once the session has confirmed it. With `warm`, a remembered
+   * record will do, because a log's anchor covers the write.
    */
-  enter(warm?: boolean): Promise<Pass>;
+  write<Found, Result>(
+    read: () => Found | Promise<Found>,
+    decide: (found: Found) => NextStep<Result> | Promise<NextStep<Result>>,
+    warm?: boolean,
+  ): Promise<Result>;
   /** Runs beside a read that a write is likely to follow, so that the write is warm. It never fails. */
   prepare(): Promise<void>;
 }
 
-const OPEN_PASS: Pass = { confirm: async () => {}, recheck: async () => {} };
+export const NO_FENCE: Fence = {
+  async write(read, decide) {
+    const step = await decide(await read());
+    return "answer" in step ? step.answer : step.send();
+  },
+  prepare: async () => {},
+};
 
-/** For shared workspaces, which belong to no session. */
-export const NO_FENCE: Fence = { enter: async () => OPEN_PASS, prepare: async () => {} };
-
-/** All that history and files get: a bucket that can name nothing outside its prefix, and its fence. */
-export interface Scope {
-  readonly bucket: Bucket;
+/** All that logs and files get: a folder, and its fence. */
+export interface Scope extends Folder {
   readonly fence: Fence;
-  readonly runtime: Runtime;
 }
+
+/** For a shared workspace, which belongs to no session, and for upkeep, which is not activity in one. */
+export const unfenced = <T extends Folder>(folder: T): T & Scope => ({ ...folder, fence: NO_FENCE });

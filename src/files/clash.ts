@@ -1,8 +1,9 @@
 import type { Bucket, ObjectInfo } from "../bucket/bucket.ts";
 import { listPages, rankOf } from "../bucket/listing.ts";
 import { HaversackError } from "../contract/errors.ts";
+import { FILES, keyOf } from "../layout/keys.ts";
 import { inParallel } from "./parallel.ts";
-import { ancestorsOf, FILES, isMarker, justBefore, keyOf, markerOf, precedes } from "./paths.ts";
+import { ancestorsOf, isMarker, justBefore, markerOf, precedes } from "./paths.ts";
 
 export const isADirectory = (path: string): HaversackError =>
   new HaversackError("is_a_directory", `"${path}" is a directory, so it cannot be a file.`, { path });

@@ -1,8 +1,9 @@
 import { listPages } from "../bucket/listing.ts";
 import type { Scope } from "../bucket/scope.ts";
+import { UPLOADS, uploadOf } from "../layout/keys.ts";
 import { precedes } from "./paths.ts";
 import { listShards, readShard, shardKey, stillCurrent } from "./search/shards.ts";
-import { abortUpload, UPLOADS, uploadOf } from "./uploads/uploads.ts";
+import { abortUpload } from "./uploads/uploads.ts";
 
 /** R2 drops an unfinished upload after a week by itself. */
 const UPLOAD_LIFE_MS = 7 * 24 * 3600_000;

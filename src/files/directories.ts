@@ -14,11 +14,15 @@ export async function createDirectory(scope: Scope, path: Path): Promise<void> {
   const { bucket, fence } = scope;
   const ancestors = ancestorsOf(path);
   // Markers that exist are left alone, or making two directories in one would meet R2's limit on writes to a key.
-  const [pass, markers] = await Promise.all([
-    fence.enter(),
-    inParallel(ancestors, (directory) => bucket.head(markerOf(directory))),
-    checkDirectories(bucket, [...ancestors, path]),
-  ]);
-  const unmarked = [...ancestors.filter((_, index) => !markers[index]), path];
-  await Promise.all([inParallel(unmarked, (directory) => putMarker(scope, directory)), pass.confirm()]);
+  await fence.write(
+    () =>
+      Promise.all([
+        inParallel(ancestors, (directory) => bucket.head(markerOf(directory))),
+        checkDirectories(bucket, [...ancestors, path]),
+      ]),
+    ([markers]) => {
+      const unmarked = [...ancestors.filter((_, index) => !markers[index]), path];
+      return { send: () => inParallel(unmarked, (directory) => putMarker(scope, directory)) };
+    },
+  );
 }

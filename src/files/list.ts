@@ -1,29 +1,18 @@
 import type { Bucket, ListPage, ObjectInfo } from "../bucket/bucket.ts";
+import type { Step } from "../bucket/budget.ts";
 import { listPages } from "../bucket/listing.ts";
 import { PAGE_KEYS } from "../bucket/rules.ts";
 import type { Scope } from "../bucket/scope.ts";
+import type { Progress } from "../contract/calls.ts";
 import type { DirectoryEntry, Listing, ListOptions } from "../contract/files.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { Path } from "../contract/paths.ts";
+import { FILES, keyOf, pathOf } from "../layout/keys.ts";
+import { cursorsOf } from "../wire/cursor.ts";
 import { digestOf } from "../wire/digest.ts";
-import { cursorAt, positionOf } from "./cursor.ts";
-import {
-  ancestorsOf,
-  directoryPrefix,
-  FILES,
-  faultInName,
-  isMarker,
-  justBefore,
-  keyOf,
-  markerOf,
-  pathOf,
-  precedes,
-} from "./paths.ts";
+import { ancestorsOf, directoryPrefix, faultInName, isMarker, justBefore, markerOf, precedes } from "./paths.ts";
 import { timeOf } from "./read.ts";
 import { compileGlob } from "./search/glob.ts";
-
-/** How far one call looks for names that match a glob. */
-const PAGES_PER_CALL = 10;
 
 /** A name relative to the listed directory. One with no object is a directory, and ends in a slash. */
 export type Item = [name: string, file?: ObjectInfo];
@@ -53,13 +42,13 @@ function entryOf(directory: Path, [item, file]: Item): DirectoryEntry {
   return invalid ? { ...entry, invalid } : entry;
 }
 
-function listingOf(entries: DirectoryEntry[], after: string | undefined): Listing {
-  const page = after === undefined ? { entries } : { entries, cursor: cursorAt({ after }) };
+function listingOf(entries: DirectoryEntry[], progress: Progress): Listing {
+  const page = { entries, ...progress };
   return { ...page, version: digestOf(page) };
 }
 
 export async function listDirectory(
-  { bucket, runtime }: Scope,
+  { bucket, budget, runtime, prefix: workspace }: Step<Scope>,
   path: Path,
   options: ListOptions,
 ): Promise<Listing | null> {
@@ -68,26 +57,26 @@ export async function listDirectory(
   const limit = Math.min(options.limit ?? PAGE_KEYS, PAGE_KEYS);
   const matches = compileGlob(glob, runtime.limits);
   const prefix = markerOf(path);
-  let { after } = positionOf(cursor);
+  const cursors = cursorsOf([workspace, "list", path, glob || "", recursive], { after: "" });
+  let { after } = cursors.parse(cursor);
   // Two more keys than entries: the directory's own marker, and one that tells whether there is more.
   const keys = glob ? PAGE_KEYS : Math.min(limit + 2, PAGE_KEYS);
   const request = { prefix, shallow: !recursive, after: after ? prefix + after : undefined, limit: keys };
   const entries: DirectoryEntry[] = [];
   let exists = path === "" || cursor !== undefined;
-  let pages = 0;
   for await (const page of listPages(bucket, request)) {
     exists ||= page.objects.length + page.prefixes.length > 0;
     for (const item of itemsOf(page, prefix, after)) {
       if (matches(item[0])) {
-        if (entries.length === limit) return listingOf(entries, after);
+        if (entries.length === limit) return listingOf(entries, cursors.at({ after }));
         entries.push(entryOf(path, item));
       }
       [after] = item;
     }
-    const enough = glob ? ++pages >= PAGES_PER_CALL || entries.length === limit : entries.length > 0;
-    if (page.next !== undefined && enough) return listingOf(entries, after);
+    const enough = glob ? budget.isSpent || entries.length === limit : entries.length > 0;
+    if (page.next !== undefined && enough) return listingOf(entries, cursors.at({ after }));
   }
-  return exists ? listingOf(entries, undefined) : null;
+  return exists ? listingOf(entries, {}) : null;
 }
 
 /** The present version of every file from path `first` to path `last`, and of some around them. */

@@ -1,12 +1,7 @@
 import { rankOf } from "../bucket/listing.ts";
 import { HaversackError, messageOf } from "../contract/errors.ts";
 import { type Path, parsePath } from "../contract/paths.ts";
-
-export const FILES = "files/";
-
-export const keyOf = (path: string): string => FILES + path;
-
-export const pathOf = (key: string): string => key.slice(FILES.length);
+import { FILES } from "../layout/keys.ts";
 
 /** What the paths below a directory start with. */
 export const directoryPrefix = (directory: string): string => (directory ? `${directory}/` : "");

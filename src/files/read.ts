@@ -5,9 +5,9 @@ import { checkRange } from "../contract/file-rules.ts";
 import type { FileContent, FileInfo, ReadOptions } from "../contract/files.ts";
 import { checkLimit } from "../contract/limits.ts";
 import type { Path } from "../contract/paths.ts";
+import { keyOf, pathOf } from "../layout/keys.ts";
 import { contentTypeOf } from "./content-type.ts";
-import { keyOf, pathOf } from "./paths.ts";
-import { type Text, textOf } from "./text.ts";
+import { type DecodedText, textOf } from "./text.ts";
 import { checkCondition } from "./writes/put.ts";
 
 /** In whole seconds, which is all that some stores and HTTP tell. */
@@ -52,7 +52,7 @@ export async function readFile(bucket: Bucket, path: Path, options: ReadOptions)
 }
 
 /** A file as text. One that is too large for that is refused before its download. */
-export async function readText({ bucket, runtime }: Scope, path: Path): Promise<(ObjectHead & Text) | null> {
+export async function readText({ bucket, runtime }: Scope, path: Path): Promise<(ObjectHead & DecodedText) | null> {
   const object = await bucket.get(keyOf(path));
   if (!object) return null;
   await accept(object, () => checkLimit(runtime.limits, "textBytes", object.size, `"${path}"`));

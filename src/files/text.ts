@@ -4,13 +4,13 @@ const BOM = "\ufeff";
 
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-export interface Text {
+export interface DecodedText {
   bom: string;
   text: string;
 }
 
 /** `foreign` is text in an encoding other than UTF-8. */
-export type Decoded = ({ kind: "text" } & Text) | { kind: "binary" | "foreign" };
+export type Decoded = ({ kind: "text" } & DecodedText) | { kind: "binary" | "foreign" };
 
 export const NOT_UTF8 = "is not UTF-8 text; save it as UTF-8";
 
@@ -27,7 +27,7 @@ export function decode(bytes: Uint8Array): Decoded {
   }
 }
 
-export function textOf(path: string, bytes: Uint8Array): Text {
+export function textOf(path: string, bytes: Uint8Array): DecodedText {
   const decoded = decode(bytes);
   if (decoded.kind === "text") return decoded;
   const fault = decoded.kind === "binary" ? "is a binary file, not text" : NOT_UTF8;

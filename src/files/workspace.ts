@@ -1,3 +1,4 @@
+import { runSteps, startStep } from "../bucket/budget.ts";
 import type { Scope } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { falseIfKept } from "../contract/file-rules.ts";
@@ -6,12 +7,11 @@ import type { Limits } from "../contract/limits.ts";
 import { checkInteger, checkLimit } from "../contract/limits.ts";
 import type { FileLinkOptions, Link, LinkTarget } from "../contract/links.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
-import { inSteps } from "../wire/steps.ts";
 import { createDirectory } from "./directories.ts";
 import { readLines } from "./line-window.ts";
 import { listDirectory } from "./list.ts";
 import { readFile, statFile } from "./read.ts";
-import { search } from "./search/search.ts";
+import { SEARCH_CALLS, search } from "./search/search.ts";
 import { openUploads } from "./uploads/uploads.ts";
 import { readMany, writeMany } from "./writes/batch.ts";
 import { deleteFile, removeEmptyDirectory, removeTree } from "./writes/delete.ts";
@@ -49,7 +49,16 @@ export function openWorkspace(
     (move: boolean): Workspace["copy"] =>
     async (from, to, options = {}) => {
       const order = { from: parsePath(from), to: parsePath(to), move, overwrite: options.overwrite === true };
-      return inSteps(options, (cursor) => transfer(scope, order, cursor));
+      return runSteps(
+        scope,
+        ["transfer", order.from, order.to, move],
+        { after: "" },
+        options,
+        async (step, at, isFirst) => {
+          const after = await transfer(step, order, at.after, isFirst);
+          return after !== undefined && { after };
+        },
+      );
     };
   return {
     uploads,
@@ -61,18 +70,24 @@ export function openWorkspace(
     stat: async (path) => statFile(scope.bucket, parseFilePath(path)),
     edit: async (path, edits, options) => editFile(scope, parseFilePath(path), edits, options?.ifVersion),
     delete: async (path) => deleteFile(scope, parseFilePath(path)),
-    list: async (path = "", options = {}) => listDirectory(scope, parsePath(path), options),
+    list: async (path = "", options = {}) => listDirectory(startStep(scope), parsePath(path), options),
     createDirectory: async (path) => createDirectory(scope, parsePath(path)),
     deleteDirectory: async (path) =>
       parsePath(path) !== "" && falseIfKept(removeEmptyDirectory(scope, parsePath(path))),
-    async removeDirectory(path, options = {}) {
-      if (options.recursive === true) return inSteps(options, (cursor) => removeTree(scope, parsePath(path), cursor));
-      await removeEmptyDirectory(scope, parsePath(path));
-      return {};
+    async removeDirectory(input, options = {}) {
+      const path = parsePath(input);
+      if (options.recursive !== true) return removeEmptyDirectory(scope, path).then(() => ({}));
+      return runSteps(
+        scope,
+        ["remove", path],
+        {},
+        options,
+        async (step, _, isFirst) => !(await removeTree(step, path, isFirst)) && {},
+      );
     },
     copy: transferring(false),
     move: transferring(true),
-    search: (query) => search(scope, query),
+    search: (query) => search(startStep(scope, { calls: SEARCH_CALLS }), query),
     link: async (path, options = {}) => link(allowanceOf(path, options, scope.runtime.limits), options.expiresIn),
     zip: async (path = "") => zipDirectory(scope, parsePath(path)),
   };

@@ -2,11 +2,12 @@ import { makeZip } from "client-zip";
 import { listPages } from "../bucket/listing.ts";
 import type { Scope } from "../bucket/scope.ts";
 import type { Path } from "../contract/paths.ts";
+import { keyOf } from "../layout/keys.ts";
 import { joinLines } from "../wire/jsonl.ts";
 import { firstIn, notADirectory } from "./clash.ts";
 import { type Item, itemsOf } from "./list.ts";
 import { inParallel } from "./parallel.ts";
-import { directoryPrefix, faultInName, keyOf, markerOf, missing } from "./paths.ts";
+import { directoryPrefix, faultInName, markerOf, missing } from "./paths.ts";
 
 export interface ZipEntry {
   name: string;

@@ -1,7 +1,7 @@
 import type { AppendOptions, Commit } from "../contract/history.ts";
-import type { NamedLog } from "../log/commit/committer.ts";
 import { identify, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
 import { writeToLog } from "../log/commit/write.ts";
+import type { NamedLog } from "../log/folder.ts";
 import { parseBlock } from "../log/format/block.ts";
 
 export async function append(log: NamedLog, entries: readonly string[], options: AppendOptions = {}): Promise<Commit> {

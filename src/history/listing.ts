@@ -1,11 +1,14 @@
 import type { Scope } from "../bucket/scope.ts";
 import type { PageOptions, Progress } from "../contract/calls.ts";
-import { invalidCursor } from "../contract/errors.ts";
 import type { LogInfo } from "../contract/history.ts";
 import { checkInteger } from "../contract/limits.ts";
-import { type LogFolder, type LogKind, logFolder } from "../log/folder.ts";
+import { logPrefix } from "../layout/keys.ts";
+import type { LogKind } from "../layout/parts.ts";
+import { SESSION_PARTS } from "../layout/parts.ts";
+import { type LogFolder, logFolder } from "../log/folder.ts";
 import { isEmptyVersion, versionOf } from "../log/format/version.ts";
 import { readRing } from "../log/ring.ts";
+import { cursorsOf } from "../wire/cursor.ts";
 
 /** Each log costs up to a ring's worth of reads. */
 const MAX_PAGE = 100;
@@ -22,25 +25,33 @@ export async function stat(folder: LogFolder): Promise<LogInfo | null> {
   };
 }
 
-/** One page of a session's logs or state documents, by their original names. */
-export async function listLogs(
+/** A session's logs or state documents after the one with this key segment, and the segment to go on after. */
+export async function logsAfter(
   session: Scope,
   kind: LogKind,
-  { limit = MAX_PAGE, cursor }: PageOptions = {},
-): Promise<Progress & { logs: LogInfo[] }> {
-  checkInteger("limit", limit, 1);
-  if (cursor !== undefined && !/^[\w!~.-]{1,100}$/.test(cursor)) {
-    throw invalidCursor("this listing");
-  }
-  const prefix = `${kind}/`;
+  after: string,
+  limit = MAX_PAGE,
+): Promise<{ logs: LogInfo[]; next?: string }> {
+  const prefix = SESSION_PARTS[kind];
   const segmentIn = (key: string): string => key.slice(prefix.length).replace(/\/$/, "");
   const page = await session.bucket.list({
     prefix,
     shallow: true,
-    after: cursor && `${prefix}${cursor}/`,
+    after: after ? logPrefix(kind, after) : undefined,
     limit: Math.min(limit, MAX_PAGE),
   });
   const found = await Promise.all(page.prefixes.map((key) => stat(logFolder(session, kind, segmentIn(key)))));
-  const logs = found.filter((log) => log !== null);
-  return page.next === undefined ? { logs } : { logs, cursor: segmentIn(page.next) };
+  return { logs: found.filter((log) => log !== null), next: page.next && segmentIn(page.next) };
+}
+
+/** One page of them, by their original names. */
+export async function listLogs(
+  session: Scope,
+  kind: LogKind,
+  { limit, cursor }: PageOptions = {},
+): Promise<Progress & { logs: LogInfo[] }> {
+  checkInteger("limit", limit, 1);
+  const cursors = cursorsOf([session.prefix, "logs", kind], { after: "" });
+  const { logs, next } = await logsAfter(session, kind, cursors.parse(cursor).after, limit);
+  return { logs, ...cursors.at(next !== undefined && { after: next }) };
 }

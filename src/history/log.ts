@@ -1,11 +1,8 @@
-import type { Scope } from "../bucket/scope.ts";
 import type { RawLog } from "../contract/history.ts";
-import type { Id } from "../contract/ids.ts";
-import { segmentOf } from "../layout/segment.ts";
 import { removeOrphans } from "../log/cleanup/orphans.ts";
 import { writeTombstone } from "../log/cleanup/tombstone.ts";
-import type { NamedLog } from "../log/commit/committer.ts";
-import { type LogKind, logFolder } from "../log/folder.ts";
+import type { LogFolder, NamedLog } from "../log/folder.ts";
+import { importJsonl } from "../wire/import.ts";
 import { append } from "./append.ts";
 import { follow } from "./follow.ts";
 import { stat } from "./listing.ts";
@@ -14,11 +11,6 @@ import { exportJsonl, read, readyToWrite } from "./read.ts";
 import { search } from "./search.ts";
 import { splice } from "./splice.ts";
 import { commitStaged, discardStaged, stage } from "./staging.ts";
-
-export const namedLog = (session: Scope, kind: LogKind, name: Id): NamedLog => ({
-  ...logFolder(session, kind, segmentOf(name)),
-  name,
-});
 
 export function openLog(log: NamedLog): Omit<RawLog, "followLink"> {
   return {
@@ -34,9 +26,17 @@ export function openLog(log: NamedLog): Omit<RawLog, "followLink"> {
     commitStaged: (tickets, entries, options) => commitStaged(log, tickets, entries, options),
     discardStaged: (tickets) => discardStaged(log, tickets),
     async delete() {
+      // safeguard: tombstone-first
       const { existed } = await writeTombstone(log);
+      // safeguard: purge-log
       await removeOrphans(log);
       return existed;
     },
   };
+}
+
+/** Appends the first `count` entries of one log to another, in one commit. Doing it again adds nothing. */
+export async function copyLog(from: LogFolder, to: NamedLog, count?: number): Promise<void> {
+  const { body } = await exportJsonl(from, { limit: count });
+  await importJsonl(openLog(to), body, to.runtime.limits, { idempotencyKey: "haversack:copy" });
 }

@@ -1,10 +1,10 @@
 import { HaversackError } from "../contract/errors.ts";
 import type { Commit, MergeOptions } from "../contract/history.ts";
-import type { NamedLog } from "../log/commit/committer.ts";
 import type { LogEdit } from "../log/commit/log-write.ts";
 import { identify } from "../log/commit/log-write.ts";
 import type { Replacement } from "../log/commit/rewrite.ts";
 import { writeToLog } from "../log/commit/write.ts";
+import type { NamedLog } from "../log/folder.ts";
 import { blockOf, entriesIn, parseBlock } from "../log/format/block.ts";
 import { idOf, looksLikeIdField, markOf } from "../log/format/entry-ids.ts";
 import type { Head } from "../log/format/head.ts";

@@ -1,9 +1,10 @@
-import { HaversackError, invalidCursor } from "../contract/errors.ts";
+import { HaversackError } from "../contract/errors.ts";
 import type { HistoryMatch, HistoryMatches, TextQuery } from "../contract/history.ts";
 import { checkInteger, checkLimit, type Limits } from "../contract/limits.ts";
 import type { LogFolder } from "../log/folder.ts";
 import { entriesIn } from "../log/format/block.ts";
 import { sizeOf, spansOf } from "../log/format/sequence.ts";
+import { cursorsOf } from "../wire/cursor.ts";
 import { excerpt, literalExpression } from "../wire/text.ts";
 import { readBlocks, withHead } from "./read.ts";
 
@@ -89,15 +90,7 @@ export function scan(folder: LogFolder, find: Finder, before: number, limit: num
 
 export async function search(folder: LogFolder, query: TextQuery): Promise<HistoryMatches> {
   const { find, limit } = parseQuery(query, folder.runtime.limits);
-  if (query.cursor !== undefined && !/^\d{1,15}$/.test(query.cursor)) {
-    throw invalidCursor("this search");
-  }
-  const { matches, before } = await scan(
-    folder,
-    find,
-    Number(query.cursor ?? Number.POSITIVE_INFINITY),
-    limit,
-    SEARCH_BYTES,
-  );
-  return before > 0 ? { matches, cursor: String(before) } : { matches };
+  const cursors = cursorsOf([folder.prefix, "search", query.text], { before: Number.MAX_SAFE_INTEGER });
+  const { matches, before } = await scan(folder, find, cursors.parse(query.cursor).before, limit, SEARCH_BYTES);
+  return { matches, ...cursors.at(before > 0 && { before }) };
 }

@@ -1,9 +1,9 @@
 import { HaversackError } from "../contract/errors.ts";
 import type { Commit, Splice } from "../contract/history.ts";
 import { checkInteger } from "../contract/limits.ts";
-import type { NamedLog } from "../log/commit/committer.ts";
 import { identify, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
 import { writeToLog } from "../log/commit/write.ts";
+import type { NamedLog } from "../log/folder.ts";
 import { type Block, blockOf, entriesIn, parseBlock } from "../log/format/block.ts";
 import { marksOf } from "../log/format/entry-ids.ts";
 import type { Head } from "../log/format/head.ts";

@@ -1,14 +1,16 @@
 import { listPages } from "../bucket/listing.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { AppendOptions, Commit } from "../contract/history.ts";
+import type { Chunk } from "../layout/keys.ts";
+import { parseChunkKey, stagedPrefix } from "../layout/keys.ts";
 import { STAGING_MS } from "../layout/times.ts";
-import type { NamedLog } from "../log/commit/committer.ts";
 import { identify, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
 import { submit } from "../log/commit/submit.ts";
 import { writeToLog } from "../log/commit/write.ts";
+import type { NamedLog } from "../log/folder.ts";
 import { logBusy } from "../log/folder.ts";
 import { parseBlock } from "../log/format/block.ts";
-import { type Chunk, deleteChunks, nameChunk, parseChunk, writeChunk } from "../log/format/chunk.ts";
+import { deleteChunks, nameChunk, writeChunk } from "../log/format/chunk.ts";
 import { cut } from "../log/format/chunk-sizes.ts";
 import { chunksOf, type Head, isLive } from "../log/format/head.ts";
 import { readRing } from "../log/ring.ts";
@@ -17,17 +19,17 @@ import { retry, TryAgain } from "../wire/retry.ts";
 /** A ticket is the keys of its part's chunks. */
 function chunksIn(tickets: readonly string[]): Chunk[] {
   const keys = tickets.flatMap((ticket) => ticket.split(" "));
-  const chunks = keys.flatMap((key) => {
-    const [, incarnation, name] = /^([0-9a-f]+)\/(\d+-staged-.*)$/.exec(key) ?? [];
-    return (incarnation && name && parseChunk(incarnation, name)) || [];
-  });
+  const chunks = keys.flatMap((key) => parseChunkKey(key) ?? []).filter(({ commit }) => commit === undefined);
   if (chunks.length === new Set(keys).size && chunks.length === keys.length) return chunks;
   throw new HaversackError("invalid_request", "A ticket is repeated, or is not one that staging gave out.");
 }
 
 function liveHead(log: NamedLog): Promise<Head> {
   return retry(log.runtime.clock, async () => {
-    const [{ head }] = await Promise.all([readRing(log), log.fence.enter()]);
+    const { head } = await log.fence.write(
+      () => readRing(log),
+      (answer) => ({ answer }),
+    );
     if (isLive(head)) return head;
     await submit(log, { plan: (next) => (next.commit === 0 ? { ...NO_CHANGE, set: {} } : NO_CHANGE) });
     return new TryAgain(logBusy(), "at once");
@@ -49,7 +51,7 @@ export async function stage(log: NamedLog, entries: readonly string[]): Promise<
 /** The keys of the staged chunks that a commit on `head` may still add. */
 async function available(log: NamedLog, head: Head): Promise<Set<string>> {
   const keys = new Set<string>();
-  for await (const page of listPages(log.bucket, { prefix: `${head.incarnation}/${head.generation}-staged-` })) {
+  for await (const page of listPages(log.bucket, { prefix: stagedPrefix(head.incarnation, head.generation) })) {
     for (const { key, modifiedAt } of page.objects)
       if (log.runtime.clock.now() - modifiedAt < STAGING_MS) keys.add(key);
   }

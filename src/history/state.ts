@@ -4,8 +4,8 @@ import type { Id } from "../contract/ids.ts";
 import type { RawState } from "../contract/state.ts";
 import { identify, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
 import { writeToLog } from "../log/commit/write.ts";
+import { namedLog } from "../log/folder.ts";
 import { parseBlock } from "../log/format/block.ts";
-import { namedLog } from "./log.ts";
 import { read, readyToWrite } from "./read.ts";
 
 /** A state document is a log of one entry, or of none once deleted, so it shares the ring and is no hot key. */

@@ -1,13 +1,8 @@
 import type { CacheSection } from "../bucket/cache.ts";
 import { hasCode } from "../contract/errors.ts";
+import { ANCHOR, slotKey } from "../layout/keys.ts";
 import { damaged, type LogFolder } from "./folder.ts";
 import { blankHead, chunksOf, decodeHead, type Head } from "./format/head.ts";
-
-/** Slot 0 of the ring. It names the incarnation under which everything else lives. */
-export const ANCHOR = "head.jsonl";
-
-export const slotKey = (incarnation: string, slot: number): string =>
-  slot === 0 ? ANCHOR : `${incarnation}/head-${slot}.jsonl`;
 
 const nextSlot = (head: Head): number => (head.commit + 1) % head.slots;
 
@@ -53,6 +48,7 @@ async function readSlots(folder: LogFolder, known: Ring | undefined): Promise<Ri
     readSlot(folder, ANCHOR, known?.etags[0]),
     known && next !== 0 ? readSlot(folder, slotKey(known.head.incarnation, next), known.etags[next]) : undefined,
   ]);
+  // safeguard: warm-read
   if (known && anchor.etag === known.etags[0] && (!ahead || ahead.etag === known.etags[next])) return known;
 
   const base = anchor.head ?? (anchor.etag === undefined ? undefined : known?.head) ?? blankHead(0, 0);
@@ -64,6 +60,7 @@ async function readSlots(folder: LogFolder, known: Ring | undefined): Promise<Ri
       return readSlot(folder, slotKey(base.incarnation, slot), same?.etags[slot]);
     }),
   );
+  // safeguard: highest-commit
   const newer = (best: Head, head: Head | undefined): Head => (head && head.commit > best.commit ? head : best);
   return {
     head: slots.map((found) => found.head).reduce(newer, newer(base, same?.head)),
@@ -94,7 +91,9 @@ export async function readRing(folder: LogFolder): Promise<Ring> {
 /** After failing to load a chunk of `head`: the fresh ring if a later commit has dropped that chunk. Otherwise throws. */
 export async function ringAfterMiss(folder: LogFolder, head: Head, error: unknown): Promise<Ring> {
   const namesIt = (candidate: Head): boolean =>
-    hasCode(error, "damaged") && chunksOf(candidate).some((chunk) => folder.prefix + chunk.key === error.fields.object);
+    hasCode(error, "damaged") &&
+    chunksOf(candidate).some((chunk) => folder.withinSession + chunk.key === error.fields.object);
+  // safeguard: missed-chunk
   if (!namesIt(head)) throw error;
   const ring = await readRing(folder);
   if (namesIt(ring.head)) throw error;

@@ -1,42 +1,45 @@
-import { counted } from "../bucket/wrappers/counted.ts";
-import type { Progress } from "../contract/calls.ts";
+import type { Step } from "../bucket/budget.ts";
+import type { Folder } from "../bucket/scope.ts";
+import type { SessionAddress } from "../layout/keys.ts";
+import { parseKey, pastPrefix } from "../layout/keys.ts";
 import { deleteSession } from "../sessions/deletion/deletion.ts";
 import { removeObjects } from "../sessions/deletion/removal.ts";
-import { type Folder, pastPrefix, sessionFolder, subfolder, USERS } from "../sessions/folder.ts";
+import { sessionAt } from "../sessions/folder.ts";
 
-/** A step takes on no more work once it has made this many bucket calls. */
-const STEP_CALLS = 300;
 const SESSIONS_AT_ONCE = 6;
 
-const SESSION_KEY = /^(users\/[^/]+\/)sessions\/([^/]+)\//;
+/** Each session of a wave takes on what the budget affords, so no wave begins after this many calls. */
+const LAST_WAVE_CALLS = 300;
 
 /**
- * One step of removing everything below `prefix` in a tenant. Sessions are deleted as on request, so that no writer in
- * flight can bring one back; their content-free tombstones go at the sweep.
+ * One step of removing everything under `prefix` in a tenant; returns the key to go on after, if more is left. Sessions
+ * are deleted as on request, so that no writer in flight can bring one back. Their tombstones go at the sweep.
  */
-export async function eraseStep(folder: Folder, prefix: string, cursor: string | undefined): Promise<Progress> {
-  const { bucket, tally } = counted(folder.bucket);
-  const tenant = { ...folder, bucket };
-  let after = cursor;
-  while (tally.requests < STEP_CALLS) {
-    const page = await bucket.list({ prefix, after });
-    const loose = page.objects.map(({ key }) => key).filter((key) => !SESSION_KEY.test(key));
-    await removeObjects(bucket, loose);
+export async function eraseStep(
+  tenant: Step<Folder>,
+  prefix: string,
+  after: string,
+): Promise<{ after: string } | false> {
+  const hasRoom = (): boolean => !tenant.budget.isSpent && tenant.budget.callsMade < LAST_WAVE_CALLS;
+  while (hasRoom()) {
+    const page = await tenant.bucket.list({ prefix, after: after || undefined });
+    const sessions = new Map<string, SessionAddress>();
+    const loose: string[] = [];
+    for (const { key } of page.objects) {
+      const { session } = parseKey(tenant.prefix + key);
+      if (session) sessions.set(session.prefix, session);
+      else loose.push(key);
+    }
+    await removeObjects(tenant, loose);
 
-    const matches = page.objects.map(({ key }) => SESSION_KEY.exec(key)).filter((match) => match !== null);
-    const sessions = [
-      ...new Map(matches.map(([whole, user = "", segment = ""]) => [whole, { whole, user, segment }])).values(),
-    ];
-    while (sessions.length && tally.requests < STEP_CALLS) {
-      const wave = sessions.splice(0, SESSIONS_AT_ONCE);
-      const done = await Promise.all(
-        wave.map(({ user, segment }) => deleteSession(sessionFolder(subfolder(tenant, user), segment))),
-      );
-      if (done.includes(false)) return { cursor: after ?? USERS };
-      after = pastPrefix(wave.at(-1)?.whole ?? "");
+    for (const left = [...sessions.values()]; left.length && hasRoom(); ) {
+      const wave = left.splice(0, SESSIONS_AT_ONCE);
+      const done = await Promise.all(wave.map((address) => deleteSession(sessionAt(tenant, address))));
+      if (done.includes(false)) return { after };
+      after = pastPrefix(wave.at(-1)?.prefix.slice(tenant.prefix.length) ?? "");
     }
     // What was loose is gone, so going on from the last session skips nothing.
-    if (matches.length === 0 && loose.length === 0 && page.next === undefined) return {};
+    if (page.objects.length === 0 && page.next === undefined) return false;
   }
-  return { cursor: after ?? USERS };
+  return { after };
 }

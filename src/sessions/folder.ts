@@ -1,34 +1,9 @@
 import type { Bucket } from "../bucket/bucket.ts";
-import { NO_FENCE, type Runtime, type Scope } from "../bucket/scope.ts";
+import type { Folder } from "../bucket/scope.ts";
+import { folderAt, subfolder } from "../bucket/scope.ts";
 import { withPrefix } from "../bucket/wrappers/prefix.ts";
-import type { Id } from "../contract/ids.ts";
-import { segmentOf } from "../layout/segment.ts";
-
-export const TENANTS = "tenants/";
-export const USERS = "users/";
-const SESSIONS = "sessions/";
-export const RECENT = "recent/";
-export const WORKSPACES = "workspaces/";
-export const NOTES = "notes/";
-export const RECORD = "session.json";
-
-export const tenantPrefix = (tenant: Id): string => `${TENANTS}${segmentOf(tenant)}/`;
-export const userPrefix = (user: Id): string => `${USERS}${segmentOf(user)}/`;
-export const workspacePrefix = (name: Id): string => `${WORKSPACES}${segmentOf(name)}/`;
-
-/** A bucket narrowed to one owner: a tenant, a user or a workspace. */
-export interface Folder {
-  readonly bucket: Bucket;
-  readonly runtime: Runtime;
-}
-
-export const subfolder = <T extends Folder>(folder: T, prefix: string): T => ({
-  ...folder,
-  bucket: withPrefix(folder.bucket, prefix),
-});
-
-/** For a shared workspace, and for upkeep, which is not activity in a session. */
-export const unfenced = ({ bucket, runtime }: Folder): Scope => ({ bucket, runtime, fence: NO_FENCE });
+import type { SessionAddress } from "../layout/keys.ts";
+import { CATALOG, sessionPrefix } from "../layout/keys.ts";
 
 /** A session's prefix, and its user's catalog. */
 export interface SessionFolder extends Folder {
@@ -36,12 +11,12 @@ export interface SessionFolder extends Folder {
   readonly catalog: Bucket;
 }
 
-export const sessionFolder = (user: Folder, segment: string): SessionFolder => ({
-  bucket: withPrefix(user.bucket, `${SESSIONS}${segment}/`),
-  runtime: user.runtime,
+export const sessionFolder = <T extends Folder>(user: T, segment: string): T & SessionFolder => ({
+  ...subfolder(user, sessionPrefix(segment)),
   segment,
-  catalog: withPrefix(user.bucket, RECENT),
+  catalog: withPrefix(user.bucket, CATALOG),
 });
 
-/** A key that sorts just after everything below `prefix`, since "0" follows "/". */
-export const pastPrefix = (prefix: string): string => `${prefix.slice(0, -1)}0`;
+/** The session that a parsed key lies in, reached from any folder above it. */
+export const sessionAt = <T extends Folder>(above: T, { userPrefix, segment }: SessionAddress): T & SessionFolder =>
+  sessionFolder(folderAt(above, userPrefix), segment);

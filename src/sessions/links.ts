@@ -1,8 +1,8 @@
+import type { Folder } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { Id } from "../contract/ids.ts";
 import { checkInteger, checkLimit } from "../contract/limits.ts";
 import type { Link, LinkSigner, LinkTarget, WorkspaceId } from "../contract/links.ts";
-import type { Folder } from "./folder.ts";
 
 const DEFAULT_LINK_SECONDS = 3600;
 

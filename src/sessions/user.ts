@@ -1,12 +1,16 @@
+import { runSteps } from "../bucket/budget.ts";
+import type { Folder } from "../bucket/scope.ts";
+import { subfolder, unfenced } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
+import { MAIN_LOG } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
 import type { User } from "../contract/store.ts";
 import { openWorkspace } from "../files/workspace.ts";
-import { inSteps } from "../wire/steps.ts";
+import { workspacePrefix } from "../layout/keys.ts";
+import { cursorsOf } from "../wire/cursor.ts";
 import { listSessions } from "./catalog/list.ts";
 import { searchSessions } from "./catalog/search.ts";
-import { type Folder, subfolder, unfenced, workspacePrefix } from "./folder.ts";
-import { forkStep } from "./fork.ts";
+import { FORK_START, forkStep } from "./fork.ts";
 import { linksTo, type UserFolder } from "./links.ts";
 import { infoOf } from "./record/record.ts";
 import { openSession, sessionHandle } from "./session.ts";
@@ -24,17 +28,20 @@ export function userHandle(tenant: Folder, user: UserFolder): User {
     },
 
     async sessions(options = {}) {
-      const { listed, ...progress } = await listSessions(user, options);
+      const cursors = cursorsOf([user.prefix, "sessions"], { after: "" });
+      const { listed, next } = await listSessions(user, options.limit, cursors.parse(options.cursor).after);
       const records = listed.map(({ record }) => record).sort((a, b) => b.updatedAt - a.updatedAt);
-      return { sessions: records.map(infoOf), ...progress };
+      return { sessions: records.map(infoOf), ...cursors.at(next !== undefined && { after: next }) };
     },
 
     search: (query) => searchSessions(user, query),
 
     async fork(from, to, options = {}) {
-      const source = openSession(user, parseId(from, "session"));
-      const target = openSession(user, parseId(to, "session"));
-      return inSteps(options, (cursor) => forkStep(source, target, options, cursor));
+      const [source, target] = [parseId(from, "session"), parseId(to, "session")];
+      const call = ["fork", source, target, options.at, options.log ?? MAIN_LOG, options.files ?? true];
+      return runSteps(user, call, FORK_START, options, (step, position, isFirst) =>
+        forkStep(openSession(step, source), openSession(step, target), options, position, isFirst),
+      );
     },
   };
 }

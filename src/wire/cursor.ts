@@ -8,7 +8,7 @@ const SEAL_LENGTH = 8;
 const MAX_TEXT_LENGTH = 4096;
 
 /** Where a paged call stands: keys to list after, and counts. */
-type Position = Record<string, string | number>;
+export type Position = Record<string, string | number>;
 
 export interface Cursors<P extends Position> {
   /** The position in a cursor, or the start if there is none. Throws `invalid_cursor`. */

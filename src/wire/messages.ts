@@ -1,3 +1,4 @@
+/** Who speaks in a message. */
 export type Role = "system" | "user" | "assistant" | "tool";
 
 /** A request for approval counts as a call, and its answer as that call's result. */
@@ -7,6 +8,7 @@ export interface ToolCall {
   input: unknown;
 }
 
+/** What a tool answered. */
 export interface ToolCallResult {
   /** The id of the call that this answers. */
   id: string;

@@ -29,7 +29,7 @@ export function bareWorkspace(bucket: Bucket, clock: Clock = systemClock) {
   const deferred: Promise<unknown>[] = [];
   const defer = (work: Promise<unknown>) => void deferred.push(work.catch(() => {}));
   const runtime = { clock, cache: createCache(clock), limits: DEFAULT_LIMITS, defer };
-  const scope: Scope = { bucket: withRetry(bucket, clock), fence: NO_FENCE, runtime };
+  const scope: Scope = { bucket: withRetry(bucket, clock), prefix: "", fence: NO_FENCE, runtime };
   async function settle() {
     while (deferred.length > 0) await Promise.all(deferred.splice(0));
   }

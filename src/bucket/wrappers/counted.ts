@@ -6,6 +6,7 @@ import { type Call, hasBody, intercept } from "./intercept.ts";
 /** Requests as a provider bills them. The calls of a multipart upload are PUTs, and its abort a DELETE. */
 export type RequestKind = "get" | "head" | "list" | "put" | "delete";
 
+/** What some work cost in calls to the bucket. */
 export interface Tally {
   requests: number;
   byKind: Record<RequestKind, number>;

@@ -10,6 +10,7 @@ import { type Call, hasBody, intercept } from "./intercept.ts";
 function mayResend({ method, body, mode, once }: Call, fault: BucketFault): boolean {
   if (fault.kind === "refused") return false;
   // A resent conditional PUT would fail on its own success, and a stream is spent.
+  // safeguard: no-resend
   if (mode && mode.kind !== "overwrite") return false;
   if (body && !(body instanceof Uint8Array)) return false;
   // A completion that landed would be told that there is no such upload.

@@ -1,12 +1,14 @@
+import type { Step } from "../../bucket/budget.ts";
 import type { Scope } from "../../bucket/scope.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import type { SearchQuery, SearchResults } from "../../contract/files.ts";
 import { checkInteger } from "../../contract/limits.ts";
 import { parsePath } from "../../contract/paths.ts";
+import { keyOf } from "../../layout/keys.ts";
+import { cursorsOf } from "../../wire/cursor.ts";
 import { firstIn } from "../clash.ts";
-import { cursorAt, type Position, positionOf } from "../cursor.ts";
 import { afterAnswer, inParallel } from "../parallel.ts";
-import { directoryPrefix, faultInName, keyOf, missing } from "../paths.ts";
+import { directoryPrefix, faultInName, missing } from "../paths.ts";
 import { compileGlob } from "./glob.ts";
 import { Matches } from "./matches.ts";
 import type { PackWindow } from "./pack.ts";
@@ -16,20 +18,25 @@ import { type Listed, walk } from "./walk.ts";
 const MAX_RESULTS = 1000;
 const MAX_CONTEXT = 100;
 
-/** What one call fetches beside the pack. A Worker on the free plan may make 1,000 calls to R2. */
-const FILES_PER_CALL = 800;
+/** What one call spends. Nothing else is under way at its end, so it may take more calls than a step. */
+export const SEARCH_CALLS = 800;
 const BYTES_PER_CALL = 32 * 1024 * 1024;
 
 /** What is fetched ahead of the matcher, and so held in memory at once. */
 const FILES_AT_ONCE = 96;
 const BYTES_AT_ONCE = 8 * 1024 * 1024;
 
+/** After which path a search goes on and, if it stopped inside the next file, that file and line. */
+type SearchPosition = { after: string; file: string; line: number };
+
+const START: SearchPosition = { after: "", file: "", line: 1 };
+
 interface Scan {
-  scope: Scope;
+  scope: Step<Scope>;
   matches: Matches;
   /** Moves on as files are searched. */
-  position: Position;
-  fetched: { files: number; bytes: number };
+  position: SearchPosition;
+  bytesFetched: number;
 }
 
 function reasonToSkip({ scope }: Scan, { path, size }: Listed): string | undefined {
@@ -37,7 +44,8 @@ function reasonToSkip({ scope }: Scan, { path, size }: Listed): string | undefin
   return size > textBytes ? `It is over the limit textBytes: ${size} > ${textBytes}.` : faultInName(path);
 }
 
-const isSpent = ({ fetched }: Scan): boolean => fetched.files >= FILES_PER_CALL || fetched.bytes >= BYTES_PER_CALL;
+const isSpent = ({ scope, bytesFetched }: Scan): boolean =>
+  scope.budget.callsMade >= SEARCH_CALLS || bytesFetched >= BYTES_PER_CALL;
 
 /** The file at `from` and the next few that the pack lacks, fetched together. A file that has gone has no content. */
 async function fetchAhead(
@@ -46,16 +54,16 @@ async function fetchAhead(
   from: number,
   pack?: PackWindow,
 ): Promise<Map<string, Uint8Array | undefined>> {
-  const { bucket, runtime } = scan.scope;
+  const { bucket, budget, runtime } = scan.scope;
+  const most = Math.min(FILES_AT_ONCE, budget.affords(1));
   const batch: Listed[] = [];
   let bytes = 0;
   for (const file of files.slice(from)) {
     if (pack?.get(file.path, file.etag) || reasonToSkip(scan, file)) continue;
     bytes += file.size;
-    if (batch.length > 0 && (bytes > BYTES_AT_ONCE || batch.length === FILES_AT_ONCE || isSpent(scan))) break;
+    if (batch.length > 0 && (bytes > BYTES_AT_ONCE || batch.length === most || isSpent(scan))) break;
     batch.push(file);
-    scan.fetched.files++;
-    scan.fetched.bytes += file.size;
+    scan.bytesFetched += file.size;
   }
   const contents = await inParallel(batch, async ({ path }): Promise<[string, Uint8Array | undefined]> => {
     const object = await bucket.get(keyOf(path));
@@ -89,34 +97,35 @@ async function scanFiles(scan: Scan, files: Listed[], pack?: PackWindow): Promis
       ahead = await fetchAhead(scan, files, index, pack);
     }
     const content = reason ? undefined : (packed ?? ahead.get(path));
-    const line = content && matches.add(path, content, position.file === path ? (position.line ?? 1) : 1);
-    scan.position = line ? { after: position.after, file: path, line } : { after: path };
+    const line = content && matches.add(path, content, position.file === path ? position.line : 1);
+    scan.position = line ? { after: position.after, file: path, line } : { ...START, after: path };
     if (line) return false;
   }
   return true;
 }
 
-function startScan(scope: Scope, query: SearchQuery): Scan {
+function startMatches(scope: Scope, query: SearchQuery): Matches {
   const { limit = MAX_RESULTS, context = 0 } = query;
   checkInteger("limit", limit, 1);
   checkInteger("context", context);
   if (context > MAX_CONTEXT) throw new HaversackError("invalid_request", `context is at most ${MAX_CONTEXT} lines.`);
-  const matches = new Matches(compilePattern(query, scope.runtime.limits), Math.min(limit, MAX_RESULTS), context);
-  return { scope, matches, position: positionOf(query.cursor), fetched: { files: 0, bytes: 0 } };
+  return new Matches(compilePattern(query, scope.runtime.limits), Math.min(limit, MAX_RESULTS), context);
 }
 
-export async function search(scope: Scope, query: SearchQuery): Promise<SearchResults> {
+export async function search(scope: Step<Scope>, query: SearchQuery): Promise<SearchResults> {
   const { bucket, runtime } = scope;
   const path = parsePath(query.path ?? "");
   const prefix = directoryPrefix(path);
-  const scan = startScan(scope, query);
+  const terms = [query.pattern, !!query.literal, !!query.caseSensitive, path, query.glob || ""];
+  const cursors = cursorsOf([scope.prefix, "search", ...terms], START);
+  const scan = { scope, matches: startMatches(scope, query), position: cursors.parse(query.cursor), bytesFetched: 0 };
   const glob = compileGlob(query.glob, runtime.limits);
   const wanted = (each: string): boolean => glob(each.slice(prefix.length));
-  const cut = (position = scan.position): SearchResults => scan.matches.page(cursorAt(position));
+  const cut = (position: Partial<SearchPosition> = scan.position): SearchResults =>
+    scan.matches.page(cursors.at(position).cursor);
   const { after } = scan.position;
-  if (after && !after.startsWith(prefix)) throw new HaversackError("invalid_cursor", "The cursor is of another path.");
 
-  const stretches = walk(bucket, prefix, after, wanted);
+  const stretches = walk(scope, prefix, after, wanted);
   let [file, { value: stretch }] = await Promise.all([path ? bucket.head(keyOf(path)) : null, stretches.next()]);
   if (file) return (await scanFiles(scan, [{ ...file, path }])) ? scan.matches.page() : cut();
   const seemsMissing = path && query.cursor === undefined && stretch.files.length === 0;

@@ -1,13 +1,12 @@
 import { type Bucket, OVERWRITE } from "../../bucket/bucket.ts";
 import { listPages } from "../../bucket/listing.ts";
+import { PACK } from "../../layout/keys.ts";
 import { fromBundle, toBundle } from "../../wire/bundle.ts";
 import { versionsBetween } from "../list.ts";
 import { precedes } from "../paths.ts";
 
 // The pack is a row of shards, each holding the files of one range of paths and named after the last of them. So one
 // listing tells which shard may hold any path, and there is no index for replicas to agree on.
-
-const PACK = "cache/pack/";
 
 export const SHARD_BYTES = 1.5 * 1024 * 1024;
 

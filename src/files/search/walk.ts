@@ -1,5 +1,8 @@
-import type { Bucket, ObjectInfo } from "../../bucket/bucket.ts";
-import { isMarker, keyOf, pathOf, precedes } from "../paths.ts";
+import type { ObjectInfo } from "../../bucket/bucket.ts";
+import type { Step } from "../../bucket/budget.ts";
+import type { Folder } from "../../bucket/scope.ts";
+import { keyOf, pathOf } from "../../layout/keys.ts";
+import { isMarker, precedes } from "../paths.ts";
 import { loadWindow, type PackWindow } from "./pack.ts";
 import { listShards, type Shard } from "./shards.ts";
 
@@ -7,7 +10,6 @@ import { listShards, type Shard } from "./shards.ts";
 const SHARDS_AT_ONCE = 5;
 
 const ROUNDS_PER_CALL = 12;
-const PAGES_PER_CALL = 20;
 
 export type Listed = Pick<ObjectInfo, "size" | "etag"> & { path: string };
 
@@ -30,27 +32,25 @@ function within(shards: Shard[], prefix: string): Shard[] {
  * with the workspace. The listing decides: what the pack holds of a changed or deleted file is dropped from it.
  */
 export async function* walk(
-  bucket: Bucket,
+  { bucket, budget }: Step<Folder>,
   prefix: string,
   after: string,
   wanted: (path: string) => boolean,
 ): AsyncGenerator<Stretch, Stretch> {
   let listed: Listed[] = [];
   let next: string | undefined = after;
-  let pages = 0;
 
   async function listMore(from: string): Promise<void> {
     const page = await bucket.list({ prefix: keyOf(prefix), after: from ? keyOf(from) : undefined });
     for (const { key, size, etag } of page.objects) if (!isMarker(key)) listed.push({ path: pathOf(key), size, etag });
     next = page.next && pathOf(page.next);
-    pages++;
   }
 
   /** Lists up to `last`. Past the pack's end, one page of files to fetch is more than a call can use. */
   async function listThrough(last: string, isFinal: boolean): Promise<void> {
     const hasEnough = (): boolean =>
       !isFinal || listed.filter(({ path }) => precedes(last, path) && wanted(path)).length >= 1000;
-    while (next !== undefined && pages < PAGES_PER_CALL && (precedes(next, last) || !hasEnough())) await listMore(next);
+    while (next !== undefined && !budget.isSpent && (precedes(next, last) || !hasEnough())) await listMore(next);
   }
 
   const [allShards] = await Promise.all([listShards(bucket, after || prefix), listMore(after)]);

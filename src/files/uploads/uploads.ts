@@ -1,20 +1,18 @@
 import { type Bucket, type ObjectHead, OVERWRITE, type Part } from "../../bucket/bucket.ts";
 import { invalidParts, unknownUpload } from "../../bucket/rules.ts";
-import type { Pass, Scope } from "../../bucket/scope.ts";
+import type { Scope } from "../../bucket/scope.ts";
 import { toBytes, toText } from "../../contract/bytes.ts";
 import type { Precondition } from "../../contract/calls.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import type { UploadedPart, Uploads } from "../../contract/files.ts";
 import { checkInteger, checkLimit } from "../../contract/limits.ts";
 import { parseFilePath } from "../../contract/paths.ts";
+import { joinedUploadKey, keyOf, uploadRecordKey } from "../../layout/keys.ts";
 import { piecesOf, streamFrom } from "../../wire/streams.ts";
 import { PART_BYTES } from "../../wire/upload.ts";
 import { chooseContentType } from "../content-type.ts";
-import { keyOf } from "../paths.ts";
 import { versionMadeBy } from "../writes/conditional.ts";
-import { awaitTurn, checkCondition, isConditional, prepareWrite, putFile } from "../writes/put.ts";
-
-export const UPLOADS = "uploads/";
+import { awaitTurn, checkCondition, inspectPlace, isConditional, putFile } from "../writes/put.ts";
 
 /** An upload under way. `key` is where its parts will be joined, and `handle` is the store's id for it. */
 interface Pending extends Precondition {
@@ -24,19 +22,14 @@ interface Pending extends Precondition {
   handle: string;
 }
 
-const recordKey = (id: string): string => `${UPLOADS}${id}.json`;
-
-const stagedKey = (id: string): string => `${UPLOADS}${id}.joined`;
-
-/** The id of the upload that an object below `uploads/` belongs to. */
-export const uploadOf = (key: string): string => key.slice(UPLOADS.length).replace(/\.\w+$/, "");
+const UPLOAD_ID = /^\w{1,64}$/;
 
 async function readRecord(bucket: Bucket, id: string): Promise<Pending | undefined> {
-  const object = /^\w{1,64}$/.test(id) ? await bucket.get(recordKey(id)) : null;
+  const object = UPLOAD_ID.test(id) ? await bucket.get(uploadRecordKey(id)) : null;
   return object ? JSON.parse(toText(await object.bytes())) : undefined;
 }
 
-const forget = (bucket: Bucket, id: string): Promise<void> => bucket.delete([recordKey(id), stagedKey(id)]);
+const forget = (bucket: Bucket, id: string): Promise<void> => bucket.delete([uploadRecordKey(id), joinedUploadKey(id)]);
 
 /** Drops an upload with its parts, which no listing shows and no delete of keys would reach. */
 export async function abortUpload(bucket: Bucket, id: string): Promise<void> {
@@ -55,7 +48,6 @@ function numbered(parts: readonly UploadedPart[]): Part[] {
 /** No store completes an upload conditionally everywhere, so the parts are joined aside and copied by one PUT that does. */
 async function joinConditionally(
   scope: Scope,
-  pass: Pass,
   id: string,
   pending: Pending,
   parts: Part[],
@@ -66,20 +58,12 @@ async function joinConditionally(
   const joined = await bucket.get(pending.key);
   if (!joined) throw unknownUpload();
   const body = { stream: joined.stream(), size: joined.size };
-  return (await putFile(scope, pass, { ...pending, body, id }, current)).version;
+  return (await putFile(scope, { ...pending, body, id }, current)).version;
 }
 
-async function join(
-  scope: Scope,
-  pass: Pass,
-  pending: Pending,
-  parts: Part[],
-  current: ObjectHead | null,
-): Promise<string> {
+async function join(scope: Scope, pending: Pending, parts: Part[], current: ObjectHead | null): Promise<string> {
   await awaitTurn(scope, current);
-  const { etag } = await scope.bucket.completeUpload(pending.key, pending.handle, parts);
-  await pass.recheck();
-  return etag;
+  return (await scope.bucket.completeUpload(pending.key, pending.handle, parts)).etag;
 }
 
 /** Multipart uploads. Each has a record below `uploads/`, by which any replica goes on with it and the sweep finds it. */
@@ -98,14 +82,19 @@ export function openUploads(scope: Scope): Uploads {
       const contentType = chooseContentType(path, options.contentType);
       checkInteger("size", size);
       checkLimit(runtime.limits, "fileBytes", size ?? 0, `"${path}"`);
-      const [pass, current] = await prepareWrite(scope, path, true);
-      checkCondition(path, options, current);
-      const id = runtime.clock.nonce();
-      const key = isConditional(options) ? stagedKey(id) : keyOf(path);
-      const handle = await bucket.startUpload(key, { contentType, metadata: { write: id } });
-      const pending: Pending = { path, contentType, key, handle, ifAbsent, ifVersion };
-      await Promise.all([bucket.put(recordKey(id), toBytes(JSON.stringify(pending)), OVERWRITE), pass.confirm()]);
-      return id;
+      return fence.write(
+        () => inspectPlace(scope, path, true),
+        async (current) => {
+          checkCondition(path, options, current);
+          const id = runtime.clock.nonce();
+          const key = isConditional(options) ? joinedUploadKey(id) : keyOf(path);
+          const handle = await bucket.startUpload(key, { contentType, metadata: { write: id } });
+          const pending: Pending = { path, contentType, key, handle, ifAbsent, ifVersion };
+          return {
+            send: () => bucket.put(uploadRecordKey(id), toBytes(JSON.stringify(pending)), OVERWRITE).then(() => id),
+          };
+        },
+      );
     },
 
     async putPart(input, id, number, content, size) {
@@ -115,7 +104,11 @@ export function openUploads(scope: Scope): Uploads {
       if (!(size <= PART_BYTES))
         throw new HaversackError("limit_exceeded", `A part holds at most ${PART_BYTES} bytes.`);
       checkLimit(runtime.limits, "fileBytes", (number - 1) * PART_BYTES + size, `"${path}"`);
-      const [pending] = await Promise.all([pendingAt(path, id), fence.enter()]);
+      // No listing shows a part, so it is not yet activity in the session.
+      const pending = await fence.write(
+        () => pendingAt(path, id),
+        (answer) => ({ answer }),
+      );
       if (!pending) throw unknownUpload();
       const stream = content instanceof ReadableStream ? content : streamFrom(piecesOf(content));
       const body = content instanceof Uint8Array && content.length === size ? content : { stream, size };
@@ -125,16 +118,21 @@ export function openUploads(scope: Scope): Uploads {
     async complete(input, id, uploaded) {
       const path = parseFilePath(input);
       const parts = numbered(uploaded);
-      const [pending, [pass, current]] = await Promise.all([pendingAt(path, id), prepareWrite(scope, path, true)]);
-      let version = id ? versionMadeBy(id, current) : undefined;
-      if (version) await pass.confirm();
-      else if (!pending) throw unknownUpload();
-      else if (!isConditional(pending)) version = await join(scope, pass, pending, parts, current);
-      else {
-        checkCondition(path, pending, current);
-        version = await joinConditionally(scope, pass, id, pending, parts, current);
-      }
-      if (pending) await forget(bucket, id);
+      const version = await fence.write(
+        () => Promise.all([pendingAt(path, id), inspectPlace(scope, path, true)]),
+        ([pending, current]) => {
+          const made = id ? versionMadeBy(id, current) : undefined;
+          if (made) return { send: async () => made };
+          if (!pending) throw unknownUpload();
+          checkCondition(path, pending, current);
+          const send = (): Promise<string> =>
+            isConditional(pending)
+              ? joinConditionally(scope, id, pending, parts, current)
+              : join(scope, pending, parts, current);
+          return { send, recheck: "afterwards" };
+        },
+      );
+      if (UPLOAD_ID.test(id)) await forget(bucket, id);
       return { path, size: uploaded.reduce((size, part) => size + part.size, 0), version };
     },
 

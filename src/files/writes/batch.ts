@@ -1,15 +1,15 @@
-import type { Scope } from "../../bucket/scope.ts";
+import type { NextStep, Scope } from "../../bucket/scope.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { bytesToStore } from "../../contract/file-rules.ts";
 import type { FileToWrite, Workspace, WrittenFile } from "../../contract/files.ts";
 import { checkLimit, type Limits } from "../../contract/limits.ts";
 import { parseFilePath } from "../../contract/paths.ts";
+import { keyOf } from "../../layout/keys.ts";
 import { checkPlaces } from "../clash.ts";
 import { chooseContentType } from "../content-type.ts";
 import { inParallel } from "../parallel.ts";
-import { keyOf } from "../paths.ts";
 import { accept, infoOf } from "../read.ts";
-import { checkCondition, confirmedOnce, isConditional, partlyDone, putFile } from "./put.ts";
+import { checkCondition, isConditional, partlyDone, putFile } from "./put.ts";
 
 function checkBatch(limits: Limits, batch: readonly unknown[]): void {
   if (!Array.isArray(batch)) throw new HaversackError("invalid_request", "Give the batch as an array.");
@@ -40,10 +40,20 @@ export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Pr
     weigh(path, body.length);
     return { ...file, path, body, contentType: chooseContentType(path, file.contentType), id: runtime.clock.nonce() };
   });
-  const [pass, found] = await Promise.all([fence.enter().then(confirmedOnce), checkPlaces(bucket, [...paths])]);
-  for (const write of writes) checkCondition(write.path, write, found.get(keyOf(write.path)) ?? null);
-  const writing = inParallel(writes, (write) => putFile(scope, pass, write, found.get(keyOf(write.path)) ?? null));
-  return writes.some(isConditional) ? writing.catch(partlyDone("Some of the files may be stored.")) : writing;
+  return fence.write(
+    () => checkPlaces(bucket, [...paths]),
+    (found): NextStep<WrittenFile[]> => {
+      for (const write of writes) checkCondition(write.path, write, found.get(keyOf(write.path)) ?? null);
+      const putAll = (): Promise<WrittenFile[]> =>
+        inParallel(writes, (write) => putFile(scope, write, found.get(keyOf(write.path)) ?? null));
+      if (writes.length === 0) return { answer: [] };
+      return {
+        send: writes.some(isConditional)
+          ? () => putAll().catch(partlyDone("Some of the files may be stored."))
+          : putAll,
+      };
+    },
+  );
 }
 
 export async function readMany(

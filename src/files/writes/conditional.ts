@@ -1,9 +1,9 @@
 import { attempt, type Body, type ObjectHead, replacing } from "../../bucket/bucket.ts";
 import type { Scope } from "../../bucket/scope.ts";
 import { HaversackError } from "../../contract/errors.ts";
+import { keyOf } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
-import { keyOf } from "../paths.ts";
 
 /** As many earlier writes as leave room in the 2 KB that S3 allows for metadata. */
 const TRAIL_LENGTH = 20;
@@ -58,6 +58,7 @@ export async function replaceFile(
     unsure ||= result.outcome === "unsure";
     const current = await bucket.head(keyOf(path));
     const version = versionMadeBy(id, current);
+    // safeguard: own-write
     if (version) return version;
     const baseStands = current?.etag === base?.etag;
     if (!baseStands && (!unsure || trailOf(current).includes(trail[0]))) return null;

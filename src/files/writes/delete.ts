@@ -1,15 +1,13 @@
 import type { Bucket } from "../../bucket/bucket.ts";
-import type { Pass, Scope } from "../../bucket/scope.ts";
-import type { Progress } from "../../contract/calls.ts";
+import type { Step } from "../../bucket/budget.ts";
+import type { NextStep, Scope } from "../../bucket/scope.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import type { Path } from "../../contract/paths.ts";
+import { keyOf, pathOf } from "../../layout/keys.ts";
 import { firstIn, notADirectory } from "../clash.ts";
-import { cursorAt, positionOf } from "../cursor.ts";
 import { afterAnswer, inParallel } from "../parallel.ts";
-import { directoryPrefix, isMarker, justBefore, keyOf, markerOf, missing, pathOf } from "../paths.ts";
+import { directoryPrefix, isMarker, justBefore, markerOf, missing } from "../paths.ts";
 import { holding, listShards, readShard, type Shard, shardKey, writeShard } from "../search/shards.ts";
-
-const PAGES_PER_STEP = 10;
 
 /**
  * A search may have packed these files since the delete's first wave, and made its last check before they were gone.
@@ -26,13 +24,12 @@ async function evictLate(bucket: Bucket, first: string, paths: readonly string[]
 }
 
 /** Deletes files and markers, given in order, and in the same request the shards that may hold their text. */
-export async function deleteKeys(scope: Scope, pass: Pass, keys: readonly string[], shards: Shard[]): Promise<void> {
-  const { bucket, runtime } = scope;
+export async function deleteKeys({ bucket, runtime }: Scope, keys: readonly string[], shards: Shard[]): Promise<void> {
   const paths = keys.filter((key) => !isMarker(key)).map(pathOf);
   const doomed = holding(shards, paths);
   // If this read gets in before the delete, the shard's other files need not be fetched again.
   const salvage = paths.length === 1 && doomed[0] ? readShard(bucket, doomed[0]) : undefined;
-  await Promise.all([bucket.delete([...doomed.map(shardKey), ...keys]), pass.confirm()]);
+  await bucket.delete([...doomed.map(shardKey), ...keys]);
   const [first] = paths;
   if (first === undefined) return;
   afterAnswer(runtime, async () => {
@@ -43,13 +40,11 @@ export async function deleteKeys(scope: Scope, pass: Pass, keys: readonly string
 
 export async function deleteFile(scope: Scope, path: Path): Promise<boolean> {
   const { bucket, fence } = scope;
-  const [pass, file, shards] = await Promise.all([
-    fence.enter(),
-    bucket.head(keyOf(path)),
-    listShards(bucket, justBefore(path)),
-  ]);
-  if (file) await deleteKeys(scope, pass, [file.key], shards);
-  return file !== null;
+  return fence.write(
+    () => Promise.all([bucket.head(keyOf(path)), listShards(bucket, justBefore(path))]),
+    ([file, shards]): NextStep<boolean> =>
+      file ? { send: () => deleteKeys(scope, [file.key], shards).then(() => true) } : { answer: false },
+  );
 }
 
 function refuseRoot(path: Path): void {
@@ -58,35 +53,39 @@ function refuseRoot(path: Path): void {
 
 export async function removeEmptyDirectory({ bucket, fence }: Scope, path: Path): Promise<void> {
   refuseRoot(path);
-  const [pass, inside, file] = await Promise.all([fence.enter(), firstIn(bucket, path, 2), bucket.head(keyOf(path))]);
-  if (inside.length === 0) throw file ? notADirectory(path) : missing("directory", path);
-  if (inside.some(({ key }) => key !== markerOf(path))) {
-    throw new HaversackError("not_empty", `The directory "${path}" is not empty; empty it, or set recursive.`, {
-      path,
-    });
-  }
-  await Promise.all([bucket.delete([markerOf(path)]), pass.confirm()]);
+  await fence.write(
+    () => Promise.all([firstIn(bucket, path, 2), bucket.head(keyOf(path))]),
+    ([inside, file]) => {
+      if (inside.length === 0) throw file ? notADirectory(path) : missing("directory", path);
+      if (inside.every(({ key }) => key === markerOf(path))) return { send: () => bucket.delete([markerOf(path)]) };
+      const message = `The directory "${path}" is not empty; empty it, or set recursive.`;
+      throw new HaversackError("not_empty", message, { path });
+    },
+  );
 }
 
-/** One step of a recursive delete. It lists from the start until nothing is left, since MinIO hides `a/b` while `a` exists. */
-export async function removeTree(scope: Scope, path: Path, cursor: string | undefined): Promise<Progress> {
-  const { bucket, fence } = scope;
+/**
+ * One step of a recursive delete; true when nothing is left. It lists from the start each time, since MinIO hides `a/b`
+ * while `a` exists.
+ */
+export async function removeTree(scope: Step<Scope>, path: Path, isFirstStep: boolean): Promise<boolean> {
+  const { bucket, fence, budget } = scope;
   refuseRoot(path);
-  positionOf(cursor);
-  for (let pages = 0; pages < PAGES_PER_STEP; pages++) {
-    const isFirst = pages === 0 && cursor === undefined;
-    const [pass, { objects, next }, shards, file] = await Promise.all([
-      fence.enter(),
-      bucket.list({ prefix: markerOf(path) }),
-      listShards(bucket, directoryPrefix(path)),
-      isFirst ? bucket.head(keyOf(path)) : null,
-    ]);
-    if (objects.length === 0 && next === undefined) {
-      if (isFirst) throw file ? notADirectory(path) : missing("directory", path);
-      return {};
-    }
-    const keys = objects.map(({ key }) => key);
-    await deleteKeys(scope, pass, keys, shards);
-  }
-  return { cursor: cursorAt({ after: "" }) };
+  const removePage = (isFirst: boolean): Promise<boolean> =>
+    fence.write(
+      () =>
+        Promise.all([
+          bucket.list({ prefix: markerOf(path) }),
+          listShards(bucket, directoryPrefix(path)),
+          isFirst ? bucket.head(keyOf(path)) : null,
+        ]),
+      ([{ objects, next }, shards, file]): NextStep<boolean> => {
+        const keys = objects.map(({ key }) => key);
+        if (keys.length || next !== undefined) return { send: () => deleteKeys(scope, keys, shards).then(() => false) };
+        if (isFirst) throw file ? notADirectory(path) : missing("directory", path);
+        return { answer: true };
+      },
+    );
+  for (let isFirst = isFirstStep; !budget.isSpent; isFirst = false) if (await removePage(isFirst)) return true;
+  return false;
 }

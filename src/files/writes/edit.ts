@@ -1,4 +1,5 @@
-import type { Scope } from "../../bucket/scope.ts";
+import type { ObjectHead } from "../../bucket/bucket.ts";
+import type { NextStep, Scope } from "../../bucket/scope.ts";
 import { toBytes } from "../../contract/bytes.ts";
 import type { Edit, EditResult } from "../../contract/files.ts";
 import { checkLimit } from "../../contract/limits.ts";
@@ -8,6 +9,7 @@ import { checkPlace } from "../clash.ts";
 import { contentTypeOf } from "../content-type.ts";
 import { missing } from "../paths.ts";
 import { readText } from "../read.ts";
+import type { DecodedText } from "../text.ts";
 import { applyEdits, checkEdits, isAppend } from "./apply-edits.ts";
 import { contended, replaceFile } from "./conditional.ts";
 import { checkCondition } from "./put.ts";
@@ -22,17 +24,22 @@ export async function editFile(
   const { bucket, fence, runtime } = scope;
   const checkLength = (length: number): void => checkLimit(runtime.limits, "textBytes", length, `"${path}", edited,`);
   checkEdits(edits);
-  return retry(runtime.clock, async () => {
-    const [pass, base] = await Promise.all([fence.enter(), readText(scope, path)]);
+
+  async function decide(base: (ObjectHead & DecodedText) | null): Promise<NextStep<EditResult | TryAgain>> {
     if (!base && !edits.every(isAppend)) throw missing("file", path);
     checkCondition(path, { ifVersion }, base);
     if (!base) await checkPlace(bucket, path);
     const { text, replacements } = applyEdits(base?.text ?? "", edits, checkLength);
-    if (text === base?.text) return { version: base.etag, replacements };
+    if (text === base?.text) return { answer: { version: base.etag, replacements } };
     const body = toBytes((base?.bom ?? "") + text);
     checkLength(body.length);
     const write = { path, body, contentType: base?.contentType ?? contentTypeOf(path), id: runtime.clock.nonce() };
-    const [version] = await Promise.all([replaceFile(scope, write, base), pass.confirm()]);
-    return version ? { version, replacements } : new TryAgain(contended(path));
-  });
+    return {
+      async send() {
+        const version = await replaceFile(scope, write, base);
+        return version ? { version, replacements } : new TryAgain(contended(path));
+      },
+    };
+  }
+  return retry(runtime.clock, () => fence.write(() => readText(scope, path), decide));
 }

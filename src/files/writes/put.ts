@@ -1,13 +1,13 @@
 import { sizeOf } from "../../bucket/body.ts";
 import { attempt, BucketFault, type ObjectHead, OVERWRITE } from "../../bucket/bucket.ts";
-import type { Pass, Scope } from "../../bucket/scope.ts";
+import type { Scope } from "../../bucket/scope.ts";
 import type { Precondition } from "../../contract/calls.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { WrittenFile } from "../../contract/files.ts";
+import { keyOf } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { checkPlace } from "../clash.ts";
-import { keyOf } from "../paths.ts";
 import { type FileWrite, replaceFile } from "./conditional.ts";
 
 /** A body up to this size is held in memory, so that it can be sent again. */
@@ -53,48 +53,22 @@ export async function awaitTurn({ bucket, runtime: { clock } }: Scope, current: 
   }
 }
 
-/** The first wave of a write: the fence, the check for a clash and, with `look`, what is at the key now. */
-export async function prepareWrite(
-  { bucket, fence }: Scope,
-  path: string,
-  readsCurrent: boolean,
-): Promise<[Pass, ObjectHead | null]> {
-  const [pass, current] = await Promise.all([
-    fence.enter(),
-    readsCurrent ? bucket.head(keyOf(path)) : null,
-    checkPlace(bucket, path),
-  ]);
-  return [pass, current];
+/** The first wave of a write: the check for a clash and, if asked for, what is at the key now. */
+export async function inspectPlace({ bucket }: Scope, path: string, readsCurrent: boolean): Promise<ObjectHead | null> {
+  return (await Promise.all([readsCurrent ? bucket.head(keyOf(path)) : null, checkPlace(bucket, path)]))[0];
 }
 
 /** The second wave of a write. `current` is what the first found at the key, and has passed the condition. */
 export async function putFile(
   scope: Scope,
-  pass: Pass,
   write: FileWrite & Precondition,
   current: ObjectHead | null,
 ): Promise<WrittenFile> {
   const { path, body } = write;
-  const streamed = !(body instanceof Uint8Array);
-  if (streamed) await awaitTurn(scope, current);
-  const putting = isConditional(write) ? replaceFile(scope, write, current) : overwrite(scope, write);
-  // A stream may take long or break off, so the session hears of it only once it has landed.
-  const confirming = streamed ? putting.then((won) => (won ? pass.recheck() : undefined)) : pass.confirm();
-  const [version] = await Promise.all([putting, confirming]);
+  if (!(body instanceof Uint8Array)) await awaitTurn(scope, current);
+  const version = await (isConditional(write) ? replaceFile(scope, write, current) : overwrite(scope, write));
   if (version) return { path, size: sizeOf(body), version };
   throw new HaversackError("precondition_failed", `Another write to "${path}" came first; read it again.`, { path });
-}
-
-/** A pass for many PUTs, which marks the session active only once. */
-export function confirmedOnce(pass: Pass): Pass {
-  let confirming: Promise<void> | undefined;
-  return {
-    confirm: () => {
-      confirming ??= pass.confirm();
-      return confirming;
-    },
-    recheck: () => pass.recheck(),
-  };
 }
 
 /** For several writes that would not answer alike if they were repeated: an outage among them must not invite that. */

@@ -1,20 +1,21 @@
 import type { ObjectInfo } from "../../bucket/bucket.ts";
-import type { Scope } from "../../bucket/scope.ts";
-import type { Progress } from "../../contract/calls.ts";
+import type { Step } from "../../bucket/budget.ts";
+import type { NextStep, Scope } from "../../bucket/scope.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import { type Path, parsePath } from "../../contract/paths.ts";
+import { keyOf, pathOf } from "../../layout/keys.ts";
 import { checkPlaces, firstIn, isADirectory } from "../clash.ts";
 import { contentTypeOf } from "../content-type.ts";
-import { cursorAt, positionOf } from "../cursor.ts";
 import { putMarker } from "../directories.ts";
 import { versionsBetween } from "../list.ts";
 import { inParallel } from "../parallel.ts";
-import { directoryPrefix, faultInName, isMarker, justBefore, keyOf, markerOf, missing, pathOf } from "../paths.ts";
+import { directoryPrefix, faultInName, isMarker, justBefore, markerOf, missing } from "../paths.ts";
 import { listShards } from "../search/shards.ts";
 import { deleteKeys } from "./delete.ts";
-import { confirmedOnce, HELD_BYTES, partlyDone, putFile } from "./put.ts";
+import { HELD_BYTES, partlyDone, putFile } from "./put.ts";
 
-const FILES_PER_STEP = 200;
+/** A read, a write, and a share of the checks around them. A whole step thus takes 200 files. */
+const CALLS_PER_FILE = 3.5;
 const BYTES_PER_STEP = 256 * 1024 * 1024;
 
 export interface Transfer {
@@ -31,9 +32,18 @@ const alreadyExists = (path: string): HaversackError =>
   new HaversackError("already_exists", `"${path}" already exists; choose another name, or set overwrite.`, { path });
 
 /** The next objects below `from` that fit one step. */
-async function nextJobs({ bucket }: Scope, from: string, to: string, after: string): Promise<[Job[], Progress]> {
+async function nextJobs(
+  { bucket, budget }: Step<Scope>,
+  from: string,
+  to: string,
+  after: string,
+): Promise<[Job[], next?: string]> {
   const prefix = markerOf(from);
-  const page = await bucket.list({ prefix, after: after ? prefix + after : undefined, limit: FILES_PER_STEP });
+  const page = await bucket.list({
+    prefix,
+    after: after ? prefix + after : undefined,
+    limit: budget.affords(CALLS_PER_FILE),
+  });
   const jobs: Job[] = [];
   let [bytes, next] = [0, page.next];
   for (const object of page.objects) {
@@ -49,63 +59,74 @@ async function nextJobs({ bucket }: Scope, from: string, to: string, after: stri
     parsePath(path);
     jobs.push([object, path]);
   }
-  return [jobs, next === undefined ? {} : { cursor: cursorAt({ after: next.slice(prefix.length) }) }];
+  return [jobs, next?.slice(prefix.length)];
 }
 
 /** Copies objects after one check of their places. Returns them as they were when read; one that has gone is left out. */
-async function copyAll(from: Scope, to: Scope, jobs: readonly Job[], overwrite: boolean): Promise<ObjectInfo[]> {
+function copyAll(from: Scope, to: Scope, jobs: readonly Job[], overwrite: boolean): Promise<ObjectInfo[]> {
   const paths = jobs.map(([, path]) => path);
-  const [pass, found] = await Promise.all([to.fence.enter().then(confirmedOnce), checkPlaces(to.bucket, paths)]);
-  const taken = overwrite ? undefined : paths.find((path) => !isMarker(path) && found.has(keyOf(path)));
-  if (taken !== undefined) throw alreadyExists(taken);
 
-  async function copy([source, path]: Job): Promise<ObjectInfo | null> {
-    if (isMarker(path)) return Promise.all([putMarker(to, path.slice(0, -1)), pass.confirm()]).then(() => source);
+  async function copy([source, path]: Job, found: Map<string, ObjectInfo>): Promise<ObjectInfo | null> {
+    if (isMarker(path)) return putMarker(to, path.slice(0, -1)).then(() => source);
     const object = await from.bucket.get(source.key);
     if (!object) return null;
     const body = object.size > HELD_BYTES ? { stream: object.stream(), size: object.size } : await object.bytes();
     // A type that came from the old name gives way to the new name's.
     const chosen = object.contentType === contentTypeOf(source.key) ? undefined : object.contentType;
     const write = { path, body, contentType: chosen ?? contentTypeOf(path), id: to.runtime.clock.nonce() };
-    await putFile(to, pass, { ...write, ifAbsent: !overwrite }, found.get(keyOf(path)) ?? null).catch((error) => {
+    await putFile(to, { ...write, ifAbsent: !overwrite }, found.get(keyOf(path)) ?? null).catch((error) => {
       throw hasCode(error, "precondition_failed") ? alreadyExists(path) : error;
     });
     return { ...source, etag: object.etag };
   }
 
-  return (await inParallel(jobs, copy)).filter((copied) => copied !== null);
+  return to.fence.write(
+    () => checkPlaces(to.bucket, paths),
+    (found): NextStep<ObjectInfo[]> => {
+      const taken = overwrite ? undefined : paths.find((path) => !isMarker(path) && found.has(keyOf(path)));
+      if (taken !== undefined) throw alreadyExists(taken);
+      if (jobs.length === 0) return { answer: [] };
+      return {
+        send: async () => (await inParallel(jobs, (job) => copy(job, found))).filter((copied) => copied !== null),
+        recheck: jobs.some(([{ size }]) => size > HELD_BYTES) ? "afterwards" : undefined,
+      };
+    },
+  );
 }
 
 /** No store deletes conditionally, so this looks once more, and keeps a source that was written to while it was copied. */
 async function deleteCopied(scope: Scope, copied: readonly ObjectInfo[]): Promise<void> {
   const [first, last] = [copied[0], copied.at(-1)];
   if (!first || !last) return;
-  const [pass, versions, shards] = await Promise.all([
-    scope.fence.enter(),
-    versionsBetween(scope.bucket, pathOf(first.key), pathOf(last.key)),
-    listShards(scope.bucket, justBefore(pathOf(first.key))),
-  ]);
-  const changed = copied.find(({ key, etag }) => !isMarker(key) && (versions.get(pathOf(key)) ?? etag) !== etag);
-  if (changed) {
-    const path = pathOf(changed.key);
-    const message = `"${path}" changed while it was being moved, so it was kept. Move it again with overwrite.`;
-    throw new HaversackError("precondition_failed", message, { path });
-  }
-  const keys = copied.map(({ key }) => key);
-  await deleteKeys(scope, pass, keys, shards);
+  const { bucket, fence } = scope;
+  const [from, to] = [pathOf(first.key), pathOf(last.key)];
+  await fence.write(
+    () => Promise.all([versionsBetween(bucket, from, to), listShards(bucket, justBefore(from))]),
+    ([versions, shards]) => {
+      const changed = copied.find(({ key, etag }) => !isMarker(key) && (versions.get(pathOf(key)) ?? etag) !== etag);
+      const keys = copied.map(({ key }) => key);
+      if (!changed) return { send: () => deleteKeys(scope, keys, shards) };
+      const path = pathOf(changed.key);
+      const message = `"${path}" changed while it was being moved, so it was kept. Move it again with overwrite.`;
+      throw new HaversackError("precondition_failed", message, { path });
+    },
+  );
 }
 
-/** One step of a copy or a move within a workspace. */
-export async function transfer(scope: Scope, order: Transfer, cursor: string | undefined): Promise<Progress> {
+/** One step of a copy or a move within a workspace. Returns the name to go on after, if more is left. */
+export async function transfer(
+  scope: Step<Scope>,
+  order: Transfer,
+  after: string,
+  isFirst: boolean,
+): Promise<string | undefined> {
   const { from, to, overwrite } = order;
-  const { after } = positionOf(cursor);
-  const isFirst = cursor === undefined;
-  const [file, [tree, progress], inTarget] = await Promise.all([
+  const [file, [tree, next], inTarget] = await Promise.all([
     isFirst && from ? scope.bucket.head(keyOf(from)) : null,
     nextJobs(scope, from, to, after),
     isFirst && !overwrite ? firstIn(scope.bucket, to, 2) : [],
   ]);
-  if (isFirst && from && !file && tree.length === 0 && !progress.cursor) throw missing("file or directory", from);
+  if (isFirst && from && !file && tree.length === 0 && next === undefined) throw missing("file or directory", from);
   if (file && to === "") throw isADirectory("/");
   if (
     file
@@ -119,12 +140,12 @@ export async function transfer(scope: Scope, order: Transfer, cursor: string | u
   const copied = await copyAll(scope, scope, file ? [[file, to]] : tree, overwrite).catch(interrupted);
   if (file && copied.length === 0) throw missing("file", from);
   if (order.move) await deleteCopied(scope, copied).catch(interrupted);
-  return file ? {} : progress;
+  return file ? undefined : next;
 }
 
 /** One step of copying a whole workspace into another. A step may be repeated. */
-export async function copyWorkspace(from: Scope, to: Scope, cursor: string | undefined): Promise<Progress> {
-  const [jobs, progress] = await nextJobs(from, "", "", positionOf(cursor).after);
+export async function copyWorkspace(from: Step<Scope>, to: Scope, after: string): Promise<string | undefined> {
+  const [jobs, next] = await nextJobs(from, "", "", after);
   if (jobs.length) await copyAll(from, to, jobs, true);
-  return progress;
+  return next;
 }

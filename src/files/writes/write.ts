@@ -6,7 +6,7 @@ import { checkInteger, checkLimit } from "../../contract/limits.ts";
 import type { Path } from "../../contract/paths.ts";
 import { PART_BYTES, upload } from "../../wire/upload.ts";
 import { chooseContentType } from "../content-type.ts";
-import { checkCondition, HELD_BYTES, isConditional, prepareWrite, putFile } from "./put.ts";
+import { checkCondition, HELD_BYTES, inspectPlace, isConditional, putFile } from "./put.ts";
 
 /** Creates or replaces a file: by one PUT where its size allows, and otherwise in parts. */
 export async function writeFile(
@@ -24,10 +24,16 @@ export async function writeFile(
 
   async function putWhole(body: Body, length: number): Promise<WrittenFile> {
     checkLimit(runtime.limits, "fileBytes", length, `"${path}"`);
-    const readsCurrent = isConditional(options) || !(body instanceof Uint8Array);
-    const [pass, current] = await prepareWrite(scope, path, readsCurrent);
-    checkCondition(path, options, current);
-    return putFile(scope, pass, { path, body, contentType, id: runtime.clock.nonce(), ifAbsent, ifVersion }, current);
+    const streamed = !(body instanceof Uint8Array);
+    const write = { path, body, contentType, id: runtime.clock.nonce(), ifAbsent, ifVersion };
+    return scope.fence.write(
+      () => inspectPlace(scope, path, streamed || isConditional(options)),
+      (current) => {
+        checkCondition(path, options, current);
+        // A stream may take long or break off, so the session hears of it only once it has landed.
+        return { send: () => putFile(scope, write, current), recheck: streamed ? "afterwards" : undefined };
+      },
+    );
   }
 
   // Passing a request's body straight through keeps many uploads at once within an isolate's memory.

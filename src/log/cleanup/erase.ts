@@ -1,9 +1,9 @@
-import { NO_FENCE } from "../../bucket/scope.ts";
+import { unfenced } from "../../bucket/scope.ts";
 import { DEADLINE_MS } from "../../layout/times.ts";
-import type { NamedLog } from "../commit/committer.ts";
 import type { LogWrite } from "../commit/log-write.ts";
 import { NO_CHANGE } from "../commit/log-write.ts";
 import { submit } from "../commit/submit.ts";
+import type { NamedLog } from "../folder.ts";
 import type { Head } from "../format/head.ts";
 import { removeOrphans } from "./orphans.ts";
 
@@ -14,7 +14,8 @@ import { removeOrphans } from "./orphans.ts";
 export async function finishErasure(log: NamedLog, { erasing, incarnation, slots, commit }: Head): Promise<void> {
   if (!erasing) return;
   // Housekeeping is not activity in the session.
-  const quiet = { ...log, fence: NO_FENCE };
+  const quiet = unfenced(log);
+  // safeguard: every-slot
   const lastCommit = erasing.commit + slots - 1;
   const pending = (head: Head): boolean => head.incarnation === incarnation && head.erasing !== undefined;
 
@@ -23,6 +24,7 @@ export async function finishErasure(log: NamedLog, { erasing, incarnation, slots
       plan: (head) => (pending(head) && head.commit <= next ? { ...NO_CHANGE, set: {} } : NO_CHANGE),
     });
   }
+  // safeguard: erase-chunks
   await removeOrphans(log);
   const clearFlag: LogWrite = {
     plan: (head) =>

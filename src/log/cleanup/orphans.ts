@@ -1,14 +1,16 @@
 import { listPages } from "../../bucket/listing.ts";
+import type { Chunk } from "../../layout/keys.ts";
+import { ANCHOR, parseChunkKey } from "../../layout/keys.ts";
 import { ORPHAN_MS } from "../../layout/times.ts";
 import type { LogFolder } from "../folder.ts";
-import { type Chunk, parseChunk } from "../format/chunk.ts";
 import { chunksOf, type Head } from "../format/head.ts";
-import { ANCHOR, readRing } from "../ring.ts";
+import { readRing } from "../ring.ts";
 
 /** Whether no commit after `head` can name the chunk. Until then, a PUT that timed out and names it can still land. */
 export function isGarbage(chunk: Chunk, head: Head): boolean {
   if (!chunk.key.startsWith(`${head.incarnation}/`) || chunksOf(head).some(({ key }) => key === chunk.key))
     return false;
+  // safeguard: chunk-waits
   return chunk.commit === undefined ? chunk.generation < head.generation : chunk.commit <= head.commit;
 }
 
@@ -22,9 +24,8 @@ export async function removeOrphans(folder: LogFolder, { dryRun = false } = {}):
     const { head } = await readRing(folder);
     const named = new Set(chunksOf(head).map((chunk) => chunk.key));
     const garbage = candidates.filter(({ key, modifiedAt }) => {
-      const [incarnation, name = ""] = key.split("/");
-      if (incarnation !== head.incarnation) return true;
-      const chunk = named.has(key) ? undefined : parseChunk(incarnation, name);
+      if (!key.startsWith(`${head.incarnation}/`)) return true;
+      const chunk = named.has(key) ? undefined : parseChunkKey(key);
       const abandoned = folder.runtime.clock.now() - modifiedAt > ORPHAN_MS;
       return chunk !== undefined && (abandoned || isGarbage(chunk, head));
     });

@@ -41,9 +41,11 @@ const commitOf = (head: Head, [, , first, count, generation]: Receipt): Commit =
 function earlierReceipt(head: Head, identity: WriteIdentity, doubt: Doubt | undefined): Receipt | undefined {
   const receipts = head[identity.list];
   const receipt = findReceipt(receipts, identity.id);
+  // safeguard: same-body
   if (receipt && receipt[1] !== identity.body) {
     throw new HaversackError("idempotency_mismatch", "This idempotency key was already used with another body.");
   }
+  // safeguard: out-of-reach
   const outOfReach =
     (doubt !== undefined && (doubt.life !== head.life || receipts.dropped > doubt.receiptsBefore)) ||
     (identity.began !== undefined && receipts.horizon > 0 && receipts.horizon * 1000 >= identity.began - CLOCK_SKEW_MS);
@@ -60,13 +62,16 @@ function include(draft: Draft, plan: LogEdit, identity: WriteIdentity | undefine
     head.count += insert.reduce((count, piece) => count + piece.count, 0) - remove;
     head.updatedAt = Math.max(now, before.updatedAt);
   }
+  // safeguard: generation
   if (plan.replacements.some(({ from }) => from < before.count)) head.generation++;
   if (plan.erase) head.erasing = { commit: head.commit, at: now };
+  // safeguard: close-ids
   if (plan.close?.count) draft.closings.push({ from: Number.POSITIVE_INFINITY, remove: 0, insert: [plan.close] });
   draft.replacements = draft.replacements.concat(plan.replacements);
 
   const first = plan.first ?? before.count;
   const changed = plan.replacements.length > 0 || plan.set !== undefined;
+  // safeguard: receipt
   if (changed && identity) {
     const receipt: Receipt = [
       identity.id,
@@ -90,11 +95,13 @@ export async function draftCommit(base: Head, jobs: readonly Job[], now: number)
     try {
       // Against `base` first: receipts that this very draft pushes out still count.
       const receipt = identity && (earlierReceipt(base, identity, job.doubt) ?? twin(draft.head, identity));
+      // safeguard: repeat-first
       if (receipt) {
         draft.decisions.push({ commit: commitOf(base, receipt), stored: "before" });
         continue;
       }
       if (job.doubt && job.doubt.commit < base.commit) job.doubt = undefined;
+      // safeguard: plan
       draft.decisions.push(include(draft, await job.write.plan(draft.head), identity, now));
     } catch (error) {
       if (!(error instanceof HaversackError) || hasCode(error, "damaged", "unavailable")) throw error;

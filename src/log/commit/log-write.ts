@@ -59,6 +59,7 @@ export function identify(
   checkInteger("retryAge", retryAge);
   return {
     list: "keyed",
+    // safeguard: key-remembered
     id: digest([key]),
     // Salted with the key, which is not stored, so that this gives away nothing of a redacted entry.
     body: digest([key, ...request], block?.bytes).slice(0, 8),

@@ -1,11 +1,12 @@
 import type { Attempt } from "../../bucket/bucket.ts";
 import { attempt, BucketFault, replacing } from "../../bucket/bucket.ts";
 import { messageOf } from "../../contract/errors.ts";
+import { ANCHOR, slotKey } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { JSONL } from "../../wire/headers.ts";
 import type { LogFolder } from "../folder.ts";
 import { encodeHead, type Head } from "../format/head.ts";
-import { ANCHOR, type Ring, readSlot, rememberRing, slotKey } from "../ring.ts";
+import { type Ring, readSlot, rememberRing } from "../ring.ts";
 
 /**
  * Waits sooner than write one key twice in a second. Pacing starts with a log's first 429, so a store that turns out
@@ -28,6 +29,7 @@ async function stillAnchored(folder: LogFolder, ring: Ring): Promise<boolean | B
     const anchor = await readSlot(folder, ANCHOR, ring.etags[0]);
     return anchor.etag === ring.etags[0] || anchor.head?.incarnation === ring.head.incarnation;
   } catch (cause) {
+    // safeguard: anchor-unread
     return new BucketFault("unsure", messageOf(cause), cause);
   }
 }
@@ -37,16 +39,20 @@ export async function putHead(folder: LogFolder, ring: Ring, head: Head): Promis
   const { bucket, runtime } = folder;
   const slot = Math.max(head.commit, 0) % head.slots;
   const key = slotKey(head.incarnation, slot);
+  // safeguard: conditional-head
+  const mode = replacing(ring.etags[slot]);
   return paced(folder, key, async () => {
     const since = runtime.clock.now();
     // A slot of a deleted log is gone, so a stale write can win there. Only the anchor can tell.
     const [result, anchored] = await Promise.all([
-      attempt(bucket.put(key, encodeHead(head), replacing(ring.etags[slot]), { contentType: JSONL })),
+      attempt(bucket.put(key, encodeHead(head), mode, { contentType: JSONL })),
+      // safeguard: anchor-check
       slot === 0 || stillAnchored(folder, ring),
     ]);
     if (result.outcome !== "won") return result;
     if (anchored instanceof BucketFault) return { outcome: "unsure", fault: anchored };
     if (!anchored) {
+      // safeguard: stray-slot
       await bucket.delete([key]);
       return { outcome: "lost" };
     }

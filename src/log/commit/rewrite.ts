@@ -1,6 +1,6 @@
+import type { Chunk } from "../../layout/keys.ts";
 import type { LogFolder } from "../folder.ts";
 import { type Block, joinBlocks, sliceBlock } from "../format/block.ts";
-import type { Chunk } from "../format/chunk.ts";
 import { cut, runToMerge, TAIL_BYTES } from "../format/chunk-sizes.ts";
 import { isChunk, loadPiece, type Piece, type Sequence, sizeOf, spansOf } from "../format/sequence.ts";
 

@@ -1,8 +1,9 @@
 import type { Attempt } from "../../bucket/bucket.ts";
+import type { Chunk } from "../../layout/keys.ts";
 import { isGarbage } from "../cleanup/orphans.ts";
 import type { LogFolder } from "../folder.ts";
 import type { Block } from "../format/block.ts";
-import { type Chunk, deleteChunks, nameChunk, writeChunk } from "../format/chunk.ts";
+import { deleteChunks, nameChunk, writeChunk } from "../format/chunk.ts";
 import { chunksOf, type Head } from "../format/head.ts";
 import { cachedRing } from "../ring.ts";
 
@@ -33,6 +34,7 @@ export class SpareChunks {
     this.#unused = this.#unused.filter((chunk) => !named.has(chunk.key));
 
     const result = await put;
+    // safeguard: spare-chunks
     if (result.outcome === "unsure") this.#inDoubt.push(...added, ...dropped);
     else this.#unused.push(...(result.outcome === "won" ? dropped : added));
     return result;

@@ -1,8 +1,8 @@
 import { HaversackError } from "../../contract/errors.ts";
 import type { Commit } from "../../contract/history.ts";
 import { MAX_BATCH, WriteQueue } from "../../wire/queue.ts";
-import type { NamedLog } from "./committer.ts";
-import { commitAll } from "./committer.ts";
+import type { NamedLog } from "../folder.ts";
+import { commitAll } from "./batch.ts";
 import type { LogWrite } from "./log-write.ts";
 import { NO_CHANGE } from "./log-write.ts";
 

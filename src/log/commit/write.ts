@@ -1,10 +1,10 @@
 import { HaversackError, messageOf } from "../../contract/errors.ts";
 import type { Commit } from "../../contract/history.ts";
 import { finishErasure, isErasureOverdue } from "../cleanup/erase.ts";
+import type { NamedLog } from "../folder.ts";
 import type { Head } from "../format/head.ts";
 import { versionOf } from "../format/version.ts";
 import { cachedRing, readRing } from "../ring.ts";
-import type { NamedLog } from "./committer.ts";
 import type { LogWrite } from "./log-write.ts";
 import { submit } from "./submit.ts";
 

@@ -1,5 +1,5 @@
+import type { LogKind } from "../../layout/parts.ts";
 import { NEWLINE } from "../../wire/jsonl.ts";
-import type { LogKind } from "../folder.ts";
 import { type Block, countLines } from "./block.ts";
 
 const KiB = 1024;

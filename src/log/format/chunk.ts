@@ -1,21 +1,11 @@
 import { OVERWRITE } from "../../bucket/bucket.ts";
 import type { CacheSection } from "../../bucket/cache.ts";
+import type { Chunk } from "../../layout/keys.ts";
+import { chunkAt } from "../../layout/keys.ts";
 import { JSONL } from "../../wire/headers.ts";
 import { damaged, type LogFolder } from "../folder.ts";
 import type { Block } from "./block.ts";
 import { checksum } from "./digest.ts";
-
-/** A sealed, immutable object of JSONL. Its name says all of this, so an index is a list of names. */
-export interface Chunk {
-  name: string;
-  key: string;
-  generation: number;
-  /** The only commit that may add it to the index. A part of an import has none: any commit of its generation may. */
-  commit: number | undefined;
-  count: number;
-  size: number;
-  checksum: string;
-}
 
 /** What a chunk is made for. */
 export interface Purpose {
@@ -24,27 +14,9 @@ export interface Purpose {
   commit: number | undefined;
 }
 
-const NAME = /^(\d+)-(\d+|staged)-(\d+)-(\d+)-([0-9a-f]{8})-[0-9a-f]+\.jsonl$/;
-
-export function parseChunk(incarnation: string, name: string): Chunk | undefined {
-  const [, generation, commit, count, size, sum] = NAME.exec(name) ?? [];
-  if (sum === undefined) return undefined;
-  return {
-    name,
-    key: `${incarnation}/${name}`,
-    generation: Number(generation),
-    commit: commit === "staged" ? undefined : Number(commit),
-    count: Number(count),
-    size: Number(size),
-    checksum: sum,
-  };
-}
-
 export function nameChunk(folder: LogFolder, { incarnation, generation, commit }: Purpose, block: Block): Chunk {
-  const facts = { count: block.count, size: block.bytes.length, checksum: checksum(block.bytes) };
-  const parts = [generation, commit ?? "staged", facts.count, facts.size, facts.checksum, folder.runtime.clock.nonce()];
-  const name = `${parts.join("-")}.jsonl`;
-  return { name, key: `${incarnation}/${name}`, generation, commit, ...facts };
+  const facts = { generation, commit, count: block.count, size: block.bytes.length, checksum: checksum(block.bytes) };
+  return chunkAt(incarnation, facts, folder.runtime.clock.nonce());
 }
 
 const cached = (folder: LogFolder): CacheSection<Uint8Array> => folder.runtime.cache.section("chunk");

@@ -1,10 +1,11 @@
 import { toBytes, toText } from "../../contract/bytes.ts";
 import { unsupportedFormat } from "../../contract/errors.ts";
+import type { Chunk } from "../../layout/keys.ts";
+import { parseChunkKey } from "../../layout/keys.ts";
 import { NEWLINE } from "../../wire/jsonl.ts";
 import { concat } from "../../wire/streams.ts";
 import { damaged, type LogFolder } from "../folder.ts";
 import { blockOf, entriesIn } from "./block.ts";
-import { type Chunk, parseChunk } from "./chunk.ts";
 import { checksum } from "./digest.ts";
 import { noReceipts, type Receipts } from "./receipts.ts";
 import { EMPTY_SEQUENCE, type Sequence } from "./sequence.ts";
@@ -86,7 +87,7 @@ export function encodeHead({ entries, closed, ...fields }: Head): Uint8Array {
 export function decodeHead(folder: LogFolder, key: string, bytes: Uint8Array): Head {
   const start = toText(bytes.subarray(0, OPENING_BYTES));
   const format = Number(/^\{"format":(\d+)/.exec(start)?.[1] ?? FORMAT);
-  if (format !== FORMAT) throw unsupportedFormat(folder.prefix + key, format, FORMAT);
+  if (format !== FORMAT) throw unsupportedFormat(folder.withinSession + key, format, FORMAT);
   if (start !== opening(checksum(bytes.subarray(OPENING_BYTES))))
     throw damaged(folder, key, "does not match its checksum");
 
@@ -94,7 +95,8 @@ export function decodeHead(folder: LogFolder, key: string, bytes: Uint8Array): H
   const { chunks, closedChunks, closedIds, ...fields }: Manifest = JSON.parse(
     `{${toText(bytes.subarray(OPENING_BYTES, end))}`,
   );
-  const index = (names: string[]): Chunk[] => names.flatMap((name) => parseChunk(fields.incarnation, name) ?? []);
+  const index = (names: string[]): Chunk[] =>
+    names.flatMap((name) => parseChunkKey(`${fields.incarnation}/${name}`) ?? []);
   const sealed = index(chunks);
   const tail = {
     bytes: bytes.subarray(end + 1),

@@ -1,6 +1,7 @@
+import type { Chunk } from "../../layout/keys.ts";
 import type { LogFolder } from "../folder.ts";
 import { type Block, EMPTY_BLOCK, sliceBlock } from "./block.ts";
-import { type Chunk, loadChunk } from "./chunk.ts";
+import { loadChunk } from "./chunk.ts";
 
 /** Lines in order: the sealed chunks, then the newest inline in the head. */
 export interface Sequence {

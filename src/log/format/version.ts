@@ -21,8 +21,10 @@ export function parseVersion(text: string): Version {
 }
 
 /** Whether `later` holds all that `earlier` did, in the same positions. */
-export const continues = (later: Version, earlier: Version): boolean =>
-  isEmptyVersion(earlier) ||
-  (later.incarnation === earlier.incarnation &&
-    later.generation === earlier.generation &&
-    later.count >= earlier.count);
+export function continues(later: Version, earlier: Version): boolean {
+  // safeguard: splice-noticed
+  const unspliced = later.generation === earlier.generation;
+  return (
+    isEmptyVersion(earlier) || (later.incarnation === earlier.incarnation && unspliced && later.count >= earlier.count)
+  );
+}

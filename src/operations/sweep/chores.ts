@@ -1,25 +1,23 @@
-import { PROBES } from "../../bucket/probe.ts";
-import { cleanUpWorkspace } from "../../files/cleanup.ts";
+import type { Step } from "../../bucket/budget.ts";
+import type { Folder } from "../../bucket/scope.ts";
+import { CATALOG, PROBES, parseCatalogKey } from "../../layout/keys.ts";
 import { idOfSegment } from "../../layout/segment.ts";
 import { ACTIVITY_LAG_MS, TOMBSTONE_MS, TRUST_MS } from "../../layout/times.ts";
-import { finishErasure, isErasureOverdue } from "../../log/cleanup/erase.ts";
-import { removeOrphans } from "../../log/cleanup/orphans.ts";
-import type { LogFolder } from "../../log/folder.ts";
-import { readRing } from "../../log/ring.ts";
-import { ensureCatalogKey, parseCatalogKey, writeCatalogKey } from "../../sessions/catalog/catalog.ts";
+import { ensureCatalogKey, writeCatalogKey } from "../../sessions/catalog/catalog.ts";
 import { finishDeleting } from "../../sessions/deletion/deletion.ts";
 import { isLeased } from "../../sessions/deletion/lease.ts";
-import { type Folder, RECENT, type SessionFolder, sessionFolder, unfenced } from "../../sessions/folder.ts";
+import { type SessionFolder, sessionFolder } from "../../sessions/folder.ts";
 import { activateSession, hasExpired } from "../../sessions/record/activate.ts";
 import { type ActiveRecord, readRecord, type SessionIds, type SessionRecord } from "../../sessions/record/record.ts";
 import type { SweepCounts, Sweeping } from "./report.ts";
 
 /** Why the session is to be removed now, if it is. */
 function dueAs(record: SessionRecord, now: number, idleMs: number): keyof SweepCounts | undefined {
+  // safeguard: tombstone-age
   if (record.status === "deleted") return now - record.deletedAt >= TOMBSTONE_MS ? "tombstones" : undefined;
   if (record.status === "deleting")
     return isLeased({ record }, now) ? undefined : record.final ? "tombstones" : "unfinishedDeletes";
-  // The last write may have come up to one touch later than the record says.
+  // The last write may have come that much later than the record says.
   return hasExpired(record, now) || now - record.updatedAt > idleMs + ACTIVITY_LAG_MS ? "expiredSessions" : undefined;
 }
 
@@ -48,10 +46,11 @@ async function adopt(
 
 /** Expires, finishes deleting, purges or relists a session. Returns whether its contents are worth sweeping too. */
 export async function sweepSession(
-  session: SessionFolder,
+  session: Step<SessionFolder>,
   owner: Omit<SessionIds, "id">,
   sweeping: Sweeping,
 ): Promise<boolean> {
+  // safeguard: judged-record
   const seen = await readRecord(session);
   const { record } = seen;
   if (!record) {
@@ -60,6 +59,7 @@ export async function sweepSession(
   }
   const reason = dueAs(record, session.runtime.clock.now(), sweeping.idleMs);
   // The lease is taken on the record just judged, so a session that has been written to since is left alone.
+  // safeguard: lease-judged
   if (reason && (sweeping.dryRun || (await finishDeleting(session, seen, reason === "tombstones")) !== undefined)) {
     sweeping.counts[reason]++;
   }
@@ -76,22 +76,6 @@ export async function sweepProbes({ bucket, runtime }: Folder, { dryRun, counts 
   if (!dryRun) await bucket.delete(stale.map(({ key }) => key));
 }
 
-export async function sweepLog(folder: LogFolder, { dryRun, counts }: Sweeping): Promise<void> {
-  const { head } = await readRing(folder);
-  if (isErasureOverdue(head, folder.runtime.clock.now())) {
-    counts.unfinishedErasures++;
-    if (!dryRun) await finishErasure({ ...folder, name: head.name }, head);
-  }
-  const orphans = await removeOrphans(folder, { dryRun });
-  counts.orphans += orphans;
-}
-
-export async function sweepWorkspace(workspace: Folder, { dryRun, counts }: Sweeping): Promise<void> {
-  const { stalePacks, abandonedUploads } = await cleanUpWorkspace(unfenced(workspace), { dryRun });
-  counts.stalePacks += stalePacks;
-  counts.abandonedUploads += abandonedUploads;
-}
-
 /** Removes a catalog key that its session's record does not name, once no write in flight can be about to. */
 export async function sweepCatalogKey(user: Folder, key: string, { dryRun, counts }: Sweeping): Promise<void> {
   const parsed = parseCatalogKey(key);
@@ -103,5 +87,5 @@ export async function sweepCatalogKey(user: Folder, key: string, { dryRun, count
   counts.catalogRepairs++;
   if (dryRun) return;
   if (current) await ensureCatalogKey(session, current);
-  await user.bucket.delete([RECENT + key]);
+  await user.bucket.delete([CATALOG + key]);
 }

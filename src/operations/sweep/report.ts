@@ -1,17 +1,15 @@
+import type { Leftovers } from "../../sessions/parts.ts";
+
 /** What a sweep removed or repaired; in a dry run, what it would have. */
-export interface SweepCounts {
+export interface SweepCounts extends Leftovers {
   expiredSessions: number;
   unfinishedDeletes: number;
   /** Deleted sessions whose last traces are gone. */
   tombstones: number;
-  /** Chunks and ring slots that no log refers to. */
-  orphans: number;
-  unfinishedErasures: number;
-  stalePacks: number;
-  abandonedUploads: number;
   catalogRepairs: number;
 }
 
+/** The outcome of one step of the sweep. */
 export interface SweepReport extends SweepCounts {
   /** A whole pass over the bucket has ended; the next step begins a new one. */
   finished: boolean;

@@ -1,15 +1,18 @@
 import { type Bucket, OVERWRITE } from "../../bucket/bucket.ts";
+import type { Step } from "../../bucket/budget.ts";
+import { STEP_CALLS, startStep } from "../../bucket/budget.ts";
 import { openBucket } from "../../bucket/open.ts";
-import { counted } from "../../bucket/wrappers/counted.ts";
+import type { Folder } from "../../bucket/scope.ts";
 import { toBytes, toText } from "../../contract/bytes.ts";
 import { hasCode, messageOf } from "../../contract/errors.ts";
 import { checkInteger } from "../../contract/limits.ts";
-import { type Folder, TENANTS } from "../../sessions/folder.ts";
+import { SWEEP_CURSOR, TENANTS } from "../../layout/keys.ts";
 import { type RuntimeOptions, runtimeOf } from "../../sessions/options.ts";
 import { sweepProbes } from "./chores.ts";
 import { emptyCounts, type Sweeping, type SweepReport } from "./report.ts";
 import { type Task, tasksFor } from "./tasks.ts";
 
+/** What `sweep` takes. */
 export interface SweepOptions extends RuntimeOptions {
   bucket: Bucket;
   /** Sessions with no write for this long expire. By default only those with an `expiresAt` do. */
@@ -22,16 +25,12 @@ export interface SweepOptions extends RuntimeOptions {
   cursor?: string;
 }
 
-const CURSOR = "sweep/cursor";
-
-/** Leaves room for the last chores within the 1,000 calls that a free Worker may make to a binding. */
-export const SWEEP_CALLS = 700;
 const GROUPS_AT_ONCE = 6;
 const TASKS_AT_ONCE = 18;
 const MIN_IDLE_SECONDS = 60;
 
 /** The tasks that the next page of keys calls for, and the cursor once they are done. */
-async function nextTasks(root: Folder, after: string | undefined): Promise<{ tasks: Task[]; next?: string }> {
+async function nextTasks(root: Step<Folder>, after: string | undefined): Promise<{ tasks: Task[]; next?: string }> {
   const page = await root.bucket.list({ prefix: TENANTS, after });
   const called = page.objects.flatMap(({ key }) => tasksFor(root, key)).filter(({ until }) => until > (after ?? ""));
   const tasks = [...new Map(called.map((task) => [task.until, task])).values()];
@@ -67,16 +66,20 @@ async function runGroup(tasks: readonly Task[], sweeping: Sweeping, problems: Sw
  * any point, and two may run at once.
  */
 export async function sweep(options: SweepOptions): Promise<SweepReport> {
-  const { idleSeconds, maxCalls = SWEEP_CALLS, dryRun = false } = options;
+  const { idleSeconds, maxCalls = STEP_CALLS, dryRun = false } = options;
   checkInteger("idleSeconds", idleSeconds, MIN_IDLE_SECONDS);
   checkInteger("maxCalls", maxCalls, 1);
   const runtime = runtimeOf(options);
-  const { bucket: raw, tally } = counted(options.bucket);
-  const root = { bucket: openBucket(raw, runtime), runtime };
+  // The sweep steps over the files that it lists, so only its calls count.
+  const step = startStep(
+    { bucket: options.bucket, prefix: "", runtime },
+    { calls: maxCalls, keys: Number.POSITIVE_INFINITY },
+  );
+  const root = { ...step, bucket: openBucket(step.bucket, runtime) };
   const sweeping = { dryRun, idleMs: (idleSeconds ?? Number.POSITIVE_INFINITY) * 1000, counts: emptyCounts() };
   const problems: SweepReport["problems"] = [];
 
-  const stored = await (await root.bucket.get(CURSOR))?.bytes();
+  const stored = await (await root.bucket.get(SWEEP_CURSOR))?.bytes();
   let cursor = (options.cursor ?? (stored && toText(stored))) || undefined;
   if (cursor === undefined) await sweepProbes(root, sweeping);
   do {
@@ -85,10 +88,10 @@ export async function sweep(options: SweepOptions): Promise<SweepReport> {
       const groups = takeGroups(tasks);
       await Promise.all(groups.map((group) => runGroup(group, sweeping, problems)));
       cursor = tasks.length ? groups.at(-1)?.at(-1)?.until : next;
-    } while (tasks.length && tally.requests < maxCalls);
-  } while (cursor !== undefined && tally.requests < maxCalls);
+    } while (tasks.length && !root.budget.isSpent);
+  } while (cursor !== undefined && !root.budget.isSpent);
 
-  if (!dryRun && cursor !== undefined) await root.bucket.put(CURSOR, toBytes(cursor), OVERWRITE);
-  if (!dryRun && cursor === undefined && stored) await root.bucket.delete([CURSOR]);
-  return { ...sweeping.counts, finished: cursor === undefined, cursor, calls: tally.requests, problems };
+  if (!dryRun && cursor !== undefined) await root.bucket.put(SWEEP_CURSOR, toBytes(cursor), OVERWRITE);
+  if (!dryRun && cursor === undefined && stored) await root.bucket.delete([SWEEP_CURSOR]);
+  return { ...sweeping.counts, finished: cursor === undefined, cursor, calls: root.budget.callsMade, problems };
 }

@@ -3,19 +3,7 @@ import type { CacheSection } from "../../bucket/cache.ts";
 import { toBytes } from "../../contract/bytes.ts";
 import type { SessionFolder } from "../folder.ts";
 
-const END_OF_TIME = 9_999_999_999_999;
-const KEY = /^(\d{13})\.[0-9a-f]+\.([\w!~.-]+)$/;
-
-/** Keys sort newest first, and lead to the session's record. Only the key that the record names counts. */
-export function catalogKey(session: SessionFolder, time: number): string {
-  const age = String(END_OF_TIME - Math.floor(time)).padStart(13, "0");
-  return `${age}.${session.runtime.clock.nonce()}.${session.segment}`;
-}
-
-export function parseCatalogKey(key: string): { time: number; segment: string } | undefined {
-  const [, age, segment] = KEY.exec(key) ?? [];
-  return segment === undefined ? undefined : { time: END_OF_TIME - Number(age), segment };
-}
+// A catalog key leads to a session's record, and counts only if that record names it.
 
 const listedKeys = (session: SessionFolder): CacheSection<string> => session.runtime.cache.section("listed");
 

@@ -1,10 +1,9 @@
 import type { ObjectInfo } from "../../bucket/bucket.ts";
-import type { PageOptions, Progress } from "../../contract/calls.ts";
-import { invalidCursor } from "../../contract/errors.ts";
+import type { Folder } from "../../bucket/scope.ts";
 import { checkInteger } from "../../contract/limits.ts";
-import { type Folder, RECENT, type SessionFolder, sessionFolder } from "../folder.ts";
+import { CATALOG, parseCatalogKey } from "../../layout/keys.ts";
+import { type SessionFolder, sessionFolder } from "../folder.ts";
 import { type ActiveRecord, readRecord } from "../record/record.ts";
-import { parseCatalogKey } from "./catalog.ts";
 
 const DEFAULT_PAGE = 50;
 const MAX_PAGE = 200;
@@ -25,12 +24,12 @@ async function standsIn(session: SessionFolder, record: ActiveRecord, key: strin
   if (index <= 0) return index === 0;
   // One by one, oldest first: a key is removed only after a newer one is written, so both cannot be missed.
   for (const newer of record.catalog.slice(0, index).reverse()) if (await session.catalog.head(newer)) return false;
-  // A touch since the record was read would have removed them too.
+  // An activation since the record was read would have removed them too.
   return (await readRecord(session)).record?.nonce === record.nonce;
 }
 
 /**
- * A key counts only if the session's record names it. The first page holds every newer key, so there an old verdict
+ * A key counts only if the session's record names it. The first page holds every newer key, so there an old record
  * or an old key can only repeat a session on the same page. Later pages check afresh, and so never repeat one.
  */
 async function resolve(
@@ -59,26 +58,26 @@ async function resolve(
 /** One page of a user's sessions, most recently active first: a LIST, and a read for each key not seen before. */
 export async function listSessions(
   user: Folder,
-  { limit = DEFAULT_PAGE, cursor }: PageOptions,
-): Promise<Progress & { listed: Listed[] }> {
+  limit = DEFAULT_PAGE,
+  after = "",
+): Promise<{ listed: Listed[]; next?: string }> {
   checkInteger("limit", limit, 1);
-  if (cursor !== undefined && !parseCatalogKey(cursor)) {
-    throw invalidCursor("the session list");
-  }
   const size = Math.min(limit, MAX_PAGE);
-  // One LIST only: a session that is touched between two would move past them both.
-  const page = await user.bucket.list({ prefix: RECENT, after: cursor && RECENT + cursor, limit: size + SPARE_KEYS });
-  const left = page.objects.map((object) => ({ ...object, key: object.key.slice(RECENT.length) }));
+  // One LIST only: a session that is written to between two would move past them both.
+  const page = await user.bucket.list({
+    prefix: CATALOG,
+    after: after ? CATALOG + after : undefined,
+    limit: size + SPARE_KEYS,
+  });
+  const left = page.objects.map((object) => ({ ...object, key: object.key.slice(CATALOG.length) }));
   const found = new Map<string, Listed>();
   let last: string | undefined;
   while (found.size < size && left.length > 0) {
     const wave = left.splice(0, size - found.size);
-    for (const entry of await Promise.all(wave.map((object) => resolve(user, object, cursor === undefined)))) {
+    for (const entry of await Promise.all(wave.map((object) => resolve(user, object, !after)))) {
       if (entry && !found.has(entry.session.segment)) found.set(entry.session.segment, entry);
     }
     last = wave.at(-1)?.key;
   }
-  const listed = [...found.values()];
-  const next = left.length > 0 ? last : page.next?.slice(RECENT.length);
-  return next === undefined ? { listed } : { listed, cursor: next };
+  return { listed: [...found.values()], next: left.length > 0 ? last : page.next?.slice(CATALOG.length) };
 }

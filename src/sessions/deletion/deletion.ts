@@ -1,45 +1,51 @@
-import type { ObjectInfo } from "../../bucket/bucket.ts";
+import type { Step } from "../../bucket/budget.ts";
+import { unfenced } from "../../bucket/scope.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
+import { ANCHOR, logOfKey, logPrefix, RECORD } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS, LEASE_CHECK_MS } from "../../layout/times.ts";
 import { writeTombstone } from "../../log/cleanup/tombstone.ts";
-import { logFolder, logOfKey } from "../../log/folder.ts";
-import { ANCHOR } from "../../log/ring.ts";
+import { logFolder } from "../../log/folder.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
-import { RECORD, type SessionFolder, unfenced } from "../folder.ts";
+import type { SessionFolder } from "../folder.ts";
 import { forgetRecord, type RecordState, readRecord } from "../record/record.ts";
 import { isLeased, type Lease, takeLease } from "./lease.ts";
 import { removeObjects } from "./removal.ts";
 
-/** One step stays well within a Worker's subrequests: a page costs two calls, and so does a log. */
-const STEP_PAGES = 16;
-const STEP_LOGS = 200;
+/** A read and a tombstone, with room for the removals and for a step that is deleting other sessions too. */
+const CALLS_PER_LOG = 3.5;
 
-const isAnchor = (key: string): boolean => logOfKey(key)?.rest === ANCHOR;
+/** However little of its budget is left, a step gets this far, which finishes a small session. */
+const FEWEST_ROUNDS = 3;
+const FEWEST_LOGS = 8;
 
 /** Removes a session's contents under a lease, leaving a tombstone for each log. */
 class Wipe {
-  readonly #session: SessionFolder;
+  readonly #session: Step<SessionFolder>;
   readonly #lease: Lease;
   /** The ETags of the tombstones met so far. */
   readonly #tombstones = new Map<string, string | undefined>();
-  #logsLeft = STEP_LOGS;
 
-  constructor(session: SessionFolder, lease: Lease) {
+  constructor(session: Step<SessionFolder>, lease: Lease) {
     this.#session = session;
     this.#lease = lease;
   }
 
   /** Passes over the session until one finds nothing. False when the step ran out first. */
   async step(): Promise<boolean> {
+    const { bucket, budget } = this.#session;
     let { after, found } = this.#lease.record.resume ?? { found: false };
-    for (let pages = 0; pages < STEP_PAGES && this.#logsLeft > 0; pages++) {
-      const page = await this.#session.bucket.list({ prefix: "", after });
-      const objects = this.#affordable(
-        page.objects.filter(({ key, etag }) => key !== RECORD && this.#tombstones.get(key) !== etag),
-      );
-      found = (await this.#remove(objects)) || found;
-      after = this.#logsLeft > 0 ? page.next : objects.at(-1)?.key;
+    for (let rounds = 0; rounds < FEWEST_ROUNDS || !budget.isSpent; rounds++) {
+      const page = await bucket.list({ prefix: "", after });
+      const keys = page.objects
+        .filter(({ key, etag }) => key !== RECORD && this.#tombstones.get(key) !== etag)
+        .map(({ key }) => key);
+      const lastLog = keys.filter((key) => this.#isAnchor(key))[
+        Math.max(budget.affords(CALLS_PER_LOG), FEWEST_LOGS) - 1
+      ];
+      found = (await this.#remove(lastLog ? keys.slice(0, keys.indexOf(lastLog) + 1) : keys)) || found;
+      after = lastLog ?? page.next;
       if (after !== undefined) continue;
+      // safeguard: list-until-empty
       if (!found) return true;
       found = false;
     }
@@ -47,37 +53,36 @@ class Wipe {
     return false;
   }
 
-  #affordable(objects: readonly ObjectInfo[]): readonly ObjectInfo[] {
-    const last = objects.findIndex(({ key }) => isAnchor(key) && --this.#logsLeft === 0);
-    return last < 0 ? objects : objects.slice(0, last + 1);
+  #isAnchor(key: string): boolean {
+    return logOfKey(this.#session.prefix + key)?.name === ANCHOR;
   }
 
   /** Whether anything but tombstones was there. */
-  async #remove(objects: readonly ObjectInfo[]): Promise<boolean> {
+  async #remove(listed: readonly string[]): Promise<boolean> {
+    const session = unfenced(this.#session);
     // A log's chunks and slots may go only once its anchor is a tombstone.
-    const logs = new Map(
-      objects.flatMap(({ key }) => logOfKey(key) ?? []).map((log) => [`${log.kind}/${log.segment}/`, log]),
+    const logs = listed.flatMap((key) => logOfKey(session.prefix + key) ?? []);
+    const wereLive = await Promise.all(
+      Array.from(
+        new Map(logs.map((log) => [logPrefix(log.kind, log.folder), log])),
+        async ([prefix, { kind, folder }]) => {
+          const { existed, etag } = await writeTombstone(logFolder(session, kind, folder), this.#lease.hold);
+          this.#tombstones.set(prefix + ANCHOR, etag);
+          return existed;
+        },
+      ),
     );
-    const buried = await Promise.all(
-      Array.from(logs, async ([prefix, { kind, segment }]) => {
-        const { existed, etag } = await writeTombstone(
-          logFolder(unfenced(this.#session), kind, segment),
-          this.#lease.hold,
-        );
-        this.#tombstones.set(prefix + ANCHOR, etag);
-        return existed;
-      }),
-    );
-    const keys = objects.map(({ key }) => key).filter((key) => !isAnchor(key));
+    // safeguard: keep-tombstones
+    const keys = listed.filter((key) => !this.#isAnchor(key));
     if (keys.length) await removeKeys(this.#session, this.#lease, keys);
-    return keys.length > 0 || buried.includes(true);
+    return keys.length > 0 || wereLive.includes(true);
   }
 }
 
 async function removeKeys(session: SessionFolder, lease: Lease, keys: readonly string[]): Promise<void> {
   await lease.hold();
   const ended = new AbortController();
-  const removal = removeObjects(session.bucket, keys).finally(() => ended.abort());
+  const removal = removeObjects(session, keys).finally(() => ended.abort());
   // A bulk DELETE can outlast the lease's margin, so the lease is kept up for as long as it runs.
   async function keepLease(): Promise<void> {
     while (!ended.signal.aborted) {
@@ -88,10 +93,11 @@ async function removeKeys(session: SessionFolder, lease: Lease, keys: readonly s
   await Promise.all([removal, keepLease()]);
 }
 
-async function wipe(session: SessionFolder, lease: Lease): Promise<boolean> {
+async function wipe(session: Step<SessionFolder>, lease: Lease): Promise<boolean> {
   const { catalog } = lease.record;
   const [done] = await Promise.all([
     new Wipe(session, lease).step(),
+    // safeguard: unlist
     catalog.length ? session.catalog.delete(catalog) : undefined,
   ]);
   if (done) await lease.finish();
@@ -99,11 +105,12 @@ async function wipe(session: SessionFolder, lease: Lease): Promise<boolean> {
 }
 
 /** Removes the tombstones, and whatever a race has left among them, the record last. */
-async function purge(session: SessionFolder, lease: Lease): Promise<boolean> {
-  for (let pages = 0; pages < STEP_PAGES; pages++) {
+async function purge(session: Step<SessionFolder>, lease: Lease): Promise<boolean> {
+  for (let rounds = 0; rounds < FEWEST_ROUNDS || !session.budget.isSpent; rounds++) {
     const page = await session.bucket.list({ prefix: "" });
     const keys = page.objects.map(({ key }) => key).filter((key) => key !== RECORD);
     const last = keys.length === 0 && page.next === undefined;
+    // safeguard: record-last
     await removeKeys(session, lease, last ? [RECORD] : keys);
     if (last) {
       forgetRecord(session);
@@ -119,7 +126,7 @@ async function purge(session: SessionFolder, lease: Lease): Promise<boolean> {
  * undefined. With `final`, nothing at all is left.
  */
 export async function finishDeleting(
-  session: SessionFolder,
+  session: Step<SessionFolder>,
   seen: RecordState,
   final = false,
 ): Promise<boolean | undefined> {
@@ -134,7 +141,7 @@ export async function finishDeleting(
 }
 
 /** One step of deleting a session on request. True when it is gone. */
-export async function deleteSession(session: SessionFolder): Promise<boolean> {
+export async function deleteSession(session: Step<SessionFolder>): Promise<boolean> {
   const { clock } = session.runtime;
   return retry(clock, async () => {
     const seen = await readRecord(session);

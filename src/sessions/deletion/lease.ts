@@ -28,12 +28,14 @@ function replaceRecord(
 export async function putOffPurge(session: SessionFolder, seen: RecordState): Promise<RecordState> {
   const { clock } = session.runtime;
   const { record } = seen;
+  // safeguard: put-off-purge
   if (record?.status !== "deleted" || clock.now() - record.deletedAt < TOMBSTONE_MS / 2) return seen;
   const renewed = await replaceRecord(session, seen, { ...record, nonce: clock.nonce(), deletedAt: clock.now() });
   return renewed ?? putOffPurge(session, await readRecord(session));
 }
 
 export const isLeased = ({ record }: RecordState, now: number): boolean =>
+  // safeguard: lease-excludes
   record?.status === "deleting" && record.leaseUntil > now;
 
 /** The sole right to remove a session's objects. */
@@ -79,6 +81,7 @@ export async function takeLease(session: SessionFolder, seen: RecordState, final
   return {
     record,
     hold() {
+      // safeguard: hold-lease
       renewal = renewal.then(renew);
       return renewal;
     },

@@ -1,7 +1,8 @@
 import { HaversackError } from "../../contract/errors.ts";
+import { catalogKey } from "../../layout/keys.ts";
 import { ACTIVITY_LAG_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
-import { catalogKey, ensureCatalogKey, writeCatalogKey } from "../catalog/catalog.ts";
+import { ensureCatalogKey, writeCatalogKey } from "../catalog/catalog.ts";
 import type { SessionFolder } from "../folder.ts";
 import { type ActiveRecord, putRecord, type RecordState, readRecord, type SessionIds } from "./record.ts";
 
@@ -15,6 +16,7 @@ export const hasExpired = (record: ActiveRecord, now: number): boolean =>
 
 /** Whether a write must swap the record before it is acknowledged. */
 export const isActivationDue = ({ record }: RecordState, now: number): boolean =>
+  // safeguard: activation-due
   record?.status !== "active" || now - record.updatedAt > ACTIVITY_LAG_MS || hasExpired(record, now);
 
 function activated(session: SessionFolder, ids: SessionIds, { record }: RecordState): ActiveRecord {
@@ -28,9 +30,13 @@ function activated(session: SessionFolder, ids: SessionIds, { record }: RecordSt
     status: "active",
     nonce: clock.nonce(),
     wipes: record?.wipes ?? 0,
-    catalog: [catalogKey(session, updatedAt), ...(active?.catalog ?? [])].slice(0, CATALOG_KEYS_KEPT),
+    catalog: [catalogKey(updatedAt, clock.nonce(), session.segment), ...(active?.catalog ?? [])].slice(
+      0,
+      CATALOG_KEYS_KEPT,
+    ),
     updatedAt,
     // A write after the expiry makes the session active again; the sweep must not take what it stored.
+    // safeguard: expiry-lifted
     expiresAt: active && !hasExpired(active, now) ? active.expiresAt : undefined,
   };
 }
@@ -57,7 +63,9 @@ export async function activateSession(
   return retry(clock, async (isFirst) => {
     if (!isFirst) seen = await readRecord(session);
     const { record } = seen;
+    // safeguard: still-kept-out
     if (record?.status === "deleting") throw sessionDeleting();
+    // safeguard: wipes
     if ((record?.wipes ?? 0) !== (entered.record?.wipes ?? 0)) {
       throw new HaversackError(
         "outcome_unknown",
@@ -65,6 +73,7 @@ export async function activateSession(
       );
     }
     if (record?.status === "active" && (change ? record.nonce === mine : !isActivationDue(seen, clock.now()))) {
+      // safeguard: catalog-key
       await ensureCatalogKey(session, record.catalog[0] ?? "");
       return seen;
     }
@@ -73,6 +82,7 @@ export async function activateSession(
     const base = activated(session, ids, seen);
     const next = change?.(base, record?.status === "active") ?? base;
     const [key = "", ...earlier] = next.catalog;
+    // safeguard: new-key-first
     const [result] = await Promise.all([putRecord(session, seen, next), writeCatalogKey(session, key)]);
     if (result.outcome === "won") {
       if (earlier.length) defer(session.catalog.delete(earlier));

@@ -1,3 +1,4 @@
+import { startStep } from "../../bucket/budget.ts";
 import type { Fence } from "../../bucket/scope.ts";
 import { HaversackError, hasCode, messageOf } from "../../contract/errors.ts";
 import { finishDeleting } from "../deletion/deletion.ts";
@@ -9,7 +10,9 @@ import { cachedRecord, type RecordState, readRecord, type SessionIds } from "./r
 /** The record, once no delete is under way. One whose lease has run out is finished here. */
 export async function admit(session: SessionFolder): Promise<RecordState> {
   let seen = await putOffPurge(session, await readRecord(session));
-  if (seen.record?.status === "deleting" && (await finishDeleting(session, seen))) seen = await readRecord(session);
+  if (seen.record?.status === "deleting" && (await finishDeleting(startStep(session), seen)))
+    seen = await readRecord(session);
+  // safeguard: kept-out
   if (seen.record?.status === "deleting") throw sessionDeleting();
   return seen;
 }
@@ -22,31 +25,38 @@ function unconfirmed(cause: unknown): never {
 }
 
 export function sessionFence(session: SessionFolder, ids: SessionIds): Fence {
+  const isDue = (seen: RecordState): boolean => isActivationDue(seen, session.runtime.clock.now());
+
+  async function confirm(entered: RecordState, recheck: boolean, landed?: Promise<boolean>): Promise<void> {
+    const activate = (seen: RecordState): Promise<RecordState> =>
+      activateSession(session, { ids, entered, seen, landed });
+    // Winning a write of the record proves as much as a read would. Otherwise the catalog key is looked for beside
+    // the read, so that an unchanged record costs no second wave.
+    const [seen] = recheck && !isDue(entered) ? await Promise.all([readRecord(session), activate(entered)]) : [entered];
+    await activate(seen);
+  }
+
   return {
     async prepare() {
-      // A swap is due, and would lose if another replica has touched the record since it was cached.
-      if (isActivationDue(cachedRecord(session) ?? {}, session.runtime.clock.now()))
-        await readRecord(session).catch(() => {});
+      // A write of the record is due, and would lose if another replica has written it since it was cached.
+      if (isDue(cachedRecord(session) ?? {})) await readRecord(session).catch(() => {});
     },
 
-    async enter(warm) {
+    async write(read, decide, warm) {
       const cached = warm ? cachedRecord(session) : undefined;
-      const entered = cached?.record?.status === "active" ? cached : await admit(session);
-      let seen = entered;
-      async function confirm(landed?: Promise<boolean>): Promise<void> {
-        seen = await activateSession(session, { ids, entered, seen, landed }).catch(unconfirmed);
-      }
-      return {
-        confirm,
-        async recheck(landed) {
-          // Winning a swap proves as much as a read would.
-          if (!isActivationDue(seen, session.runtime.clock.now())) {
-            // The catalog key is looked for meanwhile, so that an unchanged record costs no second wave.
-            [seen] = await Promise.all([readRecord(session).catch(unconfirmed), confirm(landed)]);
-          }
-          await confirm(landed);
-        },
-      };
+      const [entered, found] = await Promise.all([
+        cached?.record?.status === "active" ? cached : admit(session),
+        read(),
+      ]);
+      const step = await decide(found);
+      if ("answer" in step) return step.answer;
+      const sent = step.send();
+      const landed = sent.then((result) => step.landed?.(result) ?? true).catch(() => false);
+      const confirmed =
+        step.recheck === "afterwards"
+          ? landed.then((stored) => (stored ? confirm(entered, true) : undefined))
+          : confirm(entered, step.recheck === "alongside", step.landed && landed);
+      return (await Promise.all([sent, confirmed.catch(unconfirmed)]))[0];
     },
   };
 }

@@ -4,7 +4,8 @@ import type { CacheSection } from "../../bucket/cache.ts";
 import { toBytes, toText } from "../../contract/bytes.ts";
 import { HaversackError, unsupportedFormat } from "../../contract/errors.ts";
 import type { SessionInfo } from "../../contract/store.ts";
-import { RECORD, type SessionFolder } from "../folder.ts";
+import { RECORD, sessionPrefix } from "../../layout/keys.ts";
+import type { SessionFolder } from "../folder.ts";
 
 const FORMAT = 1;
 
@@ -63,7 +64,7 @@ export const cachedRecord = (session: SessionFolder): RecordState | undefined =>
 export const forgetRecord = (session: SessionFolder): void => records(session).delete(session.bucket.identity);
 
 function decode(session: SessionFolder, bytes: Uint8Array): SessionRecord {
-  const object = `sessions/${session.segment}/${RECORD}`;
+  const object = sessionPrefix(session.segment) + RECORD;
   let stored: SessionRecord & { format: number };
   try {
     stored = JSON.parse(toText(bytes));
@@ -93,9 +94,9 @@ export async function readRecord(session: SessionFolder): Promise<RecordState> {
 export async function putRecord(session: SessionFolder, seen: RecordState, record: SessionRecord): Promise<Attempt> {
   const since = session.runtime.clock.now();
   const body = toBytes(JSON.stringify({ format: FORMAT, ...record }));
-  const result = await attempt(
-    session.bucket.put(RECORD, body, replacing(seen.etag), { contentType: "application/json" }),
-  );
+  // safeguard: conditional-record
+  const mode = replacing(seen.etag);
+  const result = await attempt(session.bucket.put(RECORD, body, mode, { contentType: "application/json" }));
   if (result.outcome === "won")
     records(session).set(session.bucket.identity, { record, etag: result.etag }, 2 * body.length, since);
   else forgetRecord(session);

@@ -1,0 +1,158 @@
+import type { Attempt } from "../../bucket/bucket.ts";
+import { BucketFault } from "../../bucket/bucket.ts";
+import type { CacheSection } from "../../bucket/cache.ts";
+import type { NextStep } from "../../bucket/scope.ts";
+import { NO_FENCE } from "../../bucket/scope.ts";
+import { hasCode, messageOf } from "../../contract/errors.ts";
+import type { Chunk } from "../../layout/keys.ts";
+import type { LogFolder, NamedLog } from "../folder.ts";
+import type { Block } from "../format/block.ts";
+import { TAIL_BYTES } from "../format/chunk-sizes.ts";
+import { type Head, isLive } from "../format/head.ts";
+import { issued } from "../format/receipts.ts";
+import { sizeOf } from "../format/sequence.ts";
+import { versionOf } from "../format/version.ts";
+import { type Ring, readRing } from "../ring.ts";
+import { type Decision, type Draft, draftCommit, type Job } from "./draft.ts";
+import { putHead } from "./put-head.ts";
+import { rewrite } from "./rewrite.ts";
+import type { SpareChunks } from "./spare-chunks.ts";
+
+/** An agent commits faster than the one write a second that R2 allows a key. */
+const THROTTLED_SLOTS = 6;
+
+/** `head` with the number of the commit that follows it; for a log that does not exist, a new incarnation. */
+function successor(log: NamedLog, head: Head): Head {
+  if (isLive(head)) return { ...head, commit: head.commit + 1 };
+  const { clock, ring } = log.runtime;
+  const slots = ring ?? (log.bucket.throttlesKeys ? THROTTLED_SLOTS : 1);
+  // safeguard: new-incarnation
+  return { ...head, name: log.name, incarnation: clock.nonce(), slots, commit: 0, updatedAt: clock.now() };
+}
+
+function needsChunks(log: LogFolder, draft: Draft): boolean {
+  const pieces = draft.replacements.flatMap((replacement) => replacement.insert);
+  return pieces.reduce((size, piece) => size + sizeOf(piece), 0) > TAIL_BYTES[log.kind];
+}
+
+/** Chunks are read after the head, so one that is missing may have gone with a later commit. */
+async function hasMovedOn(log: LogFolder, { head }: Ring): Promise<boolean> {
+  const fresh = (await readRing(log)).head;
+  return fresh.incarnation !== head.incarnation || versionOf(fresh) !== versionOf(head);
+}
+
+const lacksParts = (decision: Decision): boolean =>
+  "refusal" in decision && decision.refusal.code === "history_changed";
+
+/** How an attempt ended: with the jobs' decisions, or with a PUT after which another attempt must follow. */
+type Ending = Decision[] | Attempt;
+
+const LOST: NextStep<Ending> = { answer: { outcome: "lost" } };
+
+/**
+ * The incarnation of each log that is covered: this instance has seen the session active while the log's anchor
+ * existed. Any later delete must put a tombstone there, so a remembered record will do. Until then the record is read
+ * again, because the log may have been created behind a delete's back.
+ */
+const covered = (log: LogFolder): CacheSection<string> => log.runtime.cache.section("covered");
+
+/** One attempt to commit a batch of jobs. */
+export class CommitAttempt {
+  /** The head that the jobs were judged on, and when. */
+  judged = { commit: 0, at: 0 };
+  readonly #log: NamedLog;
+  readonly #jobs: readonly Job[];
+  readonly #spare: SpareChunks;
+  #sent?: { head: Head; ending: Promise<Ending> };
+
+  constructor(log: NamedLog, jobs: readonly Job[], spare: SpareChunks) {
+    this.#log = log;
+    this.#jobs = jobs;
+    this.#spare = spare;
+  }
+
+  /** On a cached ring if one is given, or else on a fresh one. A commit stands only once the fence has agreed. */
+  async run(cached: Ring | undefined): Promise<Ending> {
+    const log = this.#log;
+    const decide = (ring: Ring): Promise<NextStep<Ending>> =>
+      this.#decide(ring, cached === undefined).catch(async (error: unknown) => {
+        if (hasCode(error, "damaged") && (await hasMovedOn(log, ring))) return LOST;
+        throw error;
+      });
+    try {
+      const ending = await log.fence.write(() => cached ?? readRing(log), decide, cached !== undefined);
+      if (this.#sent && Array.isArray(ending) && log.fence !== NO_FENCE) {
+        covered(log).set(log.bucket.identity, this.#sent.head.incarnation);
+      }
+      return ending;
+    } catch (cause) {
+      if (!this.#sent) throw cause;
+      const ending = await this.#sent.ending;
+      // The next attempt finds its receipt, or finds that the log went with the session.
+      const fault = new BucketFault("unsure", messageOf(cause), cause);
+      return Array.isArray(ending) ? { outcome: "unsure", fault } : ending;
+    }
+  }
+
+  async #decide(ring: Ring, isFresh: boolean): Promise<NextStep<Ending>> {
+    const log = this.#log;
+    this.judged = { commit: ring.head.commit, at: log.runtime.clock.now() };
+    const base = successor(log, ring.head);
+    const draft = await draftCommit(base, this.#jobs, log.runtime.clock.now());
+    const stored = draft.decisions.map((decision) => "stored" in decision && decision.stored);
+    if (!stored.includes("now")) {
+      // safeguard: fresh-answer
+      if (!isFresh || (draft.decisions.some(lacksParts) && (await hasMovedOn(log, ring)))) return LOST;
+      return stored.includes("before") ? confirmRepeat(log, base, draft.decisions) : { answer: draft.decisions };
+    }
+    // Nothing may be written under an incarnation before its anchor exists.
+    // safeguard: anchor-first
+    if (base.commit === 0 && needsChunks(log, draft)) return { answer: await putHead(log, ring, base) };
+    const head = await this.#seal(draft);
+    // safeguard: recheck-record
+    const recheck = head.commit > 0 ? "alongside" : "afterwards";
+    return {
+      send: () => {
+        this.#sent = { head, ending: this.#put(ring, base, head, draft) };
+        return this.#sent.ending;
+      },
+      landed: Array.isArray,
+      recheck: covered(log).get(log.bucket.identity) === head.incarnation ? undefined : recheck,
+    };
+  }
+
+  async #seal({ head, replacements, closings }: Draft): Promise<Head> {
+    const log = this.#log;
+    const seal = (block: Block): Promise<Chunk> => this.#spare.seal(head, block);
+    const [entries, closed] = await Promise.all([
+      rewrite(log, head.entries, replacements, seal),
+      rewrite(log, head.closed, closings, seal),
+    ]);
+    return { ...head, entries, closed };
+  }
+
+  async #put(ring: Ring, base: Head, head: Head, { decisions }: Draft): Promise<Ending> {
+    const result = await this.#spare.settle(ring.head, head, putHead(this.#log, ring, head));
+    // safeguard: doubt
+    if (result.outcome === "won" || result.outcome === "unsure") markInDoubt(this.#jobs, decisions, base);
+    return result.outcome === "won" ? decisions : result;
+  }
+}
+
+/** A write whose receipt is in `head`. If that log has since gone with its session, neither may come back. */
+function confirmRepeat(log: LogFolder, head: Head, decisions: Decision[]): NextStep<Ending> {
+  let stands = false;
+  async function send(): Promise<Ending> {
+    stands = (await readRing(log)).head.incarnation === head.incarnation;
+    return decisions;
+  }
+  return { send, landed: () => stands, recheck: "alongside" };
+}
+
+function markInDoubt(jobs: readonly Job[], decisions: readonly Decision[], base: Head): void {
+  for (const [index, job] of jobs.entries()) {
+    const decision = decisions[index];
+    if (!job.write.identity || !decision || "refusal" in decision || decision.stored === "nothing") continue;
+    job.doubt ??= { life: base.life, commit: base.commit, receiptsBefore: issued(base[job.write.identity.list]) };
+  }
+}
