@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { registerHooks, stripTypeScriptTypes } from "node:module";
 import { fileURLToPath } from "node:url";
-import { parse } from "acorn";
+import { parseAst } from "vitest/node";
 import { SAFEGUARDS } from "./safeguards.ts";
 
 // Loaded with --import. It edits the source in memory only, so the product needs no switch for a test.
@@ -35,7 +35,7 @@ const { edits } = SAFEGUARDS[Number(process.env.SAFEGUARD)];
 const unused = new Set(edits);
 
 function edited(source: string, [marker, replacement, path = ""]: (typeof edits)[number]) {
-  const tree = parse(source, { ecmaVersion: "latest", sourceType: "module" }) as Node;
+  const tree = parseAst(source) as unknown as Node;
   function marked(name: string) {
     const match = new RegExp(`// safeguard: ${name}\\n\\s*`).exec(source);
     return outermostAt(tree, match.index + match[0].length);

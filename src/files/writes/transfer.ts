@@ -121,9 +121,9 @@ export async function transfer(
   isFirst: boolean,
 ): Promise<string | undefined> {
   const { from, to, overwrite } = order;
-  const [file, [tree, next], inTarget] = await Promise.all([
-    isFirst && from ? scope.bucket.head(keyOf(from)) : null,
+  const [[tree, next], file, inTarget] = await Promise.all([
     nextJobs(scope, from, to, after),
+    isFirst && from ? scope.bucket.head(keyOf(from)) : null,
     isFirst && !overwrite ? firstIn(scope.bucket, to, 2) : [],
   ]);
   if (isFirst && from && !file && tree.length === 0 && next === undefined) throw missing("file or directory", from);
