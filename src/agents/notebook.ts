@@ -1,6 +1,7 @@
 import type { Progress } from "../contract/calls.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { ListOptions, Workspace } from "../contract/files.ts";
+import type { Clock } from "../wire/clock.ts";
 import { untilUncontended } from "./contention.ts";
 
 /** All descriptions are in this one file beside the notes, so that the index costs one round trip. */
@@ -20,8 +21,8 @@ async function readDescriptions(notes: Workspace): Promise<{ byName: Map<string,
 }
 
 /** Sets a note's description, or removes it if empty. Compare-and-swap keeps what other replicas set meanwhile. */
-export function describeNote(notes: Workspace, name: string, description: string): Promise<void> {
-  return untilUncontended("the notebook's descriptions", async () => {
+export function describeNote(clock: Clock, notes: Workspace, name: string, description: string): Promise<void> {
+  return untilUncontended(clock, "the notebook's descriptions", async () => {
     const { byName, version } = await readDescriptions(notes);
     if ((byName.get(name) ?? "") === description) return;
     if (description) byName.set(name, description);

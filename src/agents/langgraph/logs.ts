@@ -1,10 +1,10 @@
 import { LRUCache } from "lru-cache";
 import { digestOf } from "../../wire/digest.ts";
 import { joinLines } from "../../wire/jsonl.ts";
+import { WriteQueue } from "../../wire/queue.ts";
 import { pages } from "../../wire/steps.ts";
 import { untilUncontended } from "../contention.ts";
 import type { Run } from "../run.ts";
-import { Lanes } from "./lanes.ts";
 import type { LogEnd, PendingWrite } from "./log-end.ts";
 import { encode } from "./log-end.ts";
 import { Tail } from "./tail.ts";
@@ -32,10 +32,29 @@ const keyOf = ({ ids }: Run, log: string): string => JSON.stringify([ids.tenant,
 
 const sizeOf = ({ values }: LogEnd): number => [...(values?.values() ?? [])].reduce((n, text) => n + text.length, 1000);
 
+/**
+ * A graph runs ahead of its saver, and hands over writes at once but checkpoints one at a time. Writes are of no use
+ * before their checkpoint, so they wait for it: the log then ends with the latest step and nothing else.
+ */
+function nextBatch(changes: readonly PendingWrite[]): PendingWrite[] {
+  const checkpoints = changes.filter(({ kind }) => kind === "checkpoint");
+  const writes = changes.filter(({ kind }) => kind === "writes");
+  const ids = (some: PendingWrite[]): string[] => some.map(({ id }) => id).sort();
+  const upTo = ids(checkpoints).at(-1) ?? ids(writes)[0] ?? "";
+  return [...checkpoints, ...writes.filter(({ id }) => id <= upTo)];
+}
+
+interface SharedQueue {
+  queue: WriteQueue<PendingWrite, void>;
+  /** Tells each waiting change's caller how its commit ended. */
+  callers: Map<PendingWrite, (result: PromiseSettledResult<void>) => void>;
+}
+
 /** Reads and writes checkpoint logs. What it remembers of one saves a read, and each write checks that it still holds. */
 export class CheckpointLogs {
   readonly #ends = new LRUCache<string, LogEnd>({ maxSize: TIP_CACHE_CHARACTERS, sizeCalculation: sizeOf });
-  readonly #lanes = new Lanes();
+  /** The changes of one step share a commit, over HTTP too. A log's queue is kept while it has callers. */
+  readonly #queues = new Map<string, SharedQueue>();
 
   async read(run: Run, log: string, lines = FIRST_READ_LINES): Promise<Tail> {
     const { raw } = run.session().history(log);
@@ -49,19 +68,44 @@ export class CheckpointLogs {
     return end;
   }
 
-  write(run: Run, log: string, change: PendingWrite): Promise<void> {
+  /** Resolves once the change is stored, even if the commit that this caller led never answers and is overtaken. */
+  async write(run: Run, log: string, change: PendingWrite): Promise<void> {
+    const key = keyOf(run, log);
+    const shared: SharedQueue = this.#queues.get(key) ?? { queue: new WriteQueue(), callers: new Map() };
+    this.#queues.set(key, shared);
+    const { queue, callers } = shared;
+    const settled = new Promise<PromiseSettledResult<void>>((settle) => callers.set(change, settle));
+    void queue.submit(change, {
+      clock: run.clock,
+      repeatable: true,
+      // A step's checkpoint follows its last writes within the same turn of the event loop.
+      gather: () => run.clock.sleep(0),
+      choose: nextBatch,
+      store: async (batch) => {
+        const wanted = (): PendingWrite[] => batch.filter((each) => callers.has(each));
+        const [result] = await Promise.allSettled([this.#commit(run, log, wanted)]);
+        for (const each of batch) callers.get(each)?.(result);
+        return batch.map(() => result);
+      },
+    });
+    const result = await settled;
+    callers.delete(change);
+    if (callers.size === 0) this.#queues.delete(key);
+    if (result.status === "rejected") throw result.reason;
+  }
+
+  /** Stores the changes that `wanted` gives at that moment, in one commit. */
+  async #commit(run: Run, log: string, wanted: () => PendingWrite[]): Promise<void> {
     const key = keyOf(run, log);
     const history = run.session().history(log);
-    return this.#lanes.submit(key, change, async (waiting) => {
-      let known = this.#ends.get(key);
-      await untilUncontended("the thread", async () => {
-        const before = known ?? (await this.remember(run, log, await this.read(run, log)));
-        known = undefined;
-        const { lines, end } = encode(waiting(), before);
-        // An import is an append without a limit on its size.
-        const { version } = await history.import(joinLines(lines), { ifVersion: before.version });
-        this.#ends.set(key, { ...end, version });
-      });
+    let known = this.#ends.get(key);
+    await untilUncontended(run.clock, "the thread", async () => {
+      const before = known ?? (await this.remember(run, log, await this.read(run, log)));
+      known = undefined;
+      const { lines, end } = encode(wanted(), before);
+      // An import is an append without a limit on its size.
+      const { version } = await history.import(joinLines(lines), { ifVersion: before.version });
+      this.#ends.set(key, { ...end, version });
     });
   }
 }

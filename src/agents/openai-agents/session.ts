@@ -15,13 +15,18 @@ import { applyTransaction, OPERATIONS } from "./transactions.ts";
 /**
  * One conversation's `Session`. Make one for each run: it costs no I/O. Without `ids` it is that of the enclosing
  * `withSession`. With `last`, the model gets a window of that many items, which never splits a call from its result.
+ *
+ * @example
+ * const ids = { tenant: "acme", user: "u1", session: "trip" };
+ * await run(agent, "Plan my trip.", { context: ids, session: agentSession(harness, ids) });
  */
 export function agentSession(
   harness: Harness,
   ids?: RunIds,
   options: { last?: number } = {},
 ): RunContextAwareSession & SessionHistoryTransactionAwareSession {
-  const session = harness.open(ids).session();
+  const run = harness.open(ids);
+  const session = run.session();
   const history = session.history(undefined, itemCodec);
 
   async function addItems(items: AgentInputItem[]): Promise<void> {
@@ -41,7 +46,7 @@ export function agentSession(
     // The runner replays from the latest compaction item, so the full log can stay for search and audit.
     replaceHistoryWithCompaction: addItems,
     popItem: () =>
-      untilUncontended("the history", async () => {
+      untilUncontended(run.clock, "the history", async () => {
         const { entries, first, version } = await history.read({ last: 1 });
         if (entries.length) await history.splice({ from: first, ifVersion: version, erase: false });
         return entries[0];
@@ -49,6 +54,6 @@ export function agentSession(
     async clearSession() {
       await Promise.all([history.delete(), session.history(OPERATIONS).delete()]);
     },
-    applyHistoryTransaction: (operation) => applyTransaction(session, history, operation),
+    applyHistoryTransaction: (operation) => applyTransaction(run, history, operation),
   };
 }

@@ -1,9 +1,9 @@
 import type { AgentInputItem, SessionHistoryTransactionArgs } from "@openai/agents-core";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import { EMPTY_VERSION, type HistoryLog } from "../../contract/history.ts";
-import type { Session } from "../../contract/store.ts";
 import { digestOf } from "../../wire/digest.ts";
 import { untilUncontended } from "../contention.ts";
+import type { Run } from "../run.ts";
 import { canonical } from "./items.ts";
 
 /** The log whose idempotency keys tie each operation id to one transaction. */
@@ -30,14 +30,17 @@ async function knowsKey(history: HistoryLog<AgentInputItem>, idempotencyKey: str
  * is recognised however the log has moved on. The id alone is claimed first, which refuses it to another transaction.
  */
 export async function applyTransaction(
-  session: Session,
+  run: Run,
   history: HistoryLog<AgentInputItem>,
   { operationId, transaction }: SessionHistoryTransactionArgs,
 ): Promise<void> {
   if (!operationId?.trim()) throw new HaversackError("invalid_request", "A transaction needs an operationId.");
   const idempotencyKey = digestOf([operationId, canonical(transaction)]);
   const claim = (): Promise<unknown> =>
-    session.history(OPERATIONS).append([idempotencyKey], { idempotencyKey: digestOf(operationId) });
+    run
+      .session()
+      .history(OPERATIONS)
+      .append([idempotencyKey], { idempotencyKey: digestOf(operationId) });
 
   if (transaction.type === "append_items") {
     await claim();
@@ -45,7 +48,7 @@ export async function applyTransaction(
     return;
   }
   const { expectedSuffix, replacement } = transaction;
-  await untilUncontended("the history", async () => {
+  await untilUncontended(run.clock, "the history", async () => {
     const { entries, count, version: ifVersion } = await history.read({ last: expectedSuffix.length });
     if (canonical(entries) === canonical(expectedSuffix)) {
       await claim();

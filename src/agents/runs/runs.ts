@@ -37,7 +37,7 @@ async function begin<M extends Message, E, X>(
   let wrote = false;
   let running = false;
   try {
-    return await untilUncontended("the thread", async () => {
+    return await untilUncontended(context.clock, "the thread", async () => {
       const current = thread ?? (await context.threads.read());
       thread = undefined;
       const plan = turn.plan(current);

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { HaversackError } from "../../contract/errors.ts";
 import { parseFilePath } from "../../contract/paths.ts";
+import { systemClock } from "../../wire/clock.ts";
 import { DESCRIPTIONS, describeNote, listNotes } from "../notebook.ts";
 import { cursorInput, paged } from "./output.ts";
 import { type FileArea, grepInput, grepRows, missing, readTool, replaceLinesTool, replaceTool } from "./text.ts";
@@ -31,9 +32,9 @@ const write = defineTool({
     content: z.string(),
     description: z.string().max(300).optional().describe("One line for the index; if left out, the old one stays"),
   },
-  async execute({ notes }, { file_name, content, description }) {
+  async execute({ notes, clock = systemClock }, { file_name, content, description }) {
     const { path } = await notes.write(noteName(file_name), content);
-    if (description !== undefined) await describeNote(notes, path, description);
+    if (description !== undefined) await describeNote(clock, notes, path, description);
     return `Wrote the note ${path}.`;
   },
 });
@@ -43,10 +44,10 @@ const remove = defineTool({
   description: "Delete a note and its description.",
   access: "write",
   input: { file_name },
-  async execute({ notes }, { file_name }) {
+  async execute({ notes, clock = systemClock }, { file_name }) {
     const name = noteName(file_name);
     // The reverse of a write's order, so that a race with one never leaves its note without the description.
-    await describeNote(notes, name, "");
+    await describeNote(clock, notes, name, "");
     return (await notes.delete(name)) ? `Deleted the note ${name}.` : missing("note", name);
   },
 });

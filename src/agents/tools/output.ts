@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Progress } from "../../contract/calls.ts";
-import { HaversackError } from "../../contract/errors.ts";
+import { cursorsOf } from "../../wire/cursor.ts";
 import { excerpt } from "../../wire/text.ts";
 
 /** The characters of content in one tool result: about 5,000 tokens. */
@@ -17,7 +17,7 @@ export function clip(text: string, max: number): string {
 }
 
 /** Ends a partial result with the arguments that get the next part. */
-export function cut(text: string, next: Record<string, string | number>): string {
+export function cut(text: string, next: Progress | Record<string, string | number>): string {
   return `${text}\n[Cut here. To go on, repeat the call with ${JSON.stringify(next)}.]`;
 }
 
@@ -32,11 +32,7 @@ export function fitting(rows: readonly string[]): number {
 }
 
 /** A page of the store's may not fit in one result, so a tool's cursor is the rows already shown, then the store's. */
-function parseCursor(cursor: string): { shown: number; at: string | undefined } {
-  const parts = /^(\d+):(.*)$/s.exec(cursor);
-  if (!parts) throw new HaversackError("invalid_cursor", "The cursor is not one that this tool gave.");
-  return { shown: Number(parts[1]), at: parts[2] || undefined };
-}
+const cursors = cursorsOf(["tool"], { shown: 0, at: "" });
 
 /** One bounded result of a paged call, a row to a line, or `none` if there are no rows at all. */
 export async function paged(
@@ -44,15 +40,15 @@ export async function paged(
   none: string,
   read: (cursor: string | undefined) => Promise<Progress & { rows: string[] }>,
 ): Promise<string> {
-  let { shown, at } = parseCursor(cursor || "0:");
+  let { shown, at } = cursors.parse(cursor || undefined);
   for (let tried = 1; ; tried++) {
-    const page = await read(at);
+    const page = await read(at || undefined);
     const rows = page.rows.slice(shown);
     const count = fitting(rows);
     const text = rows.slice(0, count).join("\n");
-    if (count < rows.length) return cut(text, { cursor: `${shown + count}:${at ?? ""}` });
+    if (count < rows.length) return cut(text, cursors.at({ shown: shown + count, at }));
     if (page.cursor === undefined) return text || (cursor ? "There is no more." : none);
-    if (text || tried === MAX_EMPTY_PAGES) return cut(text || "Nothing so far.", { cursor: `0:${page.cursor}` });
+    if (text || tried === MAX_EMPTY_PAGES) return cut(text || "Nothing so far.", cursors.at({ at: page.cursor }));
     shown = 0;
     at = page.cursor;
   }
