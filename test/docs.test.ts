@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
+import { bucketSuite } from "../src/bucket/suite/index.ts";
 import { examplesIn, runExample } from "./support/examples.ts";
 
 const standIns = { "@openai/agents": "./test/agents/scripted-openai.ts" };
@@ -54,6 +55,14 @@ it.each([
     prints: /{"sessions":\[\]}$/,
   },
   { page: "docs/buckets.md", after: "console.log(bucket.identity);", prints: /127.0.0.1:9000.*agents/ },
+  {
+    page: "docs/backends.md",
+    after: `import { createStore } from "haversack";
+      const history = createStore({ bucket }).user({ tenant: "t", user: "u" }).session("s").history();
+      await history.append(["kept"]);
+      console.log((await history.read()).entries);`,
+    prints: new RegExp(`^(?=.*'kept').* pass ${bucketSuite.length}\\n. fail 0\\n`, "s"),
+  },
 ])("the examples in $page run", async ({ page, before = "", after = "", prints }) => {
   const code = (await examplesIn(page)).join("\n").replace('"http://127.0.0.1:8787"', "HAVERSACK_URL");
   expect((await runExample(`${before}\n${code}\n${after}`)).printed).toMatch(prints);

@@ -2,6 +2,7 @@ import type { Bytes } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { ByteRange } from "../contract/files.ts";
 
+/** What a listing says of an object. */
 export interface ObjectInfo {
   key: string;
   size: number;
@@ -11,12 +12,14 @@ export interface ObjectInfo {
   modifiedAt: number;
 }
 
+/** What is stored with an object beside its bytes. */
 export interface Attributes {
   contentType?: string;
   /** Lower-case ASCII names and ASCII values. */
   metadata?: Readonly<Record<string, string>>;
 }
 
+/** All that is known of an object without reading its bytes. */
 export type ObjectHead = ObjectInfo & Attributes;
 
 /** Use exactly one of `stream()` and `bytes()`, once; cancel the stream to drop the body. */
@@ -27,6 +30,7 @@ export interface StoredObject extends ObjectHead {
   bytes(): Promise<Bytes>;
 }
 
+/** The bytes to store. A stream states its size, and a write stores nothing of one that turns out otherwise. */
 export type Body = Uint8Array | { stream: ReadableStream<Uint8Array>; size: number };
 
 /** Stated on every write, so that an unconditional one cannot happen by omission. */
@@ -39,6 +43,7 @@ export const CREATE: WriteMode = { kind: "create" };
 export const replacing = (etag: string | undefined): WriteMode =>
   etag === undefined ? CREATE : { kind: "update", etag };
 
+/** Asks for one page of the keys that start with `prefix`. */
 export interface ListRequest {
   prefix: string;
   /** Group keys by the next `/` after the prefix. */
@@ -56,6 +61,7 @@ export interface ListPage {
   next?: string;
 }
 
+/** The receipt for one part of an upload. */
 export interface Part {
   number: number;
   etag: string;
@@ -91,6 +97,12 @@ export interface Bucket {
  */
 export type FaultKind = "throttled" | "refused" | "unsure";
 
+/**
+ * A failure of the store itself. Its `kind` tells a writer whether the write may have landed.
+ *
+ * @example
+ * if (response.status === 429) throw new BucketFault("throttled", "The store is busy.");
+ */
 export class BucketFault extends HaversackError<"unavailable"> {
   readonly kind: FaultKind;
 

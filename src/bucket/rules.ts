@@ -18,7 +18,7 @@ export function allows(mode: WriteMode, current: ObjectInfo | undefined): boolea
 const rangeNotSatisfiable = (size: number): HaversackError =>
   new HaversackError("range_not_satisfiable", `The range holds none of the ${size} bytes there are.`, { size });
 
-/** The bytes that `range` selects from an object of this size. */
+/** The bytes that `range` selects from an object of this size. Throws `range_not_satisfiable` if there are none. */
 export function resolveRange(range: ByteRange, size: number): { offset: number; length: number } {
   const offset = "suffix" in range ? Math.max(0, size - range.suffix) : range.offset;
   const length = Math.min(size - offset, ("length" in range ? range.length : undefined) ?? size);
@@ -26,9 +26,11 @@ export function resolveRange(range: ByteRange, size: number): { offset: number; 
   return { offset, length };
 }
 
+/** The `not_found` error for an upload that was completed, aborted or never started. */
 export const unknownUpload = (): HaversackError =>
   new HaversackError("not_found", "No such upload: it was completed or aborted, or has expired. Start another.");
 
+/** The `invalid_request` error for parts that do not make a file. */
 export const invalidParts = (): HaversackError =>
   new HaversackError(
     "invalid_request",
@@ -41,7 +43,7 @@ export function inOrder(parts: readonly Part[]): Part[] {
   return parts.toSorted((a, b) => a.number - b.number);
 }
 
-/** Those parts among the ones uploaded, if they make a file. */
+/** The uploaded parts that a completion names, in order. Throws `invalidParts()` unless they make a file. */
 export function chooseParts<T extends { etag: string; size: number }>(
   uploaded: ReadonlyMap<number, T>,
   named: readonly Part[],

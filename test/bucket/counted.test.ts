@@ -1,11 +1,11 @@
 import { expect, it } from "vitest";
 import { OVERWRITE } from "../../src/bucket/bucket.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { noise, streamed } from "../../src/bucket/suite/bodies.ts";
 import { counted } from "../../src/bucket/wrappers/counted.ts";
 import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { meter } from "../support/meter.ts";
 import { slow } from "../support/slow.ts";
-import { noise, streamed } from "./bodies.ts";
 
 const keys = (count: number) => Array.from({ length: count }, (_, n) => `k${n}`);
 

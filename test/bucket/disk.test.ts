@@ -7,8 +7,8 @@ import { afterEach, beforeEach, expect, it, onTestFinished } from "vitest";
 import { CREATE, OVERWRITE } from "../../src/bucket/bucket.ts";
 import { type DiskBucket, diskBucket } from "../../src/bucket/disk/disk.ts";
 import { fileNameOf } from "../../src/bucket/disk/file.ts";
+import { namesIn, textAt } from "../../src/bucket/suite/bodies.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
-import { namesIn, textAt } from "./bodies.ts";
 
 let parent: string;
 let folder: string;

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { OVERWRITE } from "../../src/bucket/bucket.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
-import { namesIn } from "./bodies.ts";
+import { namesIn } from "../../src/bucket/suite/bodies.ts";
 
 const byBytes = (a: string, b: string) => Buffer.compare(Buffer.from(a), Buffer.from(b));
 

@@ -10,6 +10,7 @@ import {
 import { createCache } from "../../src/bucket/cache.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { openBucket } from "../../src/bucket/open.ts";
+import { namesIn, streamed, textAt } from "../../src/bucket/suite/bodies.ts";
 import { counted } from "../../src/bucket/wrappers/counted.ts";
 import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
@@ -17,7 +18,6 @@ import { TRUST_MS } from "../../src/layout/times.ts";
 import { type Clock, systemClock } from "../../src/wire/clock.ts";
 import { meter } from "../support/meter.ts";
 import { throttled } from "../support/throttled.ts";
-import { namesIn, streamed, textAt } from "./bodies.ts";
 
 const body = toBytes("x");
 

@@ -8,9 +8,9 @@ import { PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { attempt, CREATE, OVERWRITE, replacing } from "../../src/bucket/bucket.ts";
 import { s3Bucket } from "../../src/bucket/s3/s3.ts";
+import { digest, namesIn } from "../../src/bucket/suite/bodies.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
 import { MINIO_BIN, startMinio } from "../support/minio.ts";
-import { digest, namesIn } from "./bodies.ts";
 
 const credentials = { accessKeyId: "test", secretAccessKey: "test" };
 const body = toBytes("x");

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { type Bucket, CREATE, OVERWRITE, replacing } from "../../src/bucket/bucket.ts";
+import { namesIn } from "../../src/bucket/suite/bodies.ts";
 import { toBytes, toText } from "../../src/contract/bytes.ts";
 import { hasCode } from "../../src/contract/errors.ts";
-import { namesIn } from "./bodies.ts";
 
 // No key is also a folder of another, since MinIO lists only one of the two.
 const key = fc.constantFrom("a", "a.b", "d-1", "d/", "d/a", "d/b c", "d/e/", "d/e/f", "d0", "é/😀", "é/～");

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { bundleWorker } from "../../scripts/local-worker.ts";
+import { digest, MiB, noise } from "../../src/bucket/suite/bodies.ts";
 import { MINIO_BIN, startMinio } from "../support/minio.ts";
 import { startR2, startWorkerd } from "../support/workerd.ts";
-import { digest, MiB, noise } from "./bodies.ts";
 
 const script = await bundleWorker(join(import.meta.dirname, "in-worker.ts"));
 

@@ -17,7 +17,18 @@ const NODE = execFileSync("node", ["--version"], { env: { PATH }, encoding: "utf
 const SUBPATHS = Object.entries(manifest.exports).filter(([, file]) => file.endsWith(".js"));
 const specifierOf = (subpath: string) => `haversack${subpath.slice(1)}`;
 /** The others each need their framework to be installed. */
-const OWN = [".", "./client", "./auth", "./s3", "./disk", "./server", "./worker", "./agents"].map(specifierOf);
+const OWN = [
+  ".",
+  "./client",
+  "./auth",
+  "./s3",
+  "./disk",
+  "./bucket",
+  "./bucket-suite",
+  "./server",
+  "./worker",
+  "./agents",
+].map(specifierOf);
 
 const CONSUMER = `
 import { createStore, memoryBucket } from "haversack";
@@ -83,6 +94,10 @@ describe(`the tarball, installed in an empty folder on Node ${NODE}`, () => {
     const names = Object.keys(JSON.parse(readFileSync(at("package-lock.json"), "utf8")).packages);
     expect(names.filter((name) => /wrangler|miniflare|workerd|esbuild/.test(name))).toEqual([]);
     expect(Object.keys(manifest.peerDependencies).filter((name) => existsSync(at(`node_modules/${name}`)))).toEqual([]);
+  });
+
+  test("takes ranges of its dependencies, so that a host's own copies are shared", () => {
+    expect(Object.entries(manifest.dependencies).filter(([, range]) => !range.startsWith("^"))).toEqual([]);
   });
 
   test("imports each of its dependencies, and nothing that it does not declare", async () => {
