@@ -1,11 +1,13 @@
 export { linkSigner } from "./auth/links.ts";
 export type { Bucket } from "./bucket/bucket.ts";
-export { createCache, type StoreCache } from "./bucket/cache.ts";
+export { type CacheSection, createCache, type StoreCache } from "./bucket/cache.ts";
 export { memoryBucket } from "./bucket/memory/memory.ts";
+export type { R2Binding, R2Body, R2Head } from "./bucket/r2/binding.ts";
 export { r2Bucket } from "./bucket/r2/r2.ts";
 export { withFreshLinks } from "./client/message-links.ts";
 export * from "./contract/index.ts";
 export type { SweepReport } from "./operations/sweep/report.ts";
 export { type SweepOptions, sweep } from "./operations/sweep/sweep.ts";
 export { createStore, type StoreOptions } from "./store.ts";
+export type { Clock } from "./wire/clock.ts";
 export { pages } from "./wire/steps.ts";

@@ -3,6 +3,7 @@ import { openRun, type Run, type RunIds, type RunOptions } from "./run.ts";
 import type { Tool } from "./tools/tool.ts";
 import { instructionsFor, selectTools, type ToolOptions } from "./toolset.ts";
 
+/** Where a harness keeps things, and which tools it offers. */
 export interface HarnessOptions extends RunOptions, ToolOptions {}
 
 /** What an agent needs from storage. It belongs to no session: each run names its own. */

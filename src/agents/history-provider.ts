@@ -2,6 +2,7 @@ import type { AppendOptions, Codec, HistoryLog } from "../contract/history.ts";
 import type { Run } from "./run.ts";
 import { readWindow } from "./window.ts";
 
+/** Which messages a history provider loads and stores, and in which log. */
 export interface HistoryProviderOptions<T> {
   /** "main" by default. */
   log?: string;
@@ -27,6 +28,7 @@ export interface Turn<T> {
   outputs?: readonly T[];
 }
 
+/** Loads and saves the messages of whichever session a run names. */
 export interface HistoryProvider<T> {
   load(run: Run): Promise<T[]>;
   /** Stores the turn in one commit: context, then inputs, then outputs. */

@@ -1,4 +1,4 @@
-export { type MessageView, viewOf } from "../wire/messages.ts";
+export { type MessageView, type Role, type ToolCall, type ToolCallResult, viewOf } from "../wire/messages.ts";
 export { createHarness, type Harness, type HarnessOptions } from "./harness.ts";
 export {
   createHistoryProvider,
@@ -7,6 +7,6 @@ export {
   type Turn,
 } from "./history-provider.ts";
 export type { Run, RunIds } from "./run.ts";
-export type { Tool, ToolResult } from "./tools/tool.ts";
+export type { Tool, ToolContext, ToolResult } from "./tools/tool.ts";
 export type { ToolGroup } from "./toolset.ts";
 export { readWindow, windowOf } from "./window.ts";

@@ -28,6 +28,7 @@ const GROUPS = {
   },
 };
 
+/** A set of tools that is offered, or left out, as one. */
 export type ToolGroup = keyof typeof GROUPS;
 
 export interface ToolOptions {

@@ -17,6 +17,7 @@ import { checkSecret } from "./secret.ts";
 
 const AUDIENCE = "haversack";
 
+/** Whom a token is for, what it allows and how long it lasts. */
 export interface TokenOptions extends Omit<Access, "scopes" | "expiresAt"> {
   secret: string;
   /** Read and write by default. */
@@ -25,7 +26,12 @@ export interface TokenOptions extends Omit<Access, "scopes" | "expiresAt"> {
   expiresIn?: number;
 }
 
-/** Signs an API token. Call it on your server: whoever holds the secret can act as anyone. */
+/**
+ * Signs an API token. Call it on your server: whoever holds the secret can act as anyone.
+ *
+ * @example
+ * const token = await signToken({ secret, tenant: "acme", user: "u1", scopes: ["read"] });
+ */
 export async function signToken(options: TokenOptions): Promise<string> {
   const { secret, tenant, user, session, workspaces, scopes = ["read", "write"], expiresIn = 3600 } = options;
   checkInteger("expiresIn", expiresIn, 1);

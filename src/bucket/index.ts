@@ -15,3 +15,4 @@ export type {
 } from "./bucket.ts";
 export { BucketFault } from "./bucket.ts";
 export { allows, chooseParts, invalidParts, resolveRange, unknownUpload } from "./rules.ts";
+export type { RequestKind } from "./wrappers/counted.ts";

@@ -10,7 +10,13 @@ export { pages } from "../wire/steps.ts";
 export { withFreshLinks } from "./message-links.ts";
 export type { ClientOptions };
 
-/** The sessions and workspaces of the token's user, over HTTP. */
+/**
+ * The sessions and workspaces of the token's user, over HTTP.
+ *
+ * @example
+ * const user = createClient({ url: "https://storage.example.com", token });
+ * await user.session("trip").history().append([{ role: "user", content: "Hello" }]);
+ */
 export function createClient(options: ClientOptions): User {
   const api = createTransport(options).withPath("/v1");
   return {
@@ -42,6 +48,7 @@ function remoteTenant(admin: Transport): Tenant {
   };
 }
 
+/** A client's options, with a token for each caller in place of one for all. */
 export interface RemoteStoreOptions extends Omit<ClientOptions, "token"> {
   /** Asked before every request. */
   token(caller: Caller): string | Promise<string>;

@@ -5,6 +5,7 @@ import { sleep } from "../wire/clock.ts";
 import { headersFor, type WriteTerms } from "../wire/headers.ts";
 import { inSteps } from "../wire/steps.ts";
 
+/** Where a client finds the service, and how it signs in. */
 export interface ClientOptions {
   /** Where the service runs, with the path that it is mounted under. */
   url: string;

@@ -2,18 +2,21 @@ import type { Bytes, Content } from "./bytes.ts";
 import type { PageOptions, Precondition, Progress, StepOptions } from "./calls.ts";
 import type { FileLinkOptions, Link } from "./links.ts";
 
+/** A file as a write left it. Its `version` is what a later `ifVersion` names. */
 export interface WrittenFile {
   path: string;
   size: number;
   version: string;
 }
 
+/** What is known of a file without reading it. */
 export interface FileInfo extends WrittenFile {
   contentType: string;
   /** ISO 8601. */
   modifiedAt: string;
 }
 
+/** Conditions and settings for writing one file. */
 export interface WriteOptions extends Precondition {
   /** Taken from the file's extension by default. */
   contentType?: string;
@@ -27,6 +30,7 @@ export interface WriteOptions extends Precondition {
   signal?: AbortSignal;
 }
 
+/** The receipt for one part of an upload, which `complete` needs. */
 export interface UploadedPart {
   etag: string;
   size: number;
@@ -52,6 +56,7 @@ export interface Uploads {
 /** Bytes `offset` to `offset + length`, or the last `suffix` bytes. */
 export type ByteRange = { offset: number; length?: number } | { suffix: number };
 
+/** Which bytes of a file to read, and of which version. */
 export interface ReadOptions {
   range?: ByteRange;
   /** Throw `precondition_failed` unless the file has this version. */
@@ -66,6 +71,7 @@ export interface FileContent extends FileInfo {
   text(): Promise<string>;
 }
 
+/** Which lines of a text file to read; all by default. */
 export interface LineWindowOptions {
   /** From 1, inclusive. */
   startLine?: number;
@@ -75,6 +81,7 @@ export interface LineWindowOptions {
   maxCharacters?: number;
 }
 
+/** Some numbered lines of a text file. */
 export interface LineWindow {
   version: string;
   totalLines: number;
@@ -93,11 +100,13 @@ export type Edit =
   | { line: number; newText: string; expectedText?: string }
   | { append: string };
 
+/** The file's version after an edit, and how many replacements were made. */
 export interface EditResult {
   version: string;
   replacements: number;
 }
 
+/** Which entries of a directory to list. */
 export interface ListOptions extends PageOptions {
   /** True by default when there is a glob. */
   recursive?: boolean;
@@ -105,6 +114,7 @@ export interface ListOptions extends PageOptions {
   glob?: string;
 }
 
+/** A file or directory in a listing. Only a file has a size, a version and a time. */
 export interface DirectoryEntry {
   /** Relative to the listed directory. */
   name: string;
@@ -116,12 +126,14 @@ export interface DirectoryEntry {
   invalid?: string;
 }
 
+/** One page of a directory's entries. */
 export interface Listing extends Progress {
   entries: DirectoryEntry[];
   /** Changes when anything on this page does. */
   version: string;
 }
 
+/** What to look for in a workspace's text files, and where. */
 export interface SearchQuery extends PageOptions {
   /** RE2 syntax, matched line by line. */
   pattern: string;
@@ -134,24 +146,28 @@ export interface SearchQuery extends PageOptions {
   context?: number;
 }
 
+/** The lines of one file that a search matched. Lines count from 1. */
 export interface FileMatches {
   path: string;
   snippet: string;
   matches: { line: number; text: string; before?: string[]; after?: string[] }[];
 }
 
+/** One page of a search of files. */
 export interface SearchResults extends Progress {
   results: FileMatches[];
   /** Files that were not searched, binary ones aside. */
   skipped?: { path: string; reason: string }[];
 }
 
+/** One file of a `writeMany`. */
 export interface FileToWrite extends Precondition {
   path: string;
   content: string | Uint8Array;
   contentType?: string;
 }
 
+/** Settings for a copy or a move. */
 export interface TransferOptions extends StepOptions {
   /** Replace files at the destination; refused with `already_exists` by default. */
   overwrite?: boolean;

@@ -2,6 +2,7 @@ import type { Content } from "./bytes.ts";
 import type { PageOptions, Progress } from "./calls.ts";
 import type { Link, LinkLifetime } from "./links.ts";
 
+/** The name of the log that `session.history()` opens when it is given none. */
 export const MAIN_LOG = "main";
 
 /** The version of a log that nothing was ever written to. */
@@ -16,6 +17,7 @@ export interface Commit {
   version: string;
 }
 
+/** Makes a write safe to send again when its answer was lost. */
 export interface RetryOptions {
   /** A repeat with the same key and body is stored once and gets the same answer. */
   idempotencyKey?: string;
@@ -23,10 +25,12 @@ export interface RetryOptions {
   retryAge?: number;
 }
 
+/** With `ifVersion`, an append throws `precondition_failed` unless the log still has that version. */
 export interface AppendOptions extends RetryOptions {
   ifVersion?: string;
 }
 
+/** Puts `entries` in place of those that start at position `from`, if the log still has the version `ifVersion`. */
 export interface Splice<T> extends RetryOptions {
   ifVersion: string;
   from: number;
@@ -37,6 +41,7 @@ export interface Splice<T> extends RetryOptions {
   erase?: boolean;
 }
 
+/** How a merge recognises stored entries, and which of them it may replace. */
 export interface MergeOptions extends RetryOptions {
   /** The top-level field that holds an entry's id; "id" by default. */
   idField?: string;
@@ -53,6 +58,7 @@ export interface HistoryWindow {
   limit?: number;
 }
 
+/** A window of a log's entries, all from one version. */
 export interface HistoryPage<T> {
   /** Oldest first. */
   entries: T[];
@@ -70,6 +76,7 @@ export interface HistoryStream extends Omit<HistoryPage<never>, "entries"> {
   body: ReadableStream<Uint8Array>;
 }
 
+/** What is known of a log without reading its entries. */
 export interface LogInfo {
   name: string;
   count: number;
@@ -78,6 +85,7 @@ export interface LogInfo {
   updatedAt: string;
 }
 
+/** Where following a log starts, and what ends it. */
 export interface FollowOptions {
   /** A version or an event's cursor. By default only what is appended from now on; `EMPTY_VERSION` for everything. */
   after?: string;
@@ -88,11 +96,13 @@ export interface FollowOptions {
 export type FollowEvent<T> =
   { type: "entry"; entry: T; position: number; cursor: string } | { type: "reset"; count: number; cursor: string };
 
+/** What to look for in a history. */
 export interface TextQuery extends PageOptions {
   /** Found in any string value of an entry, ignoring case. */
   text: string;
 }
 
+/** An entry that a search matched. */
 export interface HistoryMatch {
   position: number;
   /** Up to 200 characters around the match. */
@@ -135,6 +145,7 @@ export interface RawLog extends LogOperations<string> {
   discardStaged(tickets: readonly string[]): Promise<void>;
 }
 
+/** Conditions and settings for importing JSONL. */
 export interface ImportOptions extends Omit<AppendOptions, "retryAge"> {
   /** The file's name, for error messages. */
   name?: string;

@@ -22,6 +22,7 @@ export const DEFAULT_LIMITS = {
   metadataBytes: 16 * 1024,
 };
 
+/** The largest sizes and counts that a store accepts. A field's name is what an error's `limit` holds. */
 export type Limits = typeof DEFAULT_LIMITS;
 
 /** Refuses `actual` when it is over the named limit. `subject` says what was measured: "Entry 3". */

@@ -5,6 +5,7 @@ export interface Link {
   expiresAt: string;
 }
 
+/** How long a link works. */
 export interface LinkLifetime {
   /** Seconds; one hour by default. Never outlasts the token that asked. */
   expiresIn?: number;

@@ -1,6 +1,7 @@
 import type { Precondition } from "./calls.ts";
 import type { RetryOptions } from "./history.ts";
 
+/** What a state document offers, whether it is JSON text or a value. */
 export interface StateOperations<T> {
   /** Null when there is no such document. */
   get(): Promise<{ value: T; version: string } | null>;

@@ -17,6 +17,7 @@ export interface Store {
   tenant(tenant: string): Tenant;
 }
 
+/** A session's record: what a list of sessions shows of it. */
 export interface SessionInfo {
   id: string;
   title?: string;
@@ -35,10 +36,12 @@ export interface SessionChanges {
   expiresAt?: string | null;
 }
 
+/** One page of a user's sessions. */
 export interface SessionList extends Progress {
   sessions: SessionInfo[];
 }
 
+/** How much of a session a fork copies. */
 export interface ForkOptions extends StepOptions {
   /** Keep only the first `at` entries of `log`. Without it, every log and state document is copied. */
   at?: number;

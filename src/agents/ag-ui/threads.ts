@@ -7,6 +7,7 @@ import { type Owner, parseBody, refuse } from "../runs/http.ts";
 import { stopRun } from "../runs/runs.ts";
 import { type Agent, contextOf, recordRun, reloadThread } from "./record.ts";
 
+/** The agent that threads are served by, and the harness that stores them. */
 export interface ThreadsOptions extends RunsOptions {
   harness: Harness;
   /** Makes the agent for one run. An agent holds its messages, so one object cannot serve two runs. */
@@ -34,7 +35,13 @@ function eventStream(events: ReadableStream<AGUIEvent>): Response {
   return new Response(events.pipeThrough(frames), { headers });
 }
 
-/** Serves any AG-UI agent from any replica, with threads that reload. */
+/**
+ * Serves any AG-UI agent from any replica, with threads that reload.
+ *
+ * @example
+ * const threads = createThreads({ harness, agent: () => new HttpAgent({ url: agentUrl }) });
+ * app.post("/api/agent", (c) => threads.respond(c.req.raw, { tenant: "acme", user: c.var.user }));
+ */
 export function createThreads({ harness, agent, ...options }: ThreadsOptions): Threads {
   async function answer(request: Request, owner: Owner, serve: Serve): Promise<Response> {
     const input = await parseBody(request, (body) => enforceOutgoingInput(body as RunAgentInput));

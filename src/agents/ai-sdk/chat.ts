@@ -21,8 +21,10 @@ export interface ChatTurn {
   body: Record<string, unknown>;
 }
 
-type Reply = (turn: ChatTurn) => ReadableStream<UIMessageChunk> | Promise<ReadableStream<UIMessageChunk>>;
+/** A function in place of an agent: it streams the reply to one turn. */
+export type Reply = (turn: ChatTurn) => ReadableStream<UIMessageChunk> | Promise<ReadableStream<UIMessageChunk>>;
 
+/** The agent that a chat serves, and the harness that stores it. */
 export interface ChatOptions<Tools extends ToolSet = ToolSet> extends RunsOptions {
   harness: Harness;
   /** An agent that takes the ids as its call options, or a function that returns a UI message stream. */
@@ -44,7 +46,13 @@ export interface Chat {
 /** A run may end between a page's `load` and its `resume`, so a reply is replayed for this long after it was saved. */
 const RECENT_MS = 60_000;
 
-/** Serves `useChat` from any replica, with streams that survive a reload. */
+/**
+ * Serves `useChat` from any replica, with streams that survive a reload.
+ *
+ * @example
+ * const chat = createChat({ harness, agent });
+ * app.post("/api/chat", (c) => chat.respond(c.req.raw, { tenant: "acme", user: c.var.user }));
+ */
 export function createChat<Tools extends ToolSet>({ harness, agent, ...options }: ChatOptions<Tools>): Chat {
   const contextOf = (run: Run): RunContext<UIMessage, UIMessageChunk, never> =>
     new RunContext(run, uiMessages, options);

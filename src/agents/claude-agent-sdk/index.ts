@@ -1,2 +1,3 @@
 export { type ClaudeSessionStore, sessionStore } from "./store.ts";
-export { transcriptLog } from "./transcripts.ts";
+export type { Fold, Summary } from "./summaries.ts";
+export { type TranscriptEntry, type TranscriptKey, transcriptLog } from "./transcripts.ts";

@@ -5,13 +5,11 @@ import { pages } from "../../wire/steps.ts";
 import { type Fold, type Summary, savedSummary, saveSummaryIfDue, summarise } from "./summaries.ts";
 import { subpathsIn, type TranscriptEntry, type TranscriptKey, transcriptLog } from "./transcripts.ts";
 
-type Listed = Omit<Summary, "data">;
-
 /** Fits the Claude Agent SDK's `SessionStore`, with every optional method. */
 export interface ClaudeSessionStore {
   append(key: TranscriptKey, entries: TranscriptEntry[]): Promise<void>;
   load(key: TranscriptKey): Promise<TranscriptEntry[] | null>;
-  listSessions(projectKey: string): Promise<Listed[]>;
+  listSessions(projectKey: string): Promise<Omit<Summary, "data">[]>;
   listSessionSummaries(projectKey: string): Promise<Summary[]>;
   delete(key: TranscriptKey): Promise<void>;
   listSubkeys(key: Omit<TranscriptKey, "subpath">): Promise<string[]>;
@@ -20,9 +18,9 @@ export interface ClaudeSessionStore {
 const LOGS_AT_ONCE = 16;
 
 /** The times are the logs' own, since the catalog's lag by up to 10 seconds and the SDK resumes the newest. */
-async function listSessions(user: User, projectKey: string): Promise<Listed[]> {
+async function listSessions(user: User, projectKey: string): Promise<Omit<Summary, "data">[]> {
   const log = transcriptLog({ projectKey });
-  const listed: Listed[] = [];
+  const listed: Omit<Summary, "data">[] = [];
   for await (const { sessions } of pages((cursor) => user.sessions({ cursor }))) {
     await pLimit(LOGS_AT_ONCE).map(sessions, async ({ id }) => {
       const info = await user.session(id).history(log).stat();

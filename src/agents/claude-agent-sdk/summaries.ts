@@ -4,6 +4,7 @@ import type { Session } from "../../contract/store.ts";
 import { digestOf } from "../../wire/digest.ts";
 import { type TranscriptEntry, type TranscriptKey, transcriptLog } from "./transcripts.ts";
 
+/** What the SDK shows of a session in a list. `mtime` is in milliseconds since the epoch. */
 export interface Summary {
   sessionId: string;
   mtime: number;

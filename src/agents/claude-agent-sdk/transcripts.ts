@@ -10,6 +10,7 @@ export interface TranscriptKey {
   subpath?: string;
 }
 
+/** One line of a transcript, as the SDK wrote it. */
 export interface TranscriptEntry {
   type: string;
   uuid?: string;

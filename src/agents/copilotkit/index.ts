@@ -1,1 +1,1 @@
-export { createRunner, type Runner, type RunnerOptions } from "./runner.ts";
+export { createRunner, type Runner, type RunnerOptions, type ThreadRequest } from "./runner.ts";

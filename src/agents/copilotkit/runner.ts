@@ -9,13 +9,15 @@ import { isRefusal, type Owner } from "../runs/http.ts";
 import { stopRun } from "../runs/runs.ts";
 import { readLiveRun } from "../runs/save.ts";
 
+/** The harness that stores a runner's threads, and whose they are. */
 export interface RunnerOptions extends RunsOptions {
   harness: Harness;
   /** Turns the id that `identifyUser` returned into a tenant and a user. By default it is the user. */
   owner?: (ownerId: string) => Owner;
 }
 
-interface ThreadRequest {
+/** Names a thread. `ownerId` is the id that the runtime's `identifyUser` returned. */
+export interface ThreadRequest {
   threadId: string;
   ownerId?: string;
 }
@@ -51,7 +53,13 @@ function observe(open: () => Promise<ReadableStream<AGUIEvent>>): Observable<Bas
   });
 }
 
-/** A runner for `CopilotRuntime` that keeps each owner's threads in the bucket, so that any replica serves them. */
+/**
+ * A runner for `CopilotRuntime` that keeps each owner's threads in the bucket, so that any replica serves them.
+ *
+ * @example
+ * const runner = createRunner({ harness: createHarness({ store, tenant: "acme" }) });
+ * const runtime = new CopilotRuntime({ agents: { default: agent }, runner, identifyUser });
+ */
 export function createRunner({ harness, owner = (user) => ({ user }), ...options }: RunnerOptions): Runner {
   function idsOf({ threadId, ownerId }: ThreadRequest): RunIds {
     if (ownerId) return { ...owner(ownerId), session: threadId };

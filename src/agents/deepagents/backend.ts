@@ -10,11 +10,13 @@ import { contentToStore, type FileWindow, readWhole, readWindow, type WholeFile 
 import { type Entry, entriesIn, type Matches, matchesOf } from "./finding.ts";
 
 /** A failure is text for the model, in place of the result. */
-type Answer<T> = Promise<T | { error: string }>;
+export type Answer<T> = Promise<T | { error: string }>;
 
-type TransferError = "file_not_found" | "permission_denied" | "is_directory" | "invalid_path";
+/** Why one file of an upload or download failed, in deepagents' words. */
+export type TransferError = "file_not_found" | "permission_denied" | "is_directory" | "invalid_path";
 
-interface Transfer {
+/** How the upload or download of one file ended. */
+export interface Transfer {
   path: string;
   content: Uint8Array | null;
   error: TransferError | null;

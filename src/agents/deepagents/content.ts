@@ -7,6 +7,7 @@ const MEDIA =
 
 const TEXT = "text/plain";
 
+/** Some lines of a text file, or all the bytes of a media file. */
 export interface FileWindow {
   content: string | Uint8Array;
   mimeType: string;
@@ -17,6 +18,7 @@ export interface FileWindow {
   nextOffset?: number;
 }
 
+/** A file's content and times, as deepagents holds them. */
 export interface WholeFile {
   content: string | Uint8Array;
   mimeType: string;

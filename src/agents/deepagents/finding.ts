@@ -11,6 +11,7 @@ export interface Entry {
   modified_at?: string;
 }
 
+/** The lines that a search matched. */
 export interface Matches {
   matches: { path: string; line: number; text: string }[];
   /** There may be more: the count was reached, or a file could not be searched. */

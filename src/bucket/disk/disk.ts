@@ -8,6 +8,7 @@ import { ObjectFolder } from "./folder.ts";
 import { lockFolder } from "./lock.ts";
 import { DiskUploads } from "./uploads.ts";
 
+/** A bucket in a folder, which one process holds at a time. */
 export interface DiskBucket extends Bucket {
   /** Takes the folder now and not at the first call. Throws `misconfigured` when another process has it. */
   open(): Promise<void>;
@@ -107,7 +108,12 @@ function makeFolder(folder: string): string {
 
 const buckets = new Map<string, DiskBucket>();
 
-/** A bucket in a folder, which is made if it is missing. It serves one process at a time, on Node only. */
+/**
+ * A bucket in a folder, which is made if it is missing. It serves one process at a time, on Node only.
+ *
+ * @example
+ * const store = createStore({ bucket: diskBucket("./data") });
+ */
 export function diskBucket(folder: string): DiskBucket {
   const root = makeFolder(folder);
   const bucket = buckets.get(root) ?? bucketIn(root);

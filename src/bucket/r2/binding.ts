@@ -1,5 +1,6 @@
 // The part of Cloudflare's R2 binding that Haversack uses, so that nobody needs @cloudflare/workers-types to compile it.
 
+/** What is used of an `R2Object`. */
 export interface R2Head {
   key: string;
   size: number;
@@ -9,6 +10,7 @@ export interface R2Head {
   customMetadata?: Record<string, string>;
 }
 
+/** What is used of an `R2ObjectBody`. */
 export interface R2Body extends R2Head {
   body: unknown;
   arrayBuffer(): Promise<ArrayBuffer>;

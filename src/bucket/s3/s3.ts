@@ -27,13 +27,19 @@ import { etagOf, headOf, providerPageOf, required, storedOf } from "./objects.ts
 /** What the longest ids and path leave of a key's 1,024 bytes, with some to spare. */
 const MAX_PREFIX_BYTES = 128;
 
+/** Which bucket to use, and how to reach it. */
 export interface S3Options extends S3Connection {
   bucket: string;
   /** A folder of the bucket to keep everything in, such as `haversack/`. */
   prefix?: string;
 }
 
-/** A bucket on Amazon S3 or a store that speaks its protocol, on Node or in a Worker. Cheap to call per request. */
+/**
+ * A bucket on Amazon S3 or a store that speaks its protocol, on Node or in a Worker. Cheap to call per request.
+ *
+ * @example
+ * const store = createStore({ bucket: s3Bucket({ bucket: "agents", region: "eu-west-1" }) });
+ */
 export function s3Bucket({ bucket: name, endpoint: address, region, credentials, prefix = "" }: S3Options): Bucket {
   if (!name || name.includes("/")) {
     throw new HaversackError("misconfigured", "The S3 bucket must be a bare name, with no s3:// and no folder.");
