@@ -18,7 +18,7 @@ const recorded: Record<string, number> = JSON.parse(readFileSync(SEEDS, "utf8"))
 
 /** The first of these seeds that fails, with safeguard number `removed` taken out. */
 function firstFailure(from: number, seeds: number | string, removed?: number) {
-  const preload = removed === undefined ? [] : ["--import", beside("remove-safeguard.ts").href];
+  const preload = removed === undefined ? [] : ["--no-warnings", "--import", beside("remove-safeguard.ts").href];
   const command = [...preload, fileURLToPath(beside("run.ts")), "--bail", `--from=${from}`, `--seeds=${seeds}`];
   const { status, stdout, stderr } = spawnSync(process.execPath, command, {
     env: { ...process.env, SAFEGUARD: String(removed) },
@@ -26,7 +26,7 @@ function firstFailure(from: number, seeds: number | string, removed?: number) {
   });
   const [, seed, reason] = /^Seed (\d+) fails: (.*)/m.exec(stdout) ?? [];
   // An edit that no longer fits, or that breaks the code outright, proves nothing.
-  if (status !== 0 && (!seed || /ReferenceError|TypeError|SyntaxError/.test(reason))) throw new Error(stderr || stdout);
+  if (status !== 0 && (!seed || /ReferenceError|TypeError|SyntaxError/.test(reason))) throw new Error(stdout + stderr);
   return seed ? { seed: Number(seed), reason } : undefined;
 }
 

@@ -30,7 +30,10 @@ export const SAFEGUARDS = [
   without("A key's body is compared", ["same-body", "false"]),
   without("A key is checked before the version", ["repeat-first", "$& && <plan:expression.arguments.0.arguments.1>"]),
   without("A retry states its age", ["out-of-reach", "false", "right"]),
-  without("A deleted log leaves a tombstone", ["purge-log", '$& await arguments[0].bucket.delete(["head.jsonl"]);']),
+  without("A deleted log leaves a tombstone", [
+    "purge-log",
+    '$& await <expression.argument.arguments.0>.bucket.delete(["head.jsonl"]);',
+  ]),
   without("The tombstone is a conditional PUT", [
     "conditional-head",
     'arguments[2].commit === -1 ? { kind: "overwrite" } : $&',
