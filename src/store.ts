@@ -1,7 +1,6 @@
 import type { Bucket } from "./bucket/bucket.ts";
 import { openBucket } from "./bucket/open.ts";
-import type { Folder } from "./bucket/scope.ts";
-import { subfolder } from "./bucket/scope.ts";
+import { type Folder, subfolder } from "./bucket/scope.ts";
 import { type Id, parseId } from "./contract/ids.ts";
 import type { LinkSigner } from "./contract/links.ts";
 import type { Store } from "./contract/store.ts";

@@ -1,6 +1,5 @@
 import type { Progress, StepOptions } from "../contract/calls.ts";
-import type { Position } from "../wire/cursor.ts";
-import { cursorsOf } from "../wire/cursor.ts";
+import { cursorsOf, type Position } from "../wire/cursor.ts";
 import { inSteps } from "../wire/steps.ts";
 import type { ListPage, ListRequest } from "./bucket.ts";
 import type { Folder } from "./scope.ts";

@@ -14,7 +14,7 @@ const FORMAT_VERSION = 1;
 /** One bucket may be reached by several addresses, each of which is probed. */
 const MAX_PROBES = 16;
 
-/** A verdict names its store, so that it does not travel with a copy of the bucket. */
+/** A probe result names its store, so that it does not travel with a copy of the bucket. */
 type Probed = ProbeResult & { store: string; at: number };
 
 interface FormatFile {
@@ -47,18 +47,18 @@ async function readFormatFile(bucket: Bucket): Promise<FormatFile> {
   return object ? { etag: object.etag, probes: parse(toText(await object.bytes())) } : { probes: [] };
 }
 
-/** A bad verdict lapses, so that a store that has been upgraded is let in. */
+/** A bad probe result lapses, so that a store that has been upgraded is let in. */
 function resultIn({ probes }: FormatFile, bucket: Bucket, clock: Clock): ProbeResult | undefined {
   const store = storeOf(bucket);
   return probes.find((probed) => probed.store === store && (probed.safe || clock.now() - probed.at < TRUST_MS));
 }
 
-/** The verdict that is kept for this store, if any. Throws `unsupported_format`; writes nothing. */
+/** The probe result that is kept for this store, if any. Throws `unsupported_format`; writes nothing. */
 export async function readProbeResult(bucket: Bucket, clock: Clock): Promise<ProbeResult | undefined> {
   return resultIn(await readFormatFile(bucket), bucket, clock);
 }
 
-/** The same, but probes a store that has no verdict and keeps the result, with the format version. */
+/** The same, but probes a store that has none and keeps the result, with the format version. */
 export async function ensureProbed(bucket: Bucket, clock: Clock): Promise<ProbeResult> {
   let file = await readFormatFile(bucket);
   const kept = resultIn(file, bucket, clock);

@@ -9,10 +9,10 @@ import { withRetry } from "./wrappers/retry.ts";
 
 type Host = Pick<Runtime, "clock" | "cache" | "defer">;
 
-/** That the format was a known one at `at`, and the store's verdict if it had one. */
+/** That the format was a known one at `at`, and the store's probe result if it had one. */
 interface Checked {
   at: number;
-  verdict?: ProbeResult;
+  probed?: ProbeResult;
 }
 
 /** After this long a check is made again, beside the calls that it covers and not before them. */
@@ -41,12 +41,12 @@ function shared<T>({ clock, defer }: Host, work: () => Promise<T>): () => Promis
   return () => (running ? join(running) : start());
 }
 
-function refuseUnsafe(verdict: ProbeResult): void {
+function refuseUnsafe(probed: ProbeResult): void {
   // safeguard: probe
-  if (verdict.safe) return;
+  if (probed.safe) return;
   throw new HaversackError(
     "unsafe_bucket",
-    `Haversack will not write to this store, because ${verdict.reason}. Use one that honours conditional writes.`,
+    `Haversack will not write to this store, because ${probed.reason}. Use one that honours conditional writes.`,
   );
 }
 
@@ -69,9 +69,9 @@ export function openBucket(store: Bucket, host: Host): Bucket {
 
   async function remembering<T extends ProbeResult | undefined>(check: Promise<T>): Promise<T> {
     try {
-      const verdict = await check;
-      remember({ at: clock.now(), verdict });
-      return verdict;
+      const probed = await check;
+      remember({ at: clock.now(), probed });
+      return probed;
     } catch (error) {
       if (hasCode(error, "unsupported_format")) checks.delete(store.identity);
       throw error;
@@ -101,14 +101,14 @@ export function openBucket(store: Bucket, host: Host): Bucket {
     return result.value;
   }
 
-  async function writeChecked<T>(verdict: ProbeResult | undefined, send: () => Promise<T>): Promise<T> {
-    refuseUnsafe(verdict ?? (await establish().catch(neverSent)));
+  async function writeChecked<T>(probed: ProbeResult | undefined, send: () => Promise<T>): Promise<T> {
+    refuseUnsafe(probed ?? (await establish().catch(neverSent)));
     return send();
   }
 
   return intercept(bucket, (call, send) => {
     const checked = recall();
-    if (call.writes) return writeChecked(checked?.verdict, send);
+    if (call.writes) return writeChecked(checked?.probed, send);
     return checked ? send() : readChecked(send);
   });
 }

@@ -58,7 +58,7 @@ async function runTrials(bucket: Bucket, clock: Clock): Promise<ProbeResult> {
   const results = await Promise.allSettled(
     TRIALS.map((trial, number) => runTrial(bucket, clock, keyOf(trial, number), trial)),
   );
-  // The verdict stands even if the scratch objects cannot be removed.
+  // The probe result stands even if the scratch objects cannot be removed.
   await bucket.delete(TRIALS.map(keyOf)).catch(() => {});
   for (const result of results) {
     if (result.status === "fulfilled" && result.value) return { safe: false, reason: result.value };
@@ -69,7 +69,7 @@ async function runTrials(bucket: Bucket, clock: Clock): Promise<ProbeResult> {
 
 /**
  * Finds out, on a few scratch objects, whether a store honours conditional writes. Each trial has a key of its own,
- * so a store that throttles keys costs one wait. A store that is down gives no verdict: that throws.
+ * so a store that throttles keys costs one wait. A store that is down gives no probe result: that throws.
  */
 export async function probe(store: Bucket, clock: Clock = systemClock): Promise<ProbeResult> {
   // A write whose answer was lost proves nothing, so the trials start again on new keys.

@@ -61,6 +61,10 @@ export interface Fence {
   prepare(): Promise<void>;
 }
 
+/** A read that is refused as a write would be, though it is not activity in the session. */
+export const readAdmitted = <Found>(fence: Fence, read: () => Promise<Found>): Promise<Found> =>
+  fence.write(read, (answer) => ({ answer }));
+
 export const NO_FENCE: Fence = {
   async write(read, decide) {
     const step = await decide(await read());

@@ -1,9 +1,9 @@
 import type { Bucket, ObjectInfo } from "../bucket/bucket.ts";
 import { listPages, rankOf } from "../bucket/listing.ts";
 import { HaversackError } from "../contract/errors.ts";
-import { FILES, keyOf } from "../layout/keys.ts";
+import { FILES, isMarker, keyOf, markerOf } from "../layout/keys.ts";
 import { inParallel } from "./parallel.ts";
-import { ancestorsOf, isMarker, justBefore, markerOf, precedes } from "./paths.ts";
+import { ancestorsOf, justBefore, precedes } from "./paths.ts";
 
 export const isADirectory = (path: string): HaversackError =>
   new HaversackError("is_a_directory", `"${path}" is a directory, so it cannot be a file.`, { path });
@@ -11,7 +11,7 @@ export const isADirectory = (path: string): HaversackError =>
 export const notADirectory = (path: string): HaversackError =>
   new HaversackError("not_a_directory", `"${path}" is a file, so it cannot be a directory.`, { path });
 
-/** The first `count` objects at or below a directory's marker. */
+/** The first `count` objects in a directory, its marker included. */
 export async function firstIn(bucket: Bucket, directory: string, count: number): Promise<ObjectInfo[]> {
   const found: ObjectInfo[] = [];
   for await (const page of listPages(bucket, { prefix: markerOf(directory), limit: count })) {
@@ -27,14 +27,14 @@ export async function checkDirectories(bucket: Bucket, directories: readonly str
   if (file !== undefined) throw notADirectory(file);
 }
 
-/** Refuses, in one wave, a file that would lie on a directory or below a file. */
-export async function checkPlace(bucket: Bucket, path: string): Promise<void> {
+/** Refuses, in one wave, a file that would lie on a directory or inside a file. */
+export async function refuseClash(bucket: Bucket, path: string): Promise<void> {
   const [inside] = await Promise.all([firstIn(bucket, path, 1), checkDirectories(bucket, ancestorsOf(path))]);
   if (inside.length) throw isADirectory(path);
 }
 
-/** The object at each key, or the first below it for a marker's key. One page answers for all the keys that it spans. */
-async function survey(bucket: Bucket, keys: readonly string[]): Promise<Map<string, ObjectInfo>> {
+/** The object at each key, or the first in the directory for a marker's key. One page answers for all the keys that it spans. */
+async function findObjects(bucket: Bucket, keys: readonly string[]): Promise<Map<string, ObjectInfo>> {
   const found = new Map<string, ObjectInfo>();
   let objects: ObjectInfo[] = [];
   let index = 0;
@@ -55,15 +55,15 @@ async function survey(bucket: Bucket, keys: readonly string[]): Promise<Map<stri
 }
 
 /**
- * `checkPlace` for many paths at once, usually in one request; a path that ends in a slash is a directory's.
+ * `refuseClash` for many paths at once, usually in one request; a path that ends in a slash is a directory's.
  * Returns what is at their keys now.
  */
-export async function checkPlaces(bucket: Bucket, paths: readonly string[]): Promise<Map<string, ObjectInfo>> {
+export async function refuseClashes(bucket: Bucket, paths: readonly string[]): Promise<Map<string, ObjectInfo>> {
   const files = paths.filter((path) => !isMarker(path));
   const directories = new Set(paths.flatMap(ancestorsOf));
   const both = files.find((path) => directories.has(path));
   if (both !== undefined) throw notADirectory(both);
-  const found = await survey(bucket, [...[...directories, ...files].map(keyOf), ...files.map(markerOf)]);
+  const found = await findObjects(bucket, [...[...directories, ...files].map(keyOf), ...files.map(markerOf)]);
   for (const directory of directories) if (found.has(keyOf(directory))) throw notADirectory(directory);
   for (const file of files) if (found.has(markerOf(file))) throw isADirectory(file);
   return found;

@@ -1,17 +1,15 @@
 import { listPages } from "../bucket/listing.ts";
 import type { Scope } from "../bucket/scope.ts";
-import { UPLOADS, uploadOf } from "../layout/keys.ts";
+import { shardKey, UPLOADS, uploadOf } from "../layout/keys.ts";
 import { precedes } from "./paths.ts";
-import { listShards, readShard, shardKey, stillCurrent } from "./search/shards.ts";
+import { listShards, readShard, stillCurrent } from "./search/shards.ts";
 import { abortUpload } from "./uploads/uploads.ts";
 
 /** R2 drops an unfinished upload after a week by itself. */
 const UPLOAD_LIFE_MS = 7 * 24 * 3600_000;
 
-type Options = { dryRun: boolean };
-
 /** A shard is stale if it holds old text, or text where a delete would not look for it. */
-async function dropStaleShards({ bucket }: Scope, { dryRun }: Options): Promise<number> {
+async function dropStaleShards({ bucket }: Scope, dryRun: boolean): Promise<number> {
   let stale = 0;
   let previous = "";
   for (const shard of await listShards(bucket, "")) {
@@ -25,7 +23,7 @@ async function dropStaleShards({ bucket }: Scope, { dryRun }: Options): Promise<
   return stale;
 }
 
-async function dropOldUploads({ bucket, runtime }: Scope, { dryRun }: Options): Promise<number> {
+async function dropOldUploads({ bucket, runtime }: Scope, dryRun: boolean): Promise<number> {
   const abandoned = new Set<string>();
   for await (const { objects } of listPages(bucket, { prefix: UPLOADS })) {
     for (const { key, modifiedAt } of objects) {
@@ -39,11 +37,8 @@ async function dropOldUploads({ bucket, runtime }: Scope, { dryRun }: Options): 
 /** Removes what a crash or a race left in a workspace. */
 export async function cleanUpWorkspace(
   scope: Scope,
-  options: Options,
+  { dryRun }: { dryRun: boolean },
 ): Promise<{ stalePacks: number; abandonedUploads: number }> {
-  const [stalePacks, abandonedUploads] = await Promise.all([
-    dropStaleShards(scope, options),
-    dropOldUploads(scope, options),
-  ]);
-  return { stalePacks, abandonedUploads };
+  const [packs, uploads] = await Promise.all([dropStaleShards(scope, dryRun), dropOldUploads(scope, dryRun)]);
+  return { stalePacks: packs, abandonedUploads: uploads };
 }

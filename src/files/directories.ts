@@ -1,9 +1,10 @@
 import { OVERWRITE } from "../bucket/bucket.ts";
 import type { Scope } from "../bucket/scope.ts";
 import type { Path } from "../contract/paths.ts";
+import { markerOf } from "../layout/keys.ts";
 import { checkDirectories } from "./clash.ts";
 import { inParallel } from "./parallel.ts";
-import { ancestorsOf, markerOf } from "./paths.ts";
+import { ancestorsOf } from "./paths.ts";
 
 export async function putMarker({ bucket }: Scope, directory: string): Promise<void> {
   await bucket.put(markerOf(directory), new Uint8Array(), OVERWRITE);

@@ -7,21 +7,21 @@ import type { Progress } from "../contract/calls.ts";
 import type { DirectoryEntry, Listing, ListOptions } from "../contract/files.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { Path } from "../contract/paths.ts";
-import { FILES, keyOf, pathOf } from "../layout/keys.ts";
+import { FILES, isMarker, keyOf, markerOf, pathOf } from "../layout/keys.ts";
 import { cursorsOf } from "../wire/cursor.ts";
 import { digestOf } from "../wire/digest.ts";
-import { ancestorsOf, directoryPrefix, faultInName, isMarker, justBefore, markerOf, precedes } from "./paths.ts";
+import { ancestorsOf, directoryPrefix, faultInName, justBefore, precedes } from "./paths.ts";
 import { timeOf } from "./read.ts";
 import { compileGlob } from "./search/glob.ts";
 
 /** A name relative to the listed directory. One with no object is a directory, and ends in a slash. */
-export type Item = [name: string, file?: ObjectInfo];
+export type TreeItem = [name: string, file?: ObjectInfo];
 
 /** A page in order, with each directory before what it holds, whether or not it has a marker. */
-export function* itemsOf(page: ListPage, prefix: string, after: string): Generator<Item> {
-  const listed = page.objects.map((object): Item => [object.key, object]);
+export function* itemsOf(page: ListPage, prefix: string, after: string): Generator<TreeItem> {
+  const listed = page.objects.map((object): TreeItem => [object.key, object]);
   if (page.prefixes.length) {
-    listed.push(...page.prefixes.map((key): Item => [key]));
+    listed.push(...page.prefixes.map((key): TreeItem => [key]));
     listed.sort(([a], [b]) => (precedes(a, b) ? -1 : 1));
   }
   let previous = after;
@@ -33,7 +33,7 @@ export function* itemsOf(page: ListPage, prefix: string, after: string): Generat
   }
 }
 
-function entryOf(directory: Path, [item, file]: Item): DirectoryEntry {
+function entryOf(directory: Path, [item, file]: TreeItem): DirectoryEntry {
   const name = file ? item : item.slice(0, -1);
   const invalid = faultInName(directoryPrefix(directory) + name);
   const entry: DirectoryEntry = file

@@ -1,15 +1,9 @@
 import { rankOf } from "../bucket/listing.ts";
 import { HaversackError, messageOf } from "../contract/errors.ts";
 import { type Path, parsePath } from "../contract/paths.ts";
-import { FILES } from "../layout/keys.ts";
 
-/** What the paths below a directory start with. */
+/** What the paths in a directory start with. */
 export const directoryPrefix = (directory: string): string => (directory ? `${directory}/` : "");
-
-/** The key of a directory's marker, which is also the prefix of all that it holds. */
-export const markerOf = (directory: string): string => FILES + directoryPrefix(directory);
-
-export const isMarker = (key: string): boolean => key.endsWith("/");
 
 /** The directories that a path lies in, outermost first, the root aside. */
 export function ancestorsOf(path: string): string[] {

@@ -13,7 +13,7 @@ import { checkCondition } from "./writes/put.ts";
 /** In whole seconds, which is all that some stores and HTTP tell. */
 export const timeOf = (milliseconds: number): string => new Date(Math.floor(milliseconds / 1000) * 1000).toISOString();
 
-export function infoOf({ key, size, etag, contentType, modifiedAt }: ObjectHead): FileInfo {
+export function fileInfoOf({ key, size, etag, contentType, modifiedAt }: ObjectHead): FileInfo {
   const path = pathOf(key);
   return { path, size, version: etag, contentType: contentType ?? contentTypeOf(path), modifiedAt: timeOf(modifiedAt) };
 }
@@ -30,7 +30,7 @@ export async function accept(object: StoredObject, check: () => void): Promise<v
 
 export async function statFile(bucket: Bucket, path: Path): Promise<FileInfo | null> {
   const object = await bucket.head(keyOf(path));
-  return object && infoOf(object);
+  return object && fileInfoOf(object);
 }
 
 export async function readFile(bucket: Bucket, path: Path, options: ReadOptions): Promise<FileContent | null> {
@@ -40,7 +40,7 @@ export async function readFile(bucket: Bucket, path: Path, options: ReadOptions)
   await accept(object, () => checkCondition(path, { ifVersion: options.ifVersion }, object));
   let body: ReadableStream<Uint8Array> | undefined;
   return {
-    ...infoOf(object),
+    ...fileInfoOf(object),
     range: object.range,
     get body() {
       body ??= object.stream();

@@ -17,7 +17,7 @@ export const NOT_UTF8 = "is not UTF-8 text; save it as UTF-8";
 const isUtf16 = ([first = 0, second = 0]: Uint8Array): boolean => Math.min(first, second) === 0xfe && first !== second;
 
 /** As for grep, a NUL byte makes a file binary. */
-export function decode(bytes: Uint8Array): Decoded {
+export function decodeText(bytes: Uint8Array): Decoded {
   if (bytes.includes(0)) return { kind: isUtf16(bytes) ? "foreign" : "binary" };
   try {
     const text = decoder.decode(bytes);
@@ -28,7 +28,7 @@ export function decode(bytes: Uint8Array): Decoded {
 }
 
 export function textOf(path: string, bytes: Uint8Array): DecodedText {
-  const decoded = decode(bytes);
+  const decoded = decodeText(bytes);
   if (decoded.kind === "text") return decoded;
   const fault = decoded.kind === "binary" ? "is a binary file, not text" : NOT_UTF8;
   throw new HaversackError("not_text", `"${path}" ${fault}.`, { path });

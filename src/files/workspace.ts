@@ -3,8 +3,7 @@ import type { Scope } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { falseIfKept } from "../contract/file-rules.ts";
 import type { Workspace } from "../contract/files.ts";
-import type { Limits } from "../contract/limits.ts";
-import { checkInteger, checkLimit } from "../contract/limits.ts";
+import { checkInteger, checkLimit, type Limits } from "../contract/limits.ts";
 import type { FileLinkOptions, Link, LinkTarget } from "../contract/links.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
 import { createDirectory } from "./directories.ts";
@@ -39,7 +38,7 @@ function allowanceOf(path: string, options: FileLinkOptions, limits: Limits): Li
   }
 }
 
-/** The workspace below a scope's prefix. Paths are parsed here, and nothing below checks them again. */
+/** The workspace at a scope's prefix. Paths are parsed here, and nothing that it calls checks them again. */
 export function openWorkspace(
   scope: Scope,
   link: (allows: LinkTarget["allows"], expiresIn: number | undefined) => Promise<Link>,
@@ -49,16 +48,11 @@ export function openWorkspace(
     (move: boolean): Workspace["copy"] =>
     async (from, to, options = {}) => {
       const order = { from: parsePath(from), to: parsePath(to), move, overwrite: options.overwrite === true };
-      return runSteps(
-        scope,
-        ["transfer", order.from, order.to, move],
-        { after: "" },
-        options,
-        async (step, at, isFirst) => {
-          const after = await transfer(step, order, at.after, isFirst);
-          return after !== undefined && { after };
-        },
-      );
+      const call = ["transfer", order.from, order.to, move];
+      return runSteps(scope, call, { after: "" }, options, async (step, at, isFirst) => {
+        const after = await transfer(step, order, at.after, isFirst);
+        return after !== undefined && { after };
+      });
     };
   return {
     uploads,
@@ -77,12 +71,8 @@ export function openWorkspace(
     async removeDirectory(input, options = {}) {
       const path = parsePath(input);
       if (options.recursive !== true) return removeEmptyDirectory(scope, path).then(() => ({}));
-      return runSteps(
-        scope,
-        ["remove", path],
-        {},
-        options,
-        async (step, _, isFirst) => !(await removeTree(step, path, isFirst)) && {},
+      return runSteps(scope, ["remove", path], {}, options, (step, _, isFirst) =>
+        removeTree(step, path, isFirst).then((done) => !done && {}),
       );
     },
     copy: transferring(false),

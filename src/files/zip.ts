@@ -2,12 +2,12 @@ import { makeZip } from "client-zip";
 import { listPages } from "../bucket/listing.ts";
 import type { Scope } from "../bucket/scope.ts";
 import type { Path } from "../contract/paths.ts";
-import { keyOf } from "../layout/keys.ts";
+import { keyOf, markerOf } from "../layout/keys.ts";
 import { joinLines } from "../wire/jsonl.ts";
 import { firstIn, notADirectory } from "./clash.ts";
-import { type Item, itemsOf } from "./list.ts";
+import { itemsOf, type TreeItem } from "./list.ts";
 import { inParallel } from "./parallel.ts";
-import { directoryPrefix, faultInName, markerOf, missing } from "./paths.ts";
+import { directoryPrefix, faultInName, missing } from "./paths.ts";
 
 export interface ZipEntry {
   name: string;
@@ -22,8 +22,8 @@ const AHEAD_BYTES = 4 * 1024 * 1024;
 
 const LEFT_OUT = "haversack-left-out.txt";
 
-function* inBatches(items: Iterable<Item>): Generator<Item[]> {
-  let batch: Item[] = [];
+function* inBatches(items: Iterable<TreeItem>): Generator<TreeItem[]> {
+  let batch: TreeItem[] = [];
   let bytes = 0;
   for (const item of items) {
     const size = item[1]?.size ?? 0;
@@ -43,7 +43,7 @@ export async function* zipEntries({ bucket, runtime }: Scope, under: string, dir
   const now = new Date(runtime.clock.now());
   const leftOut: string[] = [];
 
-  async function entryOf([name, file]: Item): Promise<ZipEntry | undefined> {
+  async function entryOf([name, file]: TreeItem): Promise<ZipEntry | undefined> {
     // Such a name could lead out of the folder that the archive is unpacked in.
     const fault = faultInName(directoryPrefix(directory) + name.replace(/\/$/, ""));
     if (fault) return void leftOut.push(fault);

@@ -2,9 +2,8 @@ import type { Scope } from "../bucket/scope.ts";
 import type { PageOptions, Progress } from "../contract/calls.ts";
 import type { LogInfo } from "../contract/history.ts";
 import { checkInteger } from "../contract/limits.ts";
-import { logPrefix } from "../layout/keys.ts";
-import type { LogKind } from "../layout/parts.ts";
-import { SESSION_PARTS } from "../layout/parts.ts";
+import { logPrefix, segmentIn } from "../layout/keys.ts";
+import { type LogKind, SESSION_PARTS } from "../layout/parts.ts";
 import { type LogFolder, logFolder } from "../log/folder.ts";
 import { isEmptyVersion, versionOf } from "../log/format/version.ts";
 import { readRing } from "../log/ring.ts";
@@ -17,12 +16,8 @@ const MAX_PAGE = 100;
 export async function stat(folder: LogFolder): Promise<LogInfo | null> {
   const { head } = await readRing(folder);
   if (isEmptyVersion(head)) return null;
-  return {
-    name: head.name,
-    count: head.count,
-    version: versionOf(head),
-    updatedAt: new Date(head.updatedAt).toISOString(),
-  };
+  const updatedAt = new Date(head.updatedAt).toISOString();
+  return { name: head.name, count: head.count, version: versionOf(head), updatedAt };
 }
 
 /** A session's logs or state documents after the one with this key segment, and the segment to go on after. */
@@ -33,15 +28,15 @@ export async function logsAfter(
   limit = MAX_PAGE,
 ): Promise<{ logs: LogInfo[]; next?: string }> {
   const prefix = SESSION_PARTS[kind];
-  const segmentIn = (key: string): string => key.slice(prefix.length).replace(/\/$/, "");
+
   const page = await session.bucket.list({
     prefix,
     shallow: true,
     after: after ? logPrefix(kind, after) : undefined,
     limit: Math.min(limit, MAX_PAGE),
   });
-  const found = await Promise.all(page.prefixes.map((key) => stat(logFolder(session, kind, segmentIn(key)))));
-  return { logs: found.filter((log) => log !== null), next: page.next && segmentIn(page.next) };
+  const found = await Promise.all(page.prefixes.map((key) => stat(logFolder(session, kind, segmentIn(prefix, key)))));
+  return { logs: found.filter((log) => log !== null), next: page.next && segmentIn(prefix, page.next) };
 }
 
 /** One page of them, by their original names. */

@@ -1,7 +1,6 @@
 import { HaversackError } from "../contract/errors.ts";
 import type { Commit, MergeOptions } from "../contract/history.ts";
-import type { LogEdit } from "../log/commit/log-write.ts";
-import { identify } from "../log/commit/log-write.ts";
+import { identify, type LogEdit } from "../log/commit/log-write.ts";
 import type { Replacement } from "../log/commit/rewrite.ts";
 import { writeToLog } from "../log/commit/write.ts";
 import type { NamedLog } from "../log/folder.ts";
@@ -27,12 +26,8 @@ async function idsIn(log: NamedLog, piece: Piece, field: string): Promise<(strin
   const section = log.runtime.cache.section<(string | undefined)[]>(`ids ${JSON.stringify(field)}`);
   const key = isChunk(piece) ? log.bucket.identity + piece.key : undefined;
   const ids = (key && section.get(key)) || entriesIn(await loadPiece(log, piece)).map((line) => idOf(line, field));
-  if (key)
-    section.set(
-      key,
-      ids,
-      ids.reduce((size, id) => size + 32 + 2 * (id?.length ?? 0), 0),
-    );
+  const size = ids.reduce((sum, id) => sum + 32 + 2 * (id?.length ?? 0), 0);
+  if (key) section.set(key, ids, size);
   return ids;
 }
 
@@ -65,12 +60,7 @@ async function closedMarks(log: NamedLog, head: Head): Promise<Set<string>> {
   return marks;
 }
 
-async function planMerge(
-  log: NamedLog,
-  head: Head,
-  incoming: readonly Incoming[],
-  options: MergeOptions,
-): Promise<LogEdit> {
+async function planMerge(log: NamedLog, head: Head, incoming: Incoming[], options: MergeOptions): Promise<LogEdit> {
   const { idField = "id" } = options;
   const named = new Set(options.replace);
   const current = options.loadedVersion === versionOf(head);
@@ -91,11 +81,8 @@ async function planMerge(
     if (old && (old.line ?? line) === line) continue;
     if (id !== undefined && closed.size > 0 && closed.has(markOf(idField, id))) {
       if (!named.has(id)) continue;
-      throw new HaversackError(
-        "entry_removed",
-        `The entry "${id}" was removed or redacted; only a splice can change that.`,
-        { id },
-      );
+      const message = `The entry "${id}" was removed or redacted; only a splice can change that.`;
+      throw new HaversackError("entry_removed", message, { id });
     }
     if (old) replacements.push({ from: old.position, remove: 1, insert: [blockOf([line])] });
     else added.push(line);

@@ -14,20 +14,15 @@ import { streamFrom } from "../wire/streams.ts";
 const PRELOAD_BYTES = 4 * 1024 * 1024;
 
 /** The entries `from` up to `to` of `head`, through any merging of chunks meanwhile. A splice ends it with an error. */
-export async function* readBlocks(
-  folder: LogFolder,
-  head: Head,
-  from: number,
-  to: number,
-): AsyncGenerator<PlacedBlock> {
+export async function* readBlocks(log: LogFolder, head: Head, from: number, to: number): AsyncGenerator<PlacedBlock> {
   for (let current = head, position = from; position < to; ) {
     try {
-      for await (const block of readSpans(folder, spansOf(current.entries, position, to))) {
+      for await (const block of readSpans(log, spansOf(current.entries, position, to))) {
         position += block.count;
         yield block;
       }
     } catch (error) {
-      current = (await ringAfterMiss(folder, current, error)).head;
+      current = (await ringAfterMiss(log, current, error)).head;
       if (!continues(current, head))
         throw new HaversackError("history_changed", "The log was spliced or deleted while it was read. Read it again.");
     }
@@ -35,9 +30,9 @@ export async function* readBlocks(
 }
 
 /** Runs `use` on the current head, and again on a newer one if the log changes under it. */
-export async function withHead<T>(folder: LogFolder, use: (head: Head) => Promise<T>): Promise<T> {
-  return retry(folder.runtime.clock, async () =>
-    use((await readRing(folder)).head).catch((error: unknown) => {
+export async function withHead<T>(log: LogFolder, use: (head: Head) => Promise<T>): Promise<T> {
+  return retry(log.runtime.clock, async () =>
+    use((await readRing(log)).head).catch((error: unknown) => {
       if (hasCode(error, "history_changed")) return new TryAgain(error);
       throw error;
     }),
@@ -45,8 +40,8 @@ export async function withHead<T>(folder: LogFolder, use: (head: Head) => Promis
 }
 
 /** A turn is a load and then a write. Readying the fence meanwhile saves that write a round trip or two. */
-export async function readyToWrite<T>(folder: LogFolder, reading: Promise<T>): Promise<T> {
-  const [result] = await Promise.all([reading, folder.fence.prepare()]);
+export async function readyToWrite<T>(log: LogFolder, reading: Promise<T>): Promise<T> {
+  const [result] = await Promise.all([reading, log.fence.prepare()]);
   return result;
 }
 
@@ -65,22 +60,22 @@ function bounds({ count }: Head, { last, from = 0, limit = count }: HistoryWindo
     : [Math.max(count - last, 0), count];
 }
 
-export async function read(folder: LogFolder, window: HistoryWindow = {}): Promise<HistoryPage<string>> {
+export async function read(log: LogFolder, window: HistoryWindow = {}): Promise<HistoryPage<string>> {
   checkWindow(window);
-  return withHead(folder, async (head) => {
+  return withHead(log, async (head) => {
     const [first, end] = bounds(head, window);
     const entries: string[] = [];
-    for await (const block of readBlocks(folder, head, first, end))
+    for await (const block of readBlocks(log, head, first, end))
       for (const line of entriesIn(block)) entries.push(line);
     return { entries, first, count: head.count, version: versionOf(head) };
   });
 }
 
-export async function exportJsonl(folder: LogFolder, window: HistoryWindow = {}): Promise<HistoryStream> {
+export async function exportJsonl(log: LogFolder, window: HistoryWindow = {}): Promise<HistoryStream> {
   checkWindow(window);
-  return withHead(folder, async (head) => {
+  return withHead(log, async (head) => {
     const [first, end] = bounds(head, window);
-    const blocks = readBlocks(folder, head, first, end);
+    const blocks = readBlocks(log, head, first, end);
     const preloaded: PlacedBlock[] = [];
     for (let size = 0; size < PRELOAD_BYTES; ) {
       const next = await blocks.next();

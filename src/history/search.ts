@@ -3,7 +3,7 @@ import type { HistoryMatch, HistoryMatches, TextQuery } from "../contract/histor
 import { checkInteger, checkLimit, type Limits } from "../contract/limits.ts";
 import type { LogFolder } from "../log/folder.ts";
 import { entriesIn } from "../log/format/block.ts";
-import { sizeOf, spansOf } from "../log/format/sequence.ts";
+import { pieceSize, spansOf } from "../log/format/sequence.ts";
 import { cursorsOf } from "../wire/cursor.ts";
 import { excerpt, literalExpression } from "../wire/text.ts";
 import { readBlocks, withHead } from "./read.ts";
@@ -27,10 +27,8 @@ function* stringsIn(value: unknown): Generator<string> {
     for (const inner of Object.values(value)) yield* stringsIn(inner);
 }
 
-export function parseQuery(
-  { text, limit = DEFAULT_MATCHES }: TextQuery,
-  limits: Limits,
-): { find: Finder; limit: number } {
+export function parseQuery(query: TextQuery, limits: Limits): { find: Finder; limit: number } {
+  const { text, limit = DEFAULT_MATCHES } = query;
   if (typeof text !== "string" || text === "") throw new HaversackError("invalid_pattern", "The search text is empty.");
   checkLimit(limits, "patternLength", text.length, "The search text");
   checkInteger("limit", limit, 1);
@@ -52,7 +50,7 @@ export function parseQuery(
   return { find, limit: Math.min(limit, MAX_MATCHES) };
 }
 
-export interface Scan {
+export interface LogScan {
   matches: HistoryMatch[];
   /** Entries before this position are still to be searched. */
   before: number;
@@ -60,9 +58,15 @@ export interface Scan {
 }
 
 /** Searches backwards from `before` until it has `limit` matches or has read `maxBytes`. */
-export function scan(folder: LogFolder, find: Finder, before: number, limit: number, maxBytes: number): Promise<Scan> {
+export function scan(
+  folder: LogFolder,
+  find: Finder,
+  before: number,
+  limit: number,
+  maxBytes: number,
+): Promise<LogScan> {
   return withHead(folder, async (head) => {
-    const result: Scan = { matches: [], before: Math.min(before, head.count), bytes: 0 };
+    const result: LogScan = { matches: [], before: Math.min(before, head.count), bytes: 0 };
     const spans = spansOf(head.entries, 0, result.before);
     while (result.before > 0 && result.bytes < maxBytes && result.matches.length < limit) {
       const end = result.before;
@@ -71,7 +75,7 @@ export function scan(folder: LogFolder, find: Finder, before: number, limit: num
         const span = spans.pop();
         if (!span) break;
         result.before = span.position;
-        result.bytes += sizeOf(span.piece);
+        result.bytes += pieceSize(span.piece);
       }
       let found: HistoryMatch[] = [];
       for await (const block of readBlocks(folder, head, result.before, end)) {

@@ -1,18 +1,17 @@
 import { listPages } from "../bucket/listing.ts";
+import { readAdmitted } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { AppendOptions, Commit } from "../contract/history.ts";
-import type { Chunk } from "../layout/keys.ts";
-import { parseChunkKey, stagedPrefix } from "../layout/keys.ts";
+import { type Chunk, parseChunkKey, stagedPrefix } from "../layout/keys.ts";
 import { STAGING_MS } from "../layout/times.ts";
-import { identify, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
+import { EMPTY_COMMIT, identify, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
 import { submit } from "../log/commit/submit.ts";
 import { writeToLog } from "../log/commit/write.ts";
-import type { NamedLog } from "../log/folder.ts";
-import { logBusy } from "../log/folder.ts";
+import { logBusy, type NamedLog } from "../log/folder.ts";
 import { parseBlock } from "../log/format/block.ts";
 import { deleteChunks, nameChunk, writeChunk } from "../log/format/chunk.ts";
 import { cut } from "../log/format/chunk-sizes.ts";
-import { chunksOf, type Head, isLive } from "../log/format/head.ts";
+import { chunkKeysOf, chunksOf, type Head, isLive } from "../log/format/head.ts";
 import { readRing } from "../log/ring.ts";
 import { retry, TryAgain } from "../wire/retry.ts";
 
@@ -26,12 +25,9 @@ function chunksIn(tickets: readonly string[]): Chunk[] {
 
 function liveHead(log: NamedLog): Promise<Head> {
   return retry(log.runtime.clock, async () => {
-    const { head } = await log.fence.write(
-      () => readRing(log),
-      (answer) => ({ answer }),
-    );
+    const { head } = await readAdmitted(log.fence, () => readRing(log));
     if (isLive(head)) return head;
-    await submit(log, { plan: (next) => (next.commit === 0 ? { ...NO_CHANGE, set: {} } : NO_CHANGE) });
+    await submit(log, { plan: (next) => (next.commit === 0 ? EMPTY_COMMIT : NO_CHANGE) });
     return new TryAgain(logBusy(), "at once");
   });
 }
@@ -80,9 +76,8 @@ export async function commitStaged(
           "The log was spliced or deleted during the import, or its parts are used up or too old. Import again.",
         );
       }
-      return chunks.length + block.count
-        ? { replacements: [{ from: head.count, remove: 0, insert: [...chunks, block] }] }
-        : NO_CHANGE;
+      if (chunks.length + block.count === 0) return NO_CHANGE;
+      return { replacements: [{ from: head.count, remove: 0, insert: [...chunks, block] }] };
     },
   });
   // A repeat is answered from its receipt, and its own parts go unused.
@@ -92,9 +87,7 @@ export async function commitStaged(
 
 export async function discardStaged(log: NamedLog, tickets: readonly string[]): Promise<void> {
   const chunks = chunksIn(tickets);
-  const named = new Set(chunksOf((await readRing(log)).head).map((chunk) => chunk.key));
-  await deleteChunks(
-    log,
-    chunks.filter((chunk) => !named.has(chunk.key)),
-  );
+  const named = chunkKeysOf((await readRing(log)).head);
+  const unused = chunks.filter((chunk) => !named.has(chunk.key));
+  await deleteChunks(log, unused);
 }

@@ -2,10 +2,11 @@ import type { Scope } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { Id } from "../contract/ids.ts";
 import type { RawState } from "../contract/state.ts";
-import { identify, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
+import { identify, type LogEdit, NO_CHANGE, requireVersion } from "../log/commit/log-write.ts";
 import { writeToLog } from "../log/commit/write.ts";
 import { namedLog } from "../log/folder.ts";
 import { parseBlock } from "../log/format/block.ts";
+import type { Head } from "../log/format/head.ts";
 import { read, readyToWrite } from "./read.ts";
 
 /** A state document is a log of one entry, or of none once deleted, so it shares the ring and is no hot key. */
@@ -34,19 +35,11 @@ export function openState(session: Scope, name: Id): RawState {
 
     async delete(options = {}) {
       // A tombstone goes to the anchor, so it could not be conditional on the newest commit. An erasing splice can.
-      const { first } = await writeToLog(
-        log,
-        {
-          identity: identify(clock, options, ["delete"]),
-          plan(head) {
-            requireVersion(head, options.ifVersion);
-            return head.count
-              ? { replacements: [{ from: 0, remove: head.count, insert: [] }], erase: true }
-              : NO_CHANGE;
-          },
-        },
-        true,
-      );
+      function plan(head: Head): LogEdit {
+        requireVersion(head, options.ifVersion);
+        return head.count ? { replacements: [{ from: 0, remove: head.count, insert: [] }], erase: true } : NO_CHANGE;
+      }
+      const { first } = await writeToLog(log, { identity: identify(clock, options, ["delete"]), plan }, true);
       // `first` is the length before the change, and a repeat gets it from the receipt.
       return first > 0;
     },

@@ -1,6 +1,5 @@
 import type { Id } from "../contract/ids.ts";
-import type { LogKind, PartName } from "./parts.ts";
-import { PART_NAMES, SESSION_PARTS } from "./parts.ts";
+import { type LogKind, PART_NAMES, type PartName, SESSION_PARTS } from "./parts.ts";
 import { segmentOf } from "./segment.ts";
 
 // Every key in the bucket is built and parsed here. docs/format.md draws the tree.
@@ -39,6 +38,7 @@ export const logPrefix = (kind: LogKind, segment: string): string => `${SESSION_
 
 /** Slot 0 of a log's ring. It names the incarnation under which everything else lives. */
 export const ANCHOR = "head.jsonl";
+export const incarnationPrefix = (incarnation: string): string => `${incarnation}/`;
 export const slotKey = (incarnation: string, slot: number): string =>
   slot === 0 ? ANCHOR : `${incarnation}/head-${slot}.jsonl`;
 
@@ -78,10 +78,21 @@ export const PACK = "cache/pack/";
 export const UPLOADS = "uploads/";
 export const keyOf = (path: string): string => FILES + path;
 export const pathOf = (key: string): string => key.slice(FILES.length);
+/** The key of a directory's marker, which is also the prefix of all that it holds. */
+export const markerOf = (directory: string): string => keyOf(directory && `${directory}/`);
+export const isMarker = (key: string): boolean => key.endsWith("/");
+/** A shard of the search pack is named after the last path that it holds. */
+export const shardKey = ({ last }: { last: string }): string => PACK + last;
+export const lastPathOf = (shard: string): string => shard.slice(PACK.length);
+/** Whether a workspace's folder holds our own objects, and not the user's files. */
+export const isInternalFolder = (folder: string): boolean => [PACK, UPLOADS].some((at) => at.startsWith(`${folder}/`));
 export const uploadRecordKey = (id: string): string => `${UPLOADS}${id}.json`;
 export const joinedUploadKey = (id: string): string => `${UPLOADS}${id}.joined`;
 /** The id of the upload that an object in `uploads/` belongs to. */
 export const uploadOf = (key: string): string => key.slice(UPLOADS.length).replace(/\.\w+$/, "");
+
+/** The segment that names a folder which a shallow listing of `parent` gave. */
+export const segmentIn = (parent: string, listed: string): string => listed.slice(parent.length).replace(/\/$/, "");
 
 /** A key that sorts just after everything under `prefix`, since "0" follows "/". */
 export const pastPrefix = (prefix: string): string => `${prefix.slice(0, -1)}0`;

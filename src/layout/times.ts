@@ -25,7 +25,7 @@ export const DELETE_LEASE_MS = 30 * SECOND;
 /** A DELETE is assumed to land within this time or never, so none is sent with less of a lease left. */
 export const DELETE_LANDS_MS = 20 * SECOND;
 
-/** How often the holder looks at its lease while a slow DELETE runs. */
+/** How often the holder checks its lease while a slow DELETE runs. */
 export const LEASE_CHECK_MS = 5 * SECOND;
 
 /** How long an instance trusts anything that it has cached. */

@@ -1,5 +1,4 @@
-import type { Scope } from "../bucket/scope.ts";
-import { subfolder } from "../bucket/scope.ts";
+import { type Scope, subfolder } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { Id } from "../contract/ids.ts";
 import { logPrefix } from "../layout/keys.ts";
@@ -25,9 +24,8 @@ export function logFolder(session: Scope, kind: LogKind, segment: string): LogFo
 
 export function damaged(folder: LogFolder, key: string, fault: string): HaversackError {
   const object = folder.withinSession + key;
-  return new HaversackError("damaged", `The session's object ${object} ${fault}. Restore it, or delete the log.`, {
-    object,
-  });
+  const message = `The session's object ${object} ${fault}. Restore it, or delete the log.`;
+  return new HaversackError("damaged", message, { object });
 }
 
 export const logBusy = (): HaversackError =>

@@ -22,12 +22,8 @@ export function rememberRing(folder: LogFolder, ring: Ring, since: number): void
   if (known?.incarnation === ring.head.incarnation && known.commit > ring.head.commit) return;
   const { entries, closed, keyed, unkeyed } = ring.head;
   const records = keyed.recent.length + unkeyed.recent.length + entries.chunks.length;
-  rings(folder).set(
-    folder.bucket.identity,
-    ring,
-    entries.tail.bytes.length + closed.tail.bytes.length + 256 * records,
-    since,
-  );
+  const size = entries.tail.bytes.length + closed.tail.bytes.length + 256 * records;
+  rings(folder).set(folder.bucket.identity, ring, size, since);
 }
 
 /** What a slot holds. `head` is absent when the slot is empty or still has the ETag that was known. */
@@ -68,8 +64,8 @@ async function readSlots(folder: LogFolder, known: Ring | undefined): Promise<Ri
   };
 }
 
-/** A slot can look empty once because it was filled meanwhile, and once more because the log is being deleted. */
-const LOOKS_AT_A_GAP = 3;
+/** A slot can seem empty once because it was filled meanwhile, and once more because the log is being deleted. */
+const READS_OF_A_GAP = 3;
 
 /** The ring as of now: one wave if nothing has changed since it was cached, otherwise the anchor and then the rest. */
 export async function readRing(folder: LogFolder): Promise<Ring> {
@@ -84,7 +80,7 @@ export async function readRing(folder: LogFolder): Promise<Ring> {
     }
     const key = slotKey(ring.head.incarnation, gap);
     gaps.push(key);
-    if (gaps.filter((seen) => seen === key).length === LOOKS_AT_A_GAP) throw damaged(folder, key, "is missing");
+    if (gaps.filter((seen) => seen === key).length === READS_OF_A_GAP) throw damaged(folder, key, "is missing");
   }
 }
 

@@ -1,7 +1,6 @@
 import type { Step } from "../bucket/budget.ts";
 import type { Folder } from "../bucket/scope.ts";
-import type { SessionAddress } from "../layout/keys.ts";
-import { parseKey, pastPrefix } from "../layout/keys.ts";
+import { parseKey, pastPrefix, type SessionAddress } from "../layout/keys.ts";
 import { deleteSession } from "../sessions/deletion/deletion.ts";
 import { removeObjects } from "../sessions/deletion/removal.ts";
 import { sessionAt } from "../sessions/folder.ts";

@@ -1,12 +1,11 @@
 import { runSteps, startStep } from "../bucket/budget.ts";
 import { listPages } from "../bucket/listing.ts";
-import type { Folder } from "../bucket/scope.ts";
-import { subfolder } from "../bucket/scope.ts";
+import { type Folder, subfolder } from "../bucket/scope.ts";
 import type { PageOptions, Progress, StepOptions } from "../contract/calls.ts";
 import { parseId } from "../contract/ids.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { Tenant, Usage } from "../contract/store.ts";
-import { CATALOG, USERS, userPrefix, WORKSPACES } from "../layout/keys.ts";
+import { CATALOG, segmentIn, USERS, userPrefix, WORKSPACES } from "../layout/keys.ts";
 import { idOfSegment } from "../layout/segment.ts";
 import { listSessions } from "../sessions/catalog/list.ts";
 import { cursorsOf } from "../wire/cursor.ts";
@@ -18,13 +17,15 @@ const MAX_USERS_PAGE = 100;
 /** Counting holds nothing in memory, so a step may list more than others do. */
 const USAGE_KEYS = 40_000;
 
+const prefixOf = (user: string): string => userPrefix(parseId(user, "user"));
+
 /** The id of the user at `prefix`, unless only tombstones are left there. */
 async function userAt(tenant: Folder, prefix: string): Promise<string | undefined> {
   const user = subfolder(tenant, prefix);
   const holds = async (part: string): Promise<boolean> =>
     (await user.bucket.list({ prefix: part, limit: 1 })).objects.length > 0;
   if (!(await holds(CATALOG)) && !(await holds(WORKSPACES))) return undefined;
-  const segment = prefix.slice(USERS.length, -1);
+  const segment = segmentIn(USERS, prefix);
   return idOfSegment(segment) ?? (await listSessions(user, 1)).listed[0]?.record.user ?? segment;
 }
 
@@ -40,13 +41,13 @@ async function listUsers(
     after: cursors.parse(cursor).after || undefined,
     limit: Math.min(limit, MAX_USERS_PAGE),
   });
-  const users = (await Promise.all(page.prefixes.map((prefix) => userAt(tenant, prefix)))).filter(
-    (user) => user !== undefined,
-  );
+  const found = await Promise.all(page.prefixes.map((prefix) => userAt(tenant, prefix)));
+  const users = found.filter((user) => user !== undefined);
   return { users, ...cursors.at(page.next !== undefined && { after: page.next }) };
 }
 
-async function usageStep(tenant: Folder, prefix: string, cursor: string | undefined): Promise<Usage> {
+async function usageStep(tenant: Folder, user: string | undefined, cursor: string | undefined): Promise<Usage> {
+  const prefix = user === undefined ? "" : prefixOf(user);
   const { bucket, budget } = startStep(tenant, { keys: USAGE_KEYS });
   const cursors = cursorsOf([tenant.prefix, "usage", prefix], { bytes: 0, objects: 0, after: "" });
   const { after, ...usage } = cursors.parse(cursor);
@@ -59,15 +60,11 @@ async function usageStep(tenant: Folder, prefix: string, cursor: string | undefi
 }
 
 export function tenantHandle(tenant: Folder): Tenant {
-  const prefixOf = (user: string): string => userPrefix(parseId(user, "user"));
   const erase = (prefix: string, options: StepOptions = {}): Promise<Progress> =>
     runSteps(tenant, ["erase", prefix], { after: "" }, options, (step, { after }) => eraseStep(step, prefix, after));
   return {
     users: (options = {}) => listUsers(tenant, options),
-    usage: (options = {}) =>
-      inSteps(options, async (cursor) =>
-        usageStep(tenant, options.user === undefined ? "" : prefixOf(options.user), cursor),
-      ),
+    usage: (options = {}) => inSteps(options, (cursor) => usageStep(tenant, options.user, cursor)),
     eraseUser: async (user, options) => erase(prefixOf(user), options),
     erase: (options) => erase("", options),
   };

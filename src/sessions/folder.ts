@@ -1,9 +1,7 @@
 import type { Bucket } from "../bucket/bucket.ts";
-import type { Folder } from "../bucket/scope.ts";
-import { folderAt, subfolder } from "../bucket/scope.ts";
+import { type Folder, folderAt, subfolder } from "../bucket/scope.ts";
 import { withPrefix } from "../bucket/wrappers/prefix.ts";
-import type { SessionAddress } from "../layout/keys.ts";
-import { CATALOG, sessionPrefix } from "../layout/keys.ts";
+import { CATALOG, type SessionAddress, sessionPrefix } from "../layout/keys.ts";
 
 /** A session's prefix, and its user's catalog. */
 export interface SessionFolder extends Folder {

@@ -1,5 +1,4 @@
-import type { Step } from "../bucket/budget.ts";
-import { startStep } from "../bucket/budget.ts";
+import { type Step, startStep } from "../bucket/budget.ts";
 import type { Scope } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { MAIN_LOG } from "../contract/history.ts";
@@ -15,7 +14,7 @@ import { PARTS } from "./parts.ts";
 import { activateSession } from "./record/activate.ts";
 import { admit } from "./record/fence.ts";
 import { readRecord, type SessionIds } from "./record/record.ts";
-import { changeOf } from "./record/update.ts";
+import { compileChanges } from "./record/update.ts";
 
 /** The number of the part that is being copied, and where in it. */
 export const FORK_START = { part: 0, after: "" };
@@ -30,13 +29,10 @@ async function claim(from: OpenSession, to: OpenSession, { at, log = MAIN_LOG, t
   const [{ record }, entered, info] = await Promise.all([readRecord(from), admit(to), at ? stat(source) : undefined]);
   if (record?.status !== "active")
     throw new HaversackError("not_found", `There is no session "${from.ids.id}" to fork.`);
-  if (at && at > (info?.count ?? 0)) {
-    throw new HaversackError(
-      "invalid_request",
-      `The log has ${info?.count ?? 0} entries, so it cannot be forked at ${at}.`,
-    );
-  }
-  const describe = changeOf({ title: title ?? record.title, metadata: record.metadata }, to.runtime.limits);
+  const count = info?.count ?? 0;
+  if (at && at > count)
+    throw new HaversackError("invalid_request", `The log has ${count} entries, so it cannot be forked at ${at}.`);
+  const describe = compileChanges({ title: title ?? record.title, metadata: record.metadata }, to.runtime.limits);
   await activateSession(to, {
     ids: to.ids,
     entered,

@@ -1,19 +1,16 @@
 import type { Step } from "../bucket/budget.ts";
-import type { Scope } from "../bucket/scope.ts";
-import { subfolder } from "../bucket/scope.ts";
+import { type Scope, subfolder } from "../bucket/scope.ts";
 import { MAIN_LOG } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
 import type { ForkOptions } from "../contract/store.ts";
 import { cleanUpWorkspace } from "../files/cleanup.ts";
 import { copyWorkspace } from "../files/writes/transfer.ts";
-import type { ZipEntry } from "../files/zip.ts";
-import { zipEntries } from "../files/zip.ts";
+import { type ZipEntry, zipEntries } from "../files/zip.ts";
 import { listLogs, logsAfter } from "../history/listing.ts";
 import { copyLog } from "../history/log.ts";
 import { exportJsonl } from "../history/read.ts";
-import { PACK, UPLOADS } from "../layout/keys.ts";
-import type { LogKind, PartName } from "../layout/parts.ts";
-import { SESSION_PARTS } from "../layout/parts.ts";
+import { isInternalFolder } from "../layout/keys.ts";
+import { type LogKind, type PartName, SESSION_PARTS } from "../layout/parts.ts";
 import { segmentOf } from "../layout/segment.ts";
 import { finishErasure, isErasureOverdue } from "../log/cleanup/erase.ts";
 import { removeOrphans } from "../log/cleanup/orphans.ts";
@@ -81,7 +78,7 @@ function logs(kind: LogKind, extension: string): SessionPart {
 
 /** Sweeps one folder of a workspace. Its files need no upkeep, however many they are. */
 export const sweepWorkspace: SessionPart["sweep"] = async (workspace, folder, dryRun) =>
-  [PACK, UPLOADS].some((prefix) => prefix.startsWith(`${folder}/`)) ? cleanUpWorkspace(workspace, { dryRun }) : {};
+  isInternalFolder(folder) ? cleanUpWorkspace(workspace, { dryRun }) : {};
 
 function workspace(part: "files" | "notes"): SessionPart {
   const open = <T extends Scope>(session: T): T => subfolder(session, SESSION_PARTS[part]);

@@ -1,13 +1,11 @@
 import { runSteps } from "../bucket/budget.ts";
-import type { Scope } from "../bucket/scope.ts";
-import { subfolder } from "../bucket/scope.ts";
+import { type Scope, subfolder } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { MAIN_LOG, type RawLog } from "../contract/history.ts";
 import { type Id, parseId } from "../contract/ids.ts";
 import type { Session, SessionInfo } from "../contract/store.ts";
 import { openWorkspace } from "../files/workspace.ts";
-import type { ZipEntry } from "../files/zip.ts";
-import { zipOf } from "../files/zip.ts";
+import { type ZipEntry, zipOf } from "../files/zip.ts";
 import { listLogs } from "../history/listing.ts";
 import { openLog } from "../history/log.ts";
 import { openState } from "../history/state.ts";
@@ -22,7 +20,7 @@ import type { OpenSession } from "./fork.ts";
 import { linksTo, type UserFolder } from "./links.ts";
 import { PARTS } from "./parts.ts";
 import { sessionFence } from "./record/fence.ts";
-import { infoOf, readRecord } from "./record/record.ts";
+import { readRecord, sessionInfoOf } from "./record/record.ts";
 import { updateSession } from "./record/update.ts";
 
 export function openSession<T extends UserFolder>(user: T, id: Id): T & OpenSession {
@@ -44,7 +42,7 @@ export function sessionHandle(user: UserFolder, id: Id): Session {
 
   async function info(): Promise<SessionInfo | null> {
     const { record } = await readRecord(session);
-    return record?.status === "active" ? infoOf(record) : null;
+    return record?.status === "active" ? sessionInfoOf(record) : null;
   }
 
   const rawLog = (log: Id): RawLog => ({

@@ -1,6 +1,5 @@
 import { runSteps } from "../bucket/budget.ts";
-import type { Folder } from "../bucket/scope.ts";
-import { subfolder, unfenced } from "../bucket/scope.ts";
+import { type Folder, subfolder, unfenced } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { MAIN_LOG } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
@@ -12,7 +11,7 @@ import { listSessions } from "./catalog/list.ts";
 import { searchSessions } from "./catalog/search.ts";
 import { FORK_START, forkStep } from "./fork.ts";
 import { linksTo, type UserFolder } from "./links.ts";
-import { infoOf } from "./record/record.ts";
+import { sessionInfoOf } from "./record/record.ts";
 import { openSession, sessionHandle } from "./session.ts";
 
 export function userHandle(tenant: Folder, user: UserFolder): User {
@@ -31,7 +30,7 @@ export function userHandle(tenant: Folder, user: UserFolder): User {
       const cursors = cursorsOf([user.prefix, "sessions"], { after: "" });
       const { listed, next } = await listSessions(user, options.limit, cursors.parse(options.cursor).after);
       const records = listed.map(({ record }) => record).sort((a, b) => b.updatedAt - a.updatedAt);
-      return { sessions: records.map(infoOf), ...cursors.at(next !== undefined && { after: next }) };
+      return { sessions: records.map(sessionInfoOf), ...cursors.at(next !== undefined && { after: next }) };
     },
 
     search: (query) => searchSessions(user, query),

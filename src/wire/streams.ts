@@ -1,5 +1,4 @@
-import type { Bytes, Content } from "../contract/bytes.ts";
-import { toBytes } from "../contract/bytes.ts";
+import { type Bytes, type Content, toBytes } from "../contract/bytes.ts";
 
 export function concat(parts: readonly Uint8Array[]): Bytes {
   const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));

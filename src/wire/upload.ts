@@ -9,7 +9,7 @@ export const PART_BYTES = 8 * 1024 * 1024;
 
 const PARTS_IN_FLIGHT = 2;
 
-type Part = Checkpoint["parts"][number];
+type SentPart = Checkpoint["parts"][number];
 
 /** The content cut into parts; at least one. A part is held back until it is known whether more follows. */
 async function* partsOf(content: Content, options: WriteOptions): AsyncGenerator<[part: Bytes, last: boolean]> {
@@ -50,12 +50,12 @@ export async function upload(
   const { resume, onCheckpoint, onProgress, signal } = options;
   const resumable = resume ?? onCheckpoint;
   const size = content instanceof Blob ? content.size : content instanceof Uint8Array ? content.length : options.size;
-  const parts: Part[] = [];
-  const flying: Promise<Part>[] = [];
+  const parts: SentPart[] = [];
+  const flying: Promise<SentPart>[] = [];
   let id = resume?.upload;
   let sent = 0;
 
-  async function send(upload: string, index: number, bytes: Bytes): Promise<Part> {
+  async function send(upload: string, index: number, bytes: Bytes): Promise<SentPart> {
     // The hash keeps a resumed upload from mixing two versions of a file.
     const sha256 = resumable && new Uint32Array(await crypto.subtle.digest("SHA-256", bytes)).join("-");
     const stored = resume?.parts[index];
@@ -76,7 +76,7 @@ export async function upload(
       sending.catch(() => {});
       flying.push(sending);
       while (flying.length >= (last ? 1 : PARTS_IN_FLIGHT)) {
-        const part = await (flying.shift() as Promise<Part>);
+        const part = await (flying.shift() as Promise<SentPart>);
         parts.push(part);
         sent += part.size;
         onCheckpoint?.({ upload: id, parts: [...parts, ...(resume?.parts.slice(parts.length) ?? [])] });

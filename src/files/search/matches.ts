@@ -1,6 +1,6 @@
 import type { FileMatches, SearchResults } from "../../contract/files.ts";
 import { excerpt } from "../../wire/text.ts";
-import { decode, lineSpansOf, NOT_UTF8 } from "../text.ts";
+import { decodeText, lineSpansOf, NOT_UTF8 } from "../text.ts";
 import type { Pattern } from "./pattern.ts";
 
 const SNIPPET_MARGIN = 50;
@@ -44,7 +44,7 @@ export class Matches {
 
   /** Searches a file from line `from`. Returns the line to go on from, if the page filled before the file's end. */
   add(path: string, content: Uint8Array, from: number): number | undefined {
-    const decoded = decode(content);
+    const decoded = decodeText(content);
     if (decoded.kind === "foreign") this.skip(path, `It ${NOT_UTF8}.`);
     if (decoded.kind !== "text" || !this.pattern.mayMatch(decoded.text)) return undefined;
     const { text } = decoded;

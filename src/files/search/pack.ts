@@ -1,8 +1,9 @@
 import type { Bucket } from "../../bucket/bucket.ts";
+import { shardKey } from "../../layout/keys.ts";
 import { inParallel } from "../parallel.ts";
 import { precedes } from "../paths.ts";
-import { decode } from "../text.ts";
-import { type Packed, readShard, SHARD_BYTES, type Shard, shardKey, writeShard } from "./shards.ts";
+import { decodeText } from "../text.ts";
+import { type Packed, readShard, SHARD_BYTES, type Shard, writeShard } from "./shards.ts";
 
 /** A larger file is not worth its room: fetching it is no slower than fetching the pack. */
 const PACKED_FILE_BYTES = 128 * 1024;
@@ -22,16 +23,17 @@ interface Group {
   changed: boolean;
 }
 
-const sizeOf = ({ path, etag, content }: Packed): number => path.length + etag.length + content.length + ENTRY_OVERHEAD;
+const packedSize = ({ path, etag, content }: Packed): number =>
+  path.length + etag.length + content.length + ENTRY_OVERHEAD;
 
 /** Files in order, cut into runs of about one size that each fit a shard. */
 function split(files: readonly Packed[]): Packed[][] {
-  const total = files.reduce((sum, file) => sum + sizeOf(file), 0);
+  const total = files.reduce((sum, file) => sum + packedSize(file), 0);
   const runs = Array.from({ length: Math.ceil(total / SHARD_BYTES) }, (): Packed[] => []);
   let offset = 0;
   for (const file of files) {
     runs[Math.floor((offset / total) * runs.length)]?.push(file);
-    offset += sizeOf(file);
+    offset += packedSize(file);
   }
   return runs;
 }
@@ -98,7 +100,7 @@ export async function loadWindow(bucket: Bucket, shards: readonly Shard[]): Prom
       return file?.etag === etag ? file.content : undefined;
     },
     add(file) {
-      const { kind } = decode(file.content);
+      const { kind } = decodeText(file.content);
       const content = kind === "text" ? file.content : STAND_INS[kind];
       if (content.length > PACKED_FILE_BYTES) return;
       const group = ownerOf(file.path);

@@ -13,7 +13,7 @@ import { compileGlob } from "./glob.ts";
 import { Matches } from "./matches.ts";
 import type { PackWindow } from "./pack.ts";
 import { compilePattern } from "./pattern.ts";
-import { type Listed, walk } from "./walk.ts";
+import { type ListedFile, walk } from "./walk.ts";
 
 const MAX_RESULTS = 1000;
 const MAX_CONTEXT = 100;
@@ -31,7 +31,7 @@ type SearchPosition = { after: string; file: string; line: number };
 
 const START: SearchPosition = { after: "", file: "", line: 1 };
 
-interface Scan {
+interface FileScan {
   scope: Step<Scope>;
   matches: Matches;
   /** Moves on as files are searched. */
@@ -39,24 +39,24 @@ interface Scan {
   bytesFetched: number;
 }
 
-function reasonToSkip({ scope }: Scan, { path, size }: Listed): string | undefined {
+function reasonToSkip({ scope }: FileScan, { path, size }: ListedFile): string | undefined {
   const { textBytes } = scope.runtime.limits;
   return size > textBytes ? `It is over the limit textBytes: ${size} > ${textBytes}.` : faultInName(path);
 }
 
-const isSpent = ({ scope, bytesFetched }: Scan): boolean =>
+const isSpent = ({ scope, bytesFetched }: FileScan): boolean =>
   scope.budget.callsMade >= SEARCH_CALLS || bytesFetched >= BYTES_PER_CALL;
 
 /** The file at `from` and the next few that the pack lacks, fetched together. A file that has gone has no content. */
 async function fetchAhead(
-  scan: Scan,
-  files: Listed[],
+  scan: FileScan,
+  files: ListedFile[],
   from: number,
   pack?: PackWindow,
 ): Promise<Map<string, Uint8Array | undefined>> {
   const { bucket, budget, runtime } = scan.scope;
   const most = Math.min(FILES_AT_ONCE, budget.affords(1));
-  const batch: Listed[] = [];
+  const batch: ListedFile[] = [];
   let bytes = 0;
   for (const file of files.slice(from)) {
     if (pack?.get(file.path, file.etag) || reasonToSkip(scan, file)) continue;
@@ -70,10 +70,8 @@ async function fetchAhead(
     if (!object) return [path, undefined];
     if (object.size > runtime.limits.textBytes) {
       scan.matches.skip(path, "It grew over the limit textBytes during the search.");
-      return object
-        .stream()
-        .cancel()
-        .then(() => [path, undefined]);
+      await object.stream().cancel();
+      return [path, undefined];
     }
     const content = await object.bytes();
     pack?.add({ path, etag: object.etag, content });
@@ -83,7 +81,7 @@ async function fetchAhead(
 }
 
 /** Searches files in order. False if the page or the call's allowance ran out first. */
-async function scanFiles(scan: Scan, files: Listed[], pack?: PackWindow): Promise<boolean> {
+async function scanFiles(scan: FileScan, files: ListedFile[], pack?: PackWindow): Promise<boolean> {
   let ahead = new Map<string, Uint8Array | undefined>();
   for (const [index, file] of files.entries()) {
     const { path } = file;

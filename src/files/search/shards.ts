@@ -1,6 +1,6 @@
 import { type Bucket, OVERWRITE } from "../../bucket/bucket.ts";
 import { listPages } from "../../bucket/listing.ts";
-import { PACK } from "../../layout/keys.ts";
+import { lastPathOf, PACK, shardKey } from "../../layout/keys.ts";
 import { fromBundle, toBundle } from "../../wire/bundle.ts";
 import { versionsBetween } from "../list.ts";
 import { precedes } from "../paths.ts";
@@ -21,13 +21,11 @@ export interface Packed {
   content: Uint8Array;
 }
 
-export const shardKey = ({ last }: Pick<Shard, "last">): string => PACK + last;
-
 /** The shards that may hold paths after this one, in order. */
 export async function listShards(bucket: Bucket, after: string): Promise<Shard[]> {
   const shards: Shard[] = [];
-  for await (const { objects } of listPages(bucket, { prefix: PACK, after: PACK + after })) {
-    shards.push(...objects.map(({ key, size }) => ({ last: key.slice(PACK.length), size })));
+  for await (const { objects } of listPages(bucket, { prefix: PACK, after: shardKey({ last: after }) })) {
+    shards.push(...objects.map(({ key, size }) => ({ last: lastPathOf(key), size })));
   }
   return shards;
 }
@@ -56,7 +54,7 @@ export async function stillCurrent(bucket: Bucket, files: readonly Packed[]): Pr
   return files.filter(({ path, etag }) => etags.get(path) === etag);
 }
 
-/** Stores files, in order, as a shard; then looks again, and withdraws what was deleted or changed meanwhile. */
+/** Stores files, in order, as a shard; then lists them again, and withdraws what was deleted or changed meanwhile. */
 export async function writeShard(bucket: Bucket, files: readonly Packed[]): Promise<void> {
   const last = files.at(-1)?.path;
   if (last === undefined) return;

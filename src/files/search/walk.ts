@@ -1,8 +1,8 @@
 import type { ObjectInfo } from "../../bucket/bucket.ts";
 import type { Step } from "../../bucket/budget.ts";
 import type { Folder } from "../../bucket/scope.ts";
-import { keyOf, pathOf } from "../../layout/keys.ts";
-import { isMarker, precedes } from "../paths.ts";
+import { isMarker, keyOf, pathOf } from "../../layout/keys.ts";
+import { precedes } from "../paths.ts";
 import { loadWindow, type PackWindow } from "./pack.ts";
 import { listShards, type Shard } from "./shards.ts";
 
@@ -11,11 +11,11 @@ const SHARDS_AT_ONCE = 5;
 
 const ROUNDS_PER_CALL = 12;
 
-export type Listed = Pick<ObjectInfo, "size" | "etag"> & { path: string };
+export type ListedFile = Pick<ObjectInfo, "size" | "etag"> & { path: string };
 
 /** A run of files in order, with the part of the pack that covers it. */
 export interface Stretch {
-  files: Listed[];
+  files: ListedFile[];
   pack: PackWindow;
   /** `done`: no file follows. `spent`: more may, but this call has read all that it can; `upTo` is how far. */
   ending?: { kind: "done" } | { kind: "spent"; upTo: string };
@@ -37,7 +37,7 @@ export async function* walk(
   after: string,
   wanted: (path: string) => boolean,
 ): AsyncGenerator<Stretch, Stretch> {
-  let listed: Listed[] = [];
+  let listed: ListedFile[] = [];
   let next: string | undefined = after;
 
   async function listMore(from: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { type Bucket, type ObjectHead, OVERWRITE, type Part } from "../../bucket/bucket.ts";
 import { invalidParts, unknownUpload } from "../../bucket/rules.ts";
-import type { Scope } from "../../bucket/scope.ts";
+import { readAdmitted, type Scope } from "../../bucket/scope.ts";
 import { toBytes, toText } from "../../contract/bytes.ts";
 import type { Precondition } from "../../contract/calls.ts";
 import { HaversackError } from "../../contract/errors.ts";
@@ -12,7 +12,7 @@ import { piecesOf, streamFrom } from "../../wire/streams.ts";
 import { PART_BYTES } from "../../wire/upload.ts";
 import { chooseContentType } from "../content-type.ts";
 import { versionMadeBy } from "../writes/conditional.ts";
-import { awaitTurn, checkCondition, inspectPlace, isConditional, putFile } from "../writes/put.ts";
+import { awaitTurn, checkCondition, inspectPath, isConditional, putFile } from "../writes/put.ts";
 
 /** An upload under way. `key` is where its parts will be joined, and `handle` is the store's id for it. */
 interface Pending extends Precondition {
@@ -66,7 +66,7 @@ async function join(scope: Scope, pending: Pending, parts: Part[], current: Obje
   return (await scope.bucket.completeUpload(pending.key, pending.handle, parts)).etag;
 }
 
-/** Multipart uploads. Each has a record below `uploads/`, by which any replica goes on with it and the sweep finds it. */
+/** Multipart uploads. Each has a record in `uploads/`, by which any replica goes on with it and the sweep finds it. */
 export function openUploads(scope: Scope): Uploads {
   const { bucket, fence, runtime } = scope;
 
@@ -83,7 +83,7 @@ export function openUploads(scope: Scope): Uploads {
       checkInteger("size", size);
       checkLimit(runtime.limits, "fileBytes", size ?? 0, `"${path}"`);
       return fence.write(
-        () => inspectPlace(scope, path, true),
+        () => inspectPath(scope, path, true),
         async (current) => {
           checkCondition(path, options, current);
           const id = runtime.clock.nonce();
@@ -105,10 +105,7 @@ export function openUploads(scope: Scope): Uploads {
         throw new HaversackError("limit_exceeded", `A part holds at most ${PART_BYTES} bytes.`);
       checkLimit(runtime.limits, "fileBytes", (number - 1) * PART_BYTES + size, `"${path}"`);
       // No listing shows a part, so it is not yet activity in the session.
-      const pending = await fence.write(
-        () => pendingAt(path, id),
-        (answer) => ({ answer }),
-      );
+      const pending = await readAdmitted(fence, () => pendingAt(path, id));
       if (!pending) throw unknownUpload();
       const stream = content instanceof ReadableStream ? content : streamFrom(piecesOf(content));
       const body = content instanceof Uint8Array && content.length === size ? content : { stream, size };
@@ -119,7 +116,7 @@ export function openUploads(scope: Scope): Uploads {
       const path = parseFilePath(input);
       const parts = numbered(uploaded);
       const version = await fence.write(
-        () => Promise.all([pendingAt(path, id), inspectPlace(scope, path, true)]),
+        () => Promise.all([pendingAt(path, id), inspectPath(scope, path, true)]),
         ([pending, current]) => {
           const made = id ? versionMadeBy(id, current) : undefined;
           if (made) return { send: async () => made };

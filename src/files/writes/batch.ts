@@ -5,10 +5,10 @@ import type { FileToWrite, Workspace, WrittenFile } from "../../contract/files.t
 import { checkLimit, type Limits } from "../../contract/limits.ts";
 import { parseFilePath } from "../../contract/paths.ts";
 import { keyOf } from "../../layout/keys.ts";
-import { checkPlaces } from "../clash.ts";
+import { refuseClashes } from "../clash.ts";
 import { chooseContentType } from "../content-type.ts";
 import { inParallel } from "../parallel.ts";
-import { accept, infoOf } from "../read.ts";
+import { accept, fileInfoOf } from "../read.ts";
 import { checkCondition, isConditional, partlyDone, putFile } from "./put.ts";
 
 function checkBatch(limits: Limits, batch: readonly unknown[]): void {
@@ -41,31 +41,26 @@ export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Pr
     return { ...file, path, body, contentType: chooseContentType(path, file.contentType), id: runtime.clock.nonce() };
   });
   return fence.write(
-    () => checkPlaces(bucket, [...paths]),
+    () => refuseClashes(bucket, [...paths]),
     (found): NextStep<WrittenFile[]> => {
       for (const write of writes) checkCondition(write.path, write, found.get(keyOf(write.path)) ?? null);
       const putAll = (): Promise<WrittenFile[]> =>
         inParallel(writes, (write) => putFile(scope, write, found.get(keyOf(write.path)) ?? null));
       if (writes.length === 0) return { answer: [] };
-      return {
-        send: writes.some(isConditional)
-          ? () => putAll().catch(partlyDone("Some of the files may be stored."))
-          : putAll,
-      };
+      if (!writes.some(isConditional)) return { send: putAll };
+      return { send: () => putAll().catch(partlyDone("Some of the files may be stored.")) };
     },
   );
 }
 
-export async function readMany(
-  { bucket, runtime }: Scope,
-  paths: readonly string[],
-): ReturnType<Workspace["readMany"]> {
+export async function readMany(scope: Scope, paths: readonly string[]): ReturnType<Workspace["readMany"]> {
+  const { bucket, runtime } = scope;
   checkBatch(runtime.limits, paths);
   const weigh = weigher(runtime.limits);
   return inParallel(paths.map(parseFilePath), async (path) => {
     const object = await bucket.get(keyOf(path));
     if (!object) return null;
     await accept(object, () => weigh(path, object.size));
-    return { ...infoOf(object), content: await object.bytes() };
+    return { ...fileInfoOf(object), content: await object.bytes() };
   });
 }

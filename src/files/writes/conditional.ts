@@ -29,14 +29,6 @@ export function versionMadeBy(id: string, object: ObjectHead | null): string | u
     ?.slice(id.length + 1);
 }
 
-const outcomeUnknown = (path: string, cause?: unknown): HaversackError =>
-  new HaversackError(
-    "outcome_unknown",
-    `The write to "${path}" may or may not be stored. Read the file before repeating it.`,
-    { path },
-    { cause },
-  );
-
 export const contended = (path: string): HaversackError =>
   new HaversackError("contended", `Other writers kept changing "${path}". Nothing was stored; try again.`, { path });
 
@@ -65,7 +57,8 @@ export async function replaceFile(
     if (!baseStands || !(body instanceof Uint8Array)) throw contended(path);
     // An earlier attempt may yet land, but only one on the same base can.
     return new TryAgain(contended(path), result.outcome === "throttled" ? KEY_INTERVAL_MS : 0);
-  }).catch((error: unknown) => {
-    throw unsure ? outcomeUnknown(path, error) : error;
+  }).catch((cause: unknown) => {
+    const message = `The write to "${path}" may or may not be stored. Read the file before repeating it.`;
+    throw unsure ? new HaversackError("outcome_unknown", message, { path }, { cause }) : cause;
   });
 }

@@ -3,11 +3,11 @@ import type { Step } from "../../bucket/budget.ts";
 import type { NextStep, Scope } from "../../bucket/scope.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import type { Path } from "../../contract/paths.ts";
-import { keyOf, pathOf } from "../../layout/keys.ts";
+import { isMarker, keyOf, markerOf, pathOf, shardKey } from "../../layout/keys.ts";
 import { firstIn, notADirectory } from "../clash.ts";
 import { afterAnswer, inParallel } from "../parallel.ts";
-import { directoryPrefix, isMarker, justBefore, markerOf, missing } from "../paths.ts";
-import { holding, listShards, readShard, type Shard, shardKey, writeShard } from "../search/shards.ts";
+import { directoryPrefix, justBefore, missing } from "../paths.ts";
+import { holding, listShards, readShard, type Shard, writeShard } from "../search/shards.ts";
 
 /**
  * A search may have packed these files since the delete's first wave, and made its last check before they were gone.
@@ -15,21 +15,21 @@ import { holding, listShards, readShard, type Shard, shardKey, writeShard } from
  */
 async function evictLate(bucket: Bucket, first: string, paths: readonly string[]): Promise<void> {
   const shards = holding(await listShards(bucket, justBefore(first)), paths);
-  const guilty = await inParallel(shards, async (shard) =>
+  const holders = await inParallel(shards, async (shard) =>
     (await readShard(bucket, shard)).some(({ path }) => paths.includes(path)) ? [shardKey(shard)] : [],
   );
-  if (guilty.flat().length === 0) return;
-  await bucket.delete(guilty.flat());
+  if (holders.flat().length === 0) return;
+  await bucket.delete(holders.flat());
   await evictLate(bucket, first, paths);
 }
 
 /** Deletes files and markers, given in order, and in the same request the shards that may hold their text. */
 export async function deleteKeys({ bucket, runtime }: Scope, keys: readonly string[], shards: Shard[]): Promise<void> {
   const paths = keys.filter((key) => !isMarker(key)).map(pathOf);
-  const doomed = holding(shards, paths);
+  const holders = holding(shards, paths);
   // If this read gets in before the delete, the shard's other files need not be fetched again.
-  const salvage = paths.length === 1 && doomed[0] ? readShard(bucket, doomed[0]) : undefined;
-  await bucket.delete([...doomed.map(shardKey), ...keys]);
+  const salvage = paths.length === 1 && holders[0] ? readShard(bucket, holders[0]) : undefined;
+  await bucket.delete([...holders.map(shardKey), ...keys]);
   const [first] = paths;
   if (first === undefined) return;
   afterAnswer(runtime, async () => {

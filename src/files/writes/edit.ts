@@ -5,7 +5,7 @@ import type { Edit, EditResult } from "../../contract/files.ts";
 import { checkLimit } from "../../contract/limits.ts";
 import type { Path } from "../../contract/paths.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
-import { checkPlace } from "../clash.ts";
+import { refuseClash } from "../clash.ts";
 import { contentTypeOf } from "../content-type.ts";
 import { missing } from "../paths.ts";
 import { readText } from "../read.ts";
@@ -14,7 +14,7 @@ import { applyEdits, checkEdits, isAppend } from "./apply-edits.ts";
 import { contended, replaceFile } from "./conditional.ts";
 import { checkCondition } from "./put.ts";
 
-/** Reads, changes and swaps, again on the new text whenever another writer came first. */
+/** Reads, changes and writes back conditionally, again on the new text whenever another writer came first. */
 export async function editFile(
   scope: Scope,
   path: Path,
@@ -28,7 +28,7 @@ export async function editFile(
   async function decide(base: (ObjectHead & DecodedText) | null): Promise<NextStep<EditResult | TryAgain>> {
     if (!base && !edits.every(isAppend)) throw missing("file", path);
     checkCondition(path, { ifVersion }, base);
-    if (!base) await checkPlace(bucket, path);
+    if (!base) await refuseClash(bucket, path);
     const { text, replacements } = applyEdits(base?.text ?? "", edits, checkLength);
     if (text === base?.text) return { answer: { version: base.etag, replacements } };
     const body = toBytes((base?.bom ?? "") + text);

@@ -7,7 +7,7 @@ import type { WrittenFile } from "../../contract/files.ts";
 import { keyOf } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
-import { checkPlace } from "../clash.ts";
+import { refuseClash } from "../clash.ts";
 import { type FileWrite, replaceFile } from "./conditional.ts";
 
 /** A body up to this size is held in memory, so that it can be sent again. */
@@ -20,11 +20,8 @@ export const isConditional = ({ ifAbsent, ifVersion }: Precondition): boolean =>
 
 export function checkCondition(path: string, condition: Precondition, current: { etag: string } | null): void {
   const { ifAbsent, ifVersion } = condition;
-  const refuse = (fault: string): HaversackError =>
-    new HaversackError("precondition_failed", `"${path}" ${fault}.`, {
-      path,
-      ...(current && { version: current.etag }),
-    });
+  const fields = { path, ...(current && { version: current.etag }) };
+  const refuse = (fault: string): Error => new HaversackError("precondition_failed", `"${path}" ${fault}.`, fields);
   if (ifAbsent && current) throw refuse("already exists");
   if (ifVersion !== undefined && ifVersion !== current?.etag) {
     throw refuse(current ? "has changed since that version; read it again" : "does not exist");
@@ -37,10 +34,8 @@ function overwrite({ bucket, runtime }: Scope, { path, body, contentType, id }: 
     const result = await attempt(bucket.put(keyOf(path), body, OVERWRITE, { contentType, metadata: { write: id } }));
     if (result.outcome === "won") return result.etag;
     if (result.outcome === "unsure") throw result.fault;
-    const fault = new BucketFault(
-      "throttled",
-      `Other writes to "${path}" kept the bucket from taking this one. Try again.`,
-    );
+    const message = `Other writes to "${path}" kept the bucket from taking this one. Try again.`;
+    const fault = new BucketFault("throttled", message);
     if (body instanceof Uint8Array) return new TryAgain(fault);
     throw fault;
   });
@@ -54,8 +49,8 @@ export async function awaitTurn({ bucket, runtime: { clock } }: Scope, current: 
 }
 
 /** The first wave of a write: the check for a clash and, if asked for, what is at the key now. */
-export async function inspectPlace({ bucket }: Scope, path: string, readsCurrent: boolean): Promise<ObjectHead | null> {
-  return (await Promise.all([readsCurrent ? bucket.head(keyOf(path)) : null, checkPlace(bucket, path)]))[0];
+export async function inspectPath({ bucket }: Scope, path: string, readsCurrent: boolean): Promise<ObjectHead | null> {
+  return (await Promise.all([readsCurrent ? bucket.head(keyOf(path)) : null, refuseClash(bucket, path)]))[0];
 }
 
 /** The second wave of a write. `current` is what the first found at the key, and has passed the condition. */

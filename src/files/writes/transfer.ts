@@ -3,13 +3,13 @@ import type { Step } from "../../bucket/budget.ts";
 import type { NextStep, Scope } from "../../bucket/scope.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import { type Path, parsePath } from "../../contract/paths.ts";
-import { keyOf, pathOf } from "../../layout/keys.ts";
-import { checkPlaces, firstIn, isADirectory } from "../clash.ts";
+import { isMarker, keyOf, markerOf, pathOf } from "../../layout/keys.ts";
+import { firstIn, isADirectory, refuseClashes } from "../clash.ts";
 import { contentTypeOf } from "../content-type.ts";
 import { putMarker } from "../directories.ts";
 import { versionsBetween } from "../list.ts";
 import { inParallel } from "../parallel.ts";
-import { directoryPrefix, faultInName, isMarker, justBefore, markerOf, missing } from "../paths.ts";
+import { directoryPrefix, faultInName, justBefore, missing } from "../paths.ts";
 import { listShards } from "../search/shards.ts";
 import { deleteKeys } from "./delete.ts";
 import { HELD_BYTES, partlyDone, putFile } from "./put.ts";
@@ -26,30 +26,29 @@ export interface Transfer {
 }
 
 /** An object, and the path that it goes to; a marker's ends in a slash. */
-type Job = [source: ObjectInfo, path: string];
+type Copy = [source: ObjectInfo, path: string];
+
+const liesIn = (inner: string, outer: string): boolean => directoryPrefix(inner).startsWith(directoryPrefix(outer));
 
 const alreadyExists = (path: string): HaversackError =>
   new HaversackError("already_exists", `"${path}" already exists; choose another name, or set overwrite.`, { path });
 
-/** The next objects below `from` that fit one step. */
-async function nextJobs(
+/** The next objects in `from` that fit one step. */
+async function nextCopies(
   { bucket, budget }: Step<Scope>,
   from: string,
   to: string,
   after: string,
-): Promise<[Job[], next?: string]> {
+): Promise<[Copy[], next?: string]> {
   const prefix = markerOf(from);
-  const page = await bucket.list({
-    prefix,
-    after: after ? prefix + after : undefined,
-    limit: budget.affords(CALLS_PER_FILE),
-  });
-  const jobs: Job[] = [];
+  const limit = budget.affords(CALLS_PER_FILE);
+  const page = await bucket.list({ prefix, after: after ? prefix + after : undefined, limit });
+  const copies: Copy[] = [];
   let [bytes, next] = [0, page.next];
   for (const object of page.objects) {
     bytes += object.size;
-    if (bytes > BYTES_PER_STEP && jobs.length > 0) {
-      next = jobs.at(-1)?.[0].key;
+    if (bytes > BYTES_PER_STEP && copies.length > 0) {
+      next = copies.at(-1)?.[0].key;
       break;
     }
     const path = directoryPrefix(to) + object.key.slice(prefix.length);
@@ -57,16 +56,16 @@ async function nextJobs(
     const fault = faultInName(pathOf(object.key).replace(/\/$/, ""));
     if (fault) throw new HaversackError("invalid_path", `${fault} Rename it in the bucket before it is copied.`);
     parsePath(path);
-    jobs.push([object, path]);
+    copies.push([object, path]);
   }
-  return [jobs, next?.slice(prefix.length)];
+  return [copies, next?.slice(prefix.length)];
 }
 
 /** Copies objects after one check of their places. Returns them as they were when read; one that has gone is left out. */
-function copyAll(from: Scope, to: Scope, jobs: readonly Job[], overwrite: boolean): Promise<ObjectInfo[]> {
-  const paths = jobs.map(([, path]) => path);
+function copyAll(from: Scope, to: Scope, copies: readonly Copy[], overwrite: boolean): Promise<ObjectInfo[]> {
+  const paths = copies.map(([, path]) => path);
 
-  async function copy([source, path]: Job, found: Map<string, ObjectInfo>): Promise<ObjectInfo | null> {
+  async function copy([source, path]: Copy, found: Map<string, ObjectInfo>): Promise<ObjectInfo | null> {
     if (isMarker(path)) return putMarker(to, path.slice(0, -1)).then(() => source);
     const object = await from.bucket.get(source.key);
     if (!object) return null;
@@ -81,20 +80,20 @@ function copyAll(from: Scope, to: Scope, jobs: readonly Job[], overwrite: boolea
   }
 
   return to.fence.write(
-    () => checkPlaces(to.bucket, paths),
+    () => refuseClashes(to.bucket, paths),
     (found): NextStep<ObjectInfo[]> => {
       const taken = overwrite ? undefined : paths.find((path) => !isMarker(path) && found.has(keyOf(path)));
       if (taken !== undefined) throw alreadyExists(taken);
-      if (jobs.length === 0) return { answer: [] };
+      if (copies.length === 0) return { answer: [] };
       return {
-        send: async () => (await inParallel(jobs, (job) => copy(job, found))).filter((copied) => copied !== null),
-        recheck: jobs.some(([{ size }]) => size > HELD_BYTES) ? "afterwards" : undefined,
+        send: async () => (await inParallel(copies, (each) => copy(each, found))).filter((copied) => copied !== null),
+        recheck: copies.some(([{ size }]) => size > HELD_BYTES) ? "afterwards" : undefined,
       };
     },
   );
 }
 
-/** No store deletes conditionally, so this looks once more, and keeps a source that was written to while it was copied. */
+/** No store deletes conditionally, so this lists once more, and keeps a source that was written to while it was copied. */
 async function deleteCopied(scope: Scope, copied: readonly ObjectInfo[]): Promise<void> {
   const [first, last] = [copied[0], copied.at(-1)];
   if (!first || !last) return;
@@ -122,17 +121,13 @@ export async function transfer(
 ): Promise<string | undefined> {
   const { from, to, overwrite } = order;
   const [[tree, next], file, inTarget] = await Promise.all([
-    nextJobs(scope, from, to, after),
+    nextCopies(scope, from, to, after),
     isFirst && from ? scope.bucket.head(keyOf(from)) : null,
     isFirst && !overwrite ? firstIn(scope.bucket, to, 2) : [],
   ]);
   if (isFirst && from && !file && tree.length === 0 && next === undefined) throw missing("file or directory", from);
   if (file && to === "") throw isADirectory("/");
-  if (
-    file
-      ? from === to
-      : directoryPrefix(to).startsWith(directoryPrefix(from)) || directoryPrefix(from).startsWith(directoryPrefix(to))
-  ) {
+  if (file ? from === to : liesIn(to, from) || liesIn(from, to)) {
     throw new HaversackError("invalid_request", `"/${from}" and "/${to}" overlap; choose a place outside the source.`);
   }
   if (!file && inTarget.some(({ key }) => key !== markerOf(to))) throw alreadyExists(to);
@@ -145,7 +140,7 @@ export async function transfer(
 
 /** One step of copying a whole workspace into another. A step may be repeated. */
 export async function copyWorkspace(from: Step<Scope>, to: Scope, after: string): Promise<string | undefined> {
-  const [jobs, next] = await nextJobs(from, "", "", after);
-  if (jobs.length) await copyAll(from, to, jobs, true);
+  const [copies, next] = await nextCopies(from, "", "", after);
+  if (copies.length) await copyAll(from, to, copies, true);
   return next;
 }

@@ -6,7 +6,7 @@ import { checkInteger, checkLimit } from "../../contract/limits.ts";
 import type { Path } from "../../contract/paths.ts";
 import { PART_BYTES, upload } from "../../wire/upload.ts";
 import { chooseContentType } from "../content-type.ts";
-import { checkCondition, HELD_BYTES, inspectPlace, isConditional, putFile } from "./put.ts";
+import { checkCondition, HELD_BYTES, inspectPath, isConditional, putFile } from "./put.ts";
 
 /** Creates or replaces a file: by one PUT where its size allows, and otherwise in parts. */
 export async function writeFile(
@@ -27,7 +27,7 @@ export async function writeFile(
     const streamed = !(body instanceof Uint8Array);
     const write = { path, body, contentType, id: runtime.clock.nonce(), ifAbsent, ifVersion };
     return scope.fence.write(
-      () => inspectPlace(scope, path, streamed || isConditional(options)),
+      () => inspectPath(scope, path, streamed || isConditional(options)),
       (current) => {
         checkCondition(path, options, current);
         // A stream may take long or break off, so the session hears of it only once it has landed.
@@ -38,14 +38,7 @@ export async function writeFile(
 
   // Passing a request's body straight through keeps many uploads at once within an isolate's memory.
   const watched = options.onProgress ?? options.onCheckpoint ?? options.resume ?? options.signal;
-  if (
-    content instanceof ReadableStream &&
-    !watched &&
-    size &&
-    size > HELD_BYTES &&
-    size <= runtime.limits.uploadBytes
-  ) {
-    return putWhole({ stream: content, size }, size);
-  }
+  const fitsOnePut = size !== undefined && size > HELD_BYTES && size <= runtime.limits.uploadBytes;
+  if (content instanceof ReadableStream && !watched && fitsOnePut) return putWhole({ stream: content, size }, size);
   return upload(uploads, path, content, options, PART_BYTES, (bytes) => putWhole(bytes, bytes.length));
 }

@@ -1,7 +1,6 @@
 import { unfenced } from "../../bucket/scope.ts";
 import { DEADLINE_MS } from "../../layout/times.ts";
-import type { LogWrite } from "../commit/log-write.ts";
-import { NO_CHANGE } from "../commit/log-write.ts";
+import { EMPTY_COMMIT, NO_CHANGE } from "../commit/log-write.ts";
 import { submit } from "../commit/submit.ts";
 import type { NamedLog } from "../folder.ts";
 import type { Head } from "../format/head.ts";
@@ -20,19 +19,13 @@ export async function finishErasure(log: NamedLog, { erasing, incarnation, slots
   const pending = (head: Head): boolean => head.incarnation === incarnation && head.erasing !== undefined;
 
   for (let next = commit + 1; next <= lastCommit; next++) {
-    await submit(quiet, {
-      plan: (head) => (pending(head) && head.commit <= next ? { ...NO_CHANGE, set: {} } : NO_CHANGE),
-    });
+    await submit(quiet, { plan: (head) => (pending(head) && head.commit <= next ? EMPTY_COMMIT : NO_CHANGE) });
   }
   // safeguard: erase-chunks
   await removeOrphans(log);
-  const clearFlag: LogWrite = {
-    plan: (head) =>
-      pending(head) && head.erasing?.commit === erasing.commit
-        ? { ...NO_CHANGE, set: { erasing: undefined } }
-        : NO_CHANGE,
-  };
-  log.runtime.defer(submit(quiet, clearFlag));
+  const isOurs = (head: Head): boolean => pending(head) && head.erasing?.commit === erasing.commit;
+  const clearFlag = { ...NO_CHANGE, set: { erasing: undefined } };
+  log.runtime.defer(submit(quiet, { plan: (head) => (isOurs(head) ? clearFlag : NO_CHANGE) }));
 }
 
 /** Whether the splice that began an erasure has had all the time it could need to finish it. */

@@ -1,15 +1,13 @@
 import { listPages } from "../../bucket/listing.ts";
-import type { Chunk } from "../../layout/keys.ts";
-import { ANCHOR, parseChunkKey } from "../../layout/keys.ts";
+import { ANCHOR, type Chunk, incarnationPrefix, parseChunkKey } from "../../layout/keys.ts";
 import { ORPHAN_MS } from "../../layout/times.ts";
 import type { LogFolder } from "../folder.ts";
-import { chunksOf, type Head } from "../format/head.ts";
+import { chunkKeysOf, type Head } from "../format/head.ts";
 import { readRing } from "../ring.ts";
 
 /** Whether no commit after `head` can name the chunk. Until then, a PUT that timed out and names it can still land. */
 export function isGarbage(chunk: Chunk, head: Head): boolean {
-  if (!chunk.key.startsWith(`${head.incarnation}/`) || chunksOf(head).some(({ key }) => key === chunk.key))
-    return false;
+  if (!chunk.key.startsWith(incarnationPrefix(head.incarnation)) || chunkKeysOf(head).has(chunk.key)) return false;
   // safeguard: chunk-waits
   return chunk.commit === undefined ? chunk.generation < head.generation : chunk.commit <= head.commit;
 }
@@ -22,9 +20,9 @@ export async function removeOrphans(folder: LogFolder, { dryRun = false } = {}):
     if (candidates.length === 0) continue;
     // Read after the listing: an incarnation that was listed and is not the anchor's is then dead for good.
     const { head } = await readRing(folder);
-    const named = new Set(chunksOf(head).map((chunk) => chunk.key));
+    const named = chunkKeysOf(head);
     const garbage = candidates.filter(({ key, modifiedAt }) => {
-      if (!key.startsWith(`${head.incarnation}/`)) return true;
+      if (!key.startsWith(incarnationPrefix(head.incarnation))) return true;
       const chunk = named.has(key) ? undefined : parseChunkKey(key);
       const abandoned = folder.runtime.clock.now() - modifiedAt > ORPHAN_MS;
       return chunk !== undefined && (abandoned || isGarbage(chunk, head));

@@ -2,8 +2,7 @@ import { hasCode } from "../../contract/errors.ts";
 import { ANCHOR } from "../../layout/keys.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { putHead } from "../commit/put-head.ts";
-import type { LogFolder } from "../folder.ts";
-import { logBusy } from "../folder.ts";
+import { type LogFolder, logBusy } from "../folder.ts";
 import { blankHead, decodeHead, type Head, isLive } from "../format/head.ts";
 
 /** A damaged anchor counts as a live log, so that it can be deleted. */

@@ -1,8 +1,6 @@
-import type { Attempt } from "../../bucket/bucket.ts";
-import { BucketFault } from "../../bucket/bucket.ts";
+import { type Attempt, BucketFault } from "../../bucket/bucket.ts";
 import type { CacheSection } from "../../bucket/cache.ts";
-import type { NextStep } from "../../bucket/scope.ts";
-import { NO_FENCE } from "../../bucket/scope.ts";
+import { type NextStep, NO_FENCE } from "../../bucket/scope.ts";
 import { hasCode, messageOf } from "../../contract/errors.ts";
 import type { Chunk } from "../../layout/keys.ts";
 import type { LogFolder, NamedLog } from "../folder.ts";
@@ -10,7 +8,7 @@ import type { Block } from "../format/block.ts";
 import { TAIL_BYTES } from "../format/chunk-sizes.ts";
 import { type Head, isLive } from "../format/head.ts";
 import { issued } from "../format/receipts.ts";
-import { sizeOf } from "../format/sequence.ts";
+import { pieceSize } from "../format/sequence.ts";
 import { versionOf } from "../format/version.ts";
 import { type Ring, readRing } from "../ring.ts";
 import { type Decision, type Draft, draftCommit, type Job } from "./draft.ts";
@@ -32,7 +30,7 @@ function successor(log: NamedLog, head: Head): Head {
 
 function needsChunks(log: LogFolder, draft: Draft): boolean {
   const pieces = draft.replacements.flatMap((replacement) => replacement.insert);
-  return pieces.reduce((size, piece) => size + sizeOf(piece), 0) > TAIL_BYTES[log.kind];
+  return pieces.reduce((size, piece) => size + pieceSize(piece), 0) > TAIL_BYTES[log.kind];
 }
 
 /** Chunks are read after the head, so one that is missing may have gone with a later commit. */

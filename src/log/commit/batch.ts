@@ -1,8 +1,7 @@
 import { HaversackError, hasCode, messageOf } from "../../contract/errors.ts";
 import type { Commit } from "../../contract/history.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
-import type { NamedLog } from "../folder.ts";
-import { logBusy } from "../folder.ts";
+import { logBusy, type NamedLog } from "../folder.ts";
 import { isLive } from "../format/head.ts";
 import { cachedRing } from "../ring.ts";
 import { CommitAttempt } from "./attempt.ts";

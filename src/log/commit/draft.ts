@@ -73,14 +73,8 @@ function include(draft: Draft, plan: LogEdit, identity: WriteIdentity | undefine
   const changed = plan.replacements.length > 0 || plan.set !== undefined;
   // safeguard: receipt
   if (changed && identity) {
-    const receipt: Receipt = [
-      identity.id,
-      identity.body,
-      first,
-      head.count,
-      head.generation,
-      Math.ceil(head.updatedAt / 1000),
-    ];
+    const at = Math.ceil(head.updatedAt / 1000);
+    const receipt: Receipt = [identity.id, identity.body, first, head.count, head.generation, at];
     head[identity.list] = withReceipt(head[identity.list], receipt);
   }
   draft.head = head;

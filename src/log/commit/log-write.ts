@@ -3,7 +3,7 @@ import type { RetryOptions } from "../../contract/history.ts";
 import { checkInteger } from "../../contract/limits.ts";
 import type { Clock } from "../../wire/clock.ts";
 import type { Block } from "../format/block.ts";
-import { digest } from "../format/digest.ts";
+import { shortHash } from "../format/digest.ts";
 import type { Head } from "../format/head.ts";
 import { versionOf } from "../format/version.ts";
 import type { Replacement } from "./rewrite.ts";
@@ -22,6 +22,9 @@ export interface LogEdit {
 }
 
 export const NO_CHANGE: LogEdit = { replacements: [] };
+
+/** Changes nothing either, but is committed all the same. */
+export const EMPTY_COMMIT: LogEdit = { replacements: [], set: {} };
 
 /** How a write is recognised in a head's receipts. */
 export interface WriteIdentity {
@@ -45,12 +48,7 @@ export interface LogWrite {
 const MAX_KEY_LENGTH = 256;
 
 /** `request` and `block` are what a repeat must match. */
-export function identify(
-  clock: Clock,
-  options: RetryOptions,
-  request: readonly unknown[],
-  block?: Block,
-): WriteIdentity {
+export function identify(clock: Clock, options: RetryOptions, request: unknown[], block?: Block): WriteIdentity {
   const { idempotencyKey: key, retryAge } = options;
   if (key === undefined) return { list: "unkeyed", id: clock.nonce(), body: "" };
   if (typeof key !== "string" || key === "" || key.length > MAX_KEY_LENGTH) {
@@ -60,9 +58,9 @@ export function identify(
   return {
     list: "keyed",
     // safeguard: key-remembered
-    id: digest([key]),
+    id: shortHash([key]),
     // Salted with the key, which is not stored, so that this gives away nothing of a redacted entry.
-    body: digest([key, ...request], block?.bytes).slice(0, 8),
+    body: shortHash([key, ...request], block?.bytes).slice(0, 8),
     began: retryAge === undefined ? undefined : clock.now() - retryAge,
   };
 }

@@ -1,5 +1,4 @@
-import type { Attempt } from "../../bucket/bucket.ts";
-import { attempt, BucketFault, replacing } from "../../bucket/bucket.ts";
+import { type Attempt, attempt, BucketFault, replacing } from "../../bucket/bucket.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { ANCHOR, slotKey } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";

@@ -2,7 +2,7 @@ import type { Chunk } from "../../layout/keys.ts";
 import type { LogFolder } from "../folder.ts";
 import { type Block, joinBlocks, sliceBlock } from "../format/block.ts";
 import { cut, runToMerge, TAIL_BYTES } from "../format/chunk-sizes.ts";
-import { isChunk, loadPiece, type Piece, type Sequence, sizeOf, spansOf } from "../format/sequence.ts";
+import { isChunk, loadPiece, type Piece, pieceSize, type Sequence, spansOf } from "../format/sequence.ts";
 
 /** Replaces `remove` lines at `from`. In a list of them, positions rise and refer to the unedited sequence. */
 export interface Replacement {
@@ -58,7 +58,7 @@ export async function rewrite(
   if (replacements.length === 0) return sequence;
   const { sealed, tail } = arrange(await apply(folder, sequence, replacements), TAIL_BYTES[folder.kind]);
   // Merging rides on a commit that has chunks to write anyway.
-  const run = sealed.every(isChunk) ? undefined : runToMerge(sealed.map(sizeOf));
+  const run = sealed.every(isChunk) ? undefined : runToMerge(sealed.map(pieceSize));
   if (run) {
     const blocks = await Promise.all(sealed.slice(run.from, run.to).map((piece) => loadPiece(folder, piece)));
     sealed.splice(run.from, blocks.length, joinBlocks(blocks));

@@ -4,7 +4,7 @@ import { isGarbage } from "../cleanup/orphans.ts";
 import type { LogFolder } from "../folder.ts";
 import type { Block } from "../format/block.ts";
 import { deleteChunks, nameChunk, writeChunk } from "../format/chunk.ts";
-import { chunksOf, type Head } from "../format/head.ts";
+import { chunkKeysOf, chunksOf, type Head } from "../format/head.ts";
 import { cachedRing } from "../ring.ts";
 
 /** The chunks that one batch's attempts have written or dropped, and that its writer is therefore to delete. */
@@ -28,7 +28,7 @@ export class SpareChunks {
 
   /** Awaits the PUT of `head` after `previous`, and notes which chunks its outcome leaves over. */
   async settle(previous: Head, head: Head, put: Promise<Attempt>): Promise<Attempt> {
-    const named = new Set(chunksOf(head).map((chunk) => chunk.key));
+    const named = chunkKeysOf(head);
     const added = this.#unused.filter((chunk) => named.has(chunk.key));
     const dropped = chunksOf(previous).filter((chunk) => !named.has(chunk.key));
     this.#unused = this.#unused.filter((chunk) => !named.has(chunk.key));

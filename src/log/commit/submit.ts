@@ -3,8 +3,7 @@ import type { Commit } from "../../contract/history.ts";
 import { MAX_BATCH, WriteQueue } from "../../wire/queue.ts";
 import type { NamedLog } from "../folder.ts";
 import { commitAll } from "./batch.ts";
-import type { LogWrite } from "./log-write.ts";
-import { NO_CHANGE } from "./log-write.ts";
+import { type LogWrite, NO_CHANGE } from "./log-write.ts";
 
 const MAX_BATCH_BYTES = 4 * 1024 * 1024;
 

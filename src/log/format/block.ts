@@ -55,8 +55,6 @@ export function sliceBlock(block: Block, from: number, to: number): Block {
 
 /** Always a copy, so that a small result does not keep a large buffer alive in the cache. */
 export function joinBlocks(blocks: readonly Block[]): Block {
-  return {
-    bytes: concat(blocks.map((block) => block.bytes)),
-    count: blocks.reduce((sum, block) => sum + block.count, 0),
-  };
+  const count = blocks.reduce((sum, block) => sum + block.count, 0);
+  return { bytes: concat(blocks.map((block) => block.bytes)), count };
 }

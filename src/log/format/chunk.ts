@@ -1,7 +1,6 @@
 import { OVERWRITE } from "../../bucket/bucket.ts";
 import type { CacheSection } from "../../bucket/cache.ts";
-import type { Chunk } from "../../layout/keys.ts";
-import { chunkAt } from "../../layout/keys.ts";
+import { type Chunk, chunkAt } from "../../layout/keys.ts";
 import { JSONL } from "../../wire/headers.ts";
 import { damaged, type LogFolder } from "../folder.ts";
 import type { Block } from "./block.ts";

@@ -3,7 +3,7 @@ import CRC32 from "crc-32";
 import { toBytes } from "../../contract/bytes.ts";
 
 /** 96 bits of SHA-256 over a label and a body, as 16 characters. */
-export function digest(label: readonly unknown[], body?: Uint8Array): string {
+export function shortHash(label: readonly unknown[], body?: Uint8Array): string {
   const hash = sha256.create().update(toBytes(JSON.stringify(label)));
   if (body) hash.update(body);
   return btoa(String.fromCharCode(...hash.digest().subarray(0, 12)));

@@ -1,5 +1,5 @@
 import { membersOf } from "../../wire/jsonl.ts";
-import { digest } from "./digest.ts";
+import { shortHash } from "./digest.ts";
 
 /** A splice cannot know which field a later merge will take as the id, so it closes all that look like one. */
 export const looksLikeIdField = (field: string): boolean =>
@@ -23,7 +23,7 @@ function idIn(line: string, field: string, value: unknown): string | undefined {
 export const idOf = (line: string, field: string): string | undefined => idIn(line, field, fieldsOf(line)[field]);
 
 /** How a closed id is stored. */
-export const markOf = (field: string, id: string): string => JSON.stringify(digest([field, id]));
+export const markOf = (field: string, id: string): string => JSON.stringify(shortHash([field, id]));
 
 /** The marks of all of an entry's possible ids. */
 export function marksOf(line: string, idFields: readonly string[]): string[] {

@@ -1,7 +1,6 @@
 import { toBytes, toText } from "../../contract/bytes.ts";
 import { unsupportedFormat } from "../../contract/errors.ts";
-import type { Chunk } from "../../layout/keys.ts";
-import { parseChunkKey } from "../../layout/keys.ts";
+import { type Chunk, incarnationPrefix, parseChunkKey } from "../../layout/keys.ts";
 import { NEWLINE } from "../../wire/jsonl.ts";
 import { concat } from "../../wire/streams.ts";
 import { damaged, type LogFolder } from "../folder.ts";
@@ -40,6 +39,8 @@ export const isLive = (head: Head): boolean => head.commit >= 0;
 
 export const chunksOf = (head: Head): Chunk[] => [...head.entries.chunks, ...head.closed.chunks];
 
+export const chunkKeysOf = (head: Head): Set<string> => new Set(chunksOf(head).map(({ key }) => key));
+
 export function blankHead(life: number, deletedAt: number): Head {
   const receipts = noReceipts(Math.ceil(deletedAt / 1000));
   return {
@@ -75,11 +76,8 @@ export function encodeHead({ entries, closed, ...fields }: Head): Uint8Array {
     closedChunks: closed.chunks.map((chunk) => chunk.name),
     closedIds: entriesIn(closed.tail),
   };
-  const bytes = concat([
-    new Uint8Array(OPENING_BYTES),
-    toBytes(`${JSON.stringify(manifest).slice(1)}\n`),
-    entries.tail.bytes,
-  ]);
+  const afterOpening = toBytes(`${JSON.stringify(manifest).slice(1)}\n`);
+  const bytes = concat([new Uint8Array(OPENING_BYTES), afterOpening, entries.tail.bytes]);
   bytes.set(toBytes(opening(checksum(bytes.subarray(OPENING_BYTES)))));
   return bytes;
 }
@@ -92,19 +90,15 @@ export function decodeHead(folder: LogFolder, key: string, bytes: Uint8Array): H
     throw damaged(folder, key, "does not match its checksum");
 
   const end = bytes.indexOf(NEWLINE);
-  const { chunks, closedChunks, closedIds, ...fields }: Manifest = JSON.parse(
-    `{${toText(bytes.subarray(OPENING_BYTES, end))}`,
-  );
+  const manifest = `{${toText(bytes.subarray(OPENING_BYTES, end))}`;
+  const { chunks, closedChunks, closedIds, ...fields }: Manifest = JSON.parse(manifest);
   const index = (names: string[]): Chunk[] =>
-    names.flatMap((name) => parseChunkKey(`${fields.incarnation}/${name}`) ?? []);
+    names.flatMap((name) => parseChunkKey(incarnationPrefix(fields.incarnation) + name) ?? []);
   const sealed = index(chunks);
-  const tail = {
-    bytes: bytes.subarray(end + 1),
-    count: sealed.reduce((left, chunk) => left - chunk.count, fields.count),
-  };
+  const inline = sealed.reduce((left, chunk) => left - chunk.count, fields.count);
   return {
     ...fields,
-    entries: { chunks: sealed, tail },
+    entries: { chunks: sealed, tail: { bytes: bytes.subarray(end + 1), count: inline } },
     closed: { chunks: index(closedChunks), tail: blockOf(closedIds) },
   };
 }

@@ -15,7 +15,7 @@ export type Piece = Chunk | Block;
 
 export const isChunk = (piece: Piece): piece is Chunk => "name" in piece;
 
-export const sizeOf = (piece: Piece): number => (isChunk(piece) ? piece.size : piece.bytes.length);
+export const pieceSize = (piece: Piece): number => (isChunk(piece) ? piece.size : piece.bytes.length);
 
 export const loadPiece = async (folder: LogFolder, piece: Piece): Promise<Block> =>
   isChunk(piece) ? loadChunk(folder, piece) : piece;
@@ -47,7 +47,7 @@ export async function* readAhead<T>(spans: readonly Span[], load: (span: Span) =
   const running: { result: Promise<T>; size: number }[] = [];
   let bytes = 0;
   for (const span of spans) {
-    const size = sizeOf(span.piece);
+    const size = pieceSize(span.piece);
     while (bytes + size > READ_AHEAD_BYTES) {
       const oldest = running.shift();
       if (!oldest) break;

@@ -1,6 +1,6 @@
 import type { Step } from "../../bucket/budget.ts";
 import type { Folder } from "../../bucket/scope.ts";
-import { CATALOG, PROBES, parseCatalogKey } from "../../layout/keys.ts";
+import { PROBES, parseCatalogKey } from "../../layout/keys.ts";
 import { idOfSegment } from "../../layout/segment.ts";
 import { ACTIVITY_LAG_MS, TOMBSTONE_MS, TRUST_MS } from "../../layout/times.ts";
 import { ensureCatalogKey, writeCatalogKey } from "../../sessions/catalog/catalog.ts";
@@ -8,8 +8,10 @@ import { finishDeleting } from "../../sessions/deletion/deletion.ts";
 import { isLeased } from "../../sessions/deletion/lease.ts";
 import { type SessionFolder, sessionFolder } from "../../sessions/folder.ts";
 import { activateSession, hasExpired } from "../../sessions/record/activate.ts";
-import { type ActiveRecord, readRecord, type SessionIds, type SessionRecord } from "../../sessions/record/record.ts";
+import { readRecord, type SessionIds, type SessionRecord } from "../../sessions/record/record.ts";
 import type { SweepCounts, Sweeping } from "./report.ts";
+
+type Owner = Omit<SessionIds, "id">;
 
 /** Why the session is to be removed now, if it is. */
 function dueAs(record: SessionRecord, now: number, idleMs: number): keyof SweepCounts | undefined {
@@ -21,22 +23,8 @@ function dueAs(record: SessionRecord, now: number, idleMs: number): keyof SweepC
   return hasExpired(record, now) || now - record.updatedAt > idleMs + ACTIVITY_LAG_MS ? "expiredSessions" : undefined;
 }
 
-async function relist(
-  session: SessionFolder,
-  { catalog: [key = ""] }: ActiveRecord,
-  { dryRun, counts }: Sweeping,
-): Promise<void> {
-  if (await session.catalog.head(key)) return;
-  counts.catalogRepairs++;
-  if (!dryRun) await writeCatalogKey(session, key);
-}
-
 /** Objects without a record come from another tool, or from a first write that died. They become a session. */
-async function adopt(
-  session: SessionFolder,
-  owner: Omit<SessionIds, "id">,
-  { dryRun, counts }: Sweeping,
-): Promise<void> {
+async function adopt(session: SessionFolder, owner: Owner, { dryRun, counts }: Sweeping): Promise<void> {
   const id = idOfSegment(session.segment);
   const [object] = (await session.bucket.list({ prefix: "", limit: 1 })).objects;
   if (id === undefined || !object || session.runtime.clock.now() - object.modifiedAt < TRUST_MS) return;
@@ -45,11 +33,7 @@ async function adopt(
 }
 
 /** Expires, finishes deleting, purges or relists a session. Returns whether its contents are worth sweeping too. */
-export async function sweepSession(
-  session: Step<SessionFolder>,
-  owner: Omit<SessionIds, "id">,
-  sweeping: Sweeping,
-): Promise<boolean> {
+export async function sweepSession(session: Step<SessionFolder>, owner: Owner, sweeping: Sweeping): Promise<boolean> {
   // safeguard: judged-record
   const seen = await readRecord(session);
   const { record } = seen;
@@ -64,7 +48,10 @@ export async function sweepSession(
     sweeping.counts[reason]++;
   }
   if (reason || record.status !== "active") return false;
-  await relist(session, record, sweeping);
+  const [key = ""] = record.catalog;
+  if (await session.catalog.head(key)) return true;
+  sweeping.counts.catalogRepairs++;
+  if (!sweeping.dryRun) await writeCatalogKey(session, key);
   return true;
 }
 
@@ -87,5 +74,5 @@ export async function sweepCatalogKey(user: Folder, key: string, { dryRun, count
   counts.catalogRepairs++;
   if (dryRun) return;
   if (current) await ensureCatalogKey(session, current);
-  await user.bucket.delete([CATALOG + key]);
+  await session.catalog.delete([key]);
 }

@@ -1,6 +1,5 @@
 import { type Bucket, OVERWRITE } from "../../bucket/bucket.ts";
-import type { Step } from "../../bucket/budget.ts";
-import { STEP_CALLS, startStep } from "../../bucket/budget.ts";
+import { STEP_CALLS, type Step, startStep } from "../../bucket/budget.ts";
 import { openBucket } from "../../bucket/open.ts";
 import type { Folder } from "../../bucket/scope.ts";
 import { toBytes, toText } from "../../contract/bytes.ts";
@@ -71,10 +70,8 @@ export async function sweep(options: SweepOptions): Promise<SweepReport> {
   checkInteger("maxCalls", maxCalls, 1);
   const runtime = runtimeOf(options);
   // The sweep steps over the files that it lists, so only its calls count.
-  const step = startStep(
-    { bucket: options.bucket, prefix: "", runtime },
-    { calls: maxCalls, keys: Number.POSITIVE_INFINITY },
-  );
+  const allowance = { calls: maxCalls, keys: Number.POSITIVE_INFINITY };
+  const step = startStep({ bucket: options.bucket, prefix: "", runtime }, allowance);
   const root = { ...step, bucket: openBucket(step.bucket, runtime) };
   const sweeping = { dryRun, idleMs: (idleSeconds ?? Number.POSITIVE_INFINITY) * 1000, counts: emptyCounts() };
   const problems: SweepReport["problems"] = [];

@@ -1,12 +1,9 @@
 import type { Step } from "../../bucket/budget.ts";
-import type { Folder } from "../../bucket/scope.ts";
-import { subfolder, unfenced } from "../../bucket/scope.ts";
-import type { Member, SessionAddress } from "../../layout/keys.ts";
-import { parseKey, pastPrefix } from "../../layout/keys.ts";
+import { type Folder, subfolder, unfenced } from "../../bucket/scope.ts";
+import { type Member, parseKey, pastPrefix, type SessionAddress } from "../../layout/keys.ts";
 import { idOfSegment } from "../../layout/segment.ts";
 import { type SessionFolder, sessionAt } from "../../sessions/folder.ts";
-import type { Leftovers, SessionPart } from "../../sessions/parts.ts";
-import { PARTS, sweepWorkspace } from "../../sessions/parts.ts";
+import { type Leftovers, PARTS, type SessionPart, sweepWorkspace } from "../../sessions/parts.ts";
 import { sweepCatalogKey, sweepSession } from "./chores.ts";
 import type { Sweeping } from "./report.ts";
 
@@ -24,9 +21,8 @@ export function tasksFor(root: Step<Folder>, key: string): Task[] {
   const parsed = parseKey(key);
   if (parsed.type === "catalog") {
     const user = subfolder(root, parsed.userPrefix);
-    return [
-      { until: key, group: key, run: (sweeping) => sweepCatalogKey(user, parsed.name, sweeping).then(() => true) },
-    ];
+    const run: Task["run"] = (sweeping) => sweepCatalogKey(user, parsed.name, sweeping).then(() => true);
+    return [{ until: key, group: key, run }];
   }
   if (parsed.type === "shared workspace") {
     return [folderTask(parsed, parsed.prefix, sweepWorkspace, () => subfolder(root, parsed.prefix))];

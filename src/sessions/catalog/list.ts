@@ -1,5 +1,6 @@
 import type { ObjectInfo } from "../../bucket/bucket.ts";
 import type { Folder } from "../../bucket/scope.ts";
+import { withPrefix } from "../../bucket/wrappers/prefix.ts";
 import { checkInteger } from "../../contract/limits.ts";
 import { CATALOG, parseCatalogKey } from "../../layout/keys.ts";
 import { type SessionFolder, sessionFolder } from "../folder.ts";
@@ -8,11 +9,11 @@ import { type ActiveRecord, readRecord } from "../record/record.ts";
 const DEFAULT_PAGE = 50;
 const MAX_PAGE = 200;
 
-/** Listed beyond the page, to make up for stale keys. */
+/** ListedSession beyond the page, to make up for stale keys. */
 const SPARE_KEYS = 8;
 
 /** A session, and the catalog key at which it was found. */
-export interface Listed {
+export interface ListedSession {
   key: string;
   session: SessionFolder;
   record: ActiveRecord;
@@ -32,11 +33,8 @@ async function standsIn(session: SessionFolder, record: ActiveRecord, key: strin
  * A key counts only if the session's record names it. The first page holds every newer key, so there an old record
  * or an old key can only repeat a session on the same page. Later pages check afresh, and so never repeat one.
  */
-async function resolve(
-  user: Folder,
-  { key, etag, modifiedAt }: ObjectInfo,
-  firstPage: boolean,
-): Promise<Listed | undefined> {
+async function resolve(user: Folder, object: ObjectInfo, firstPage: boolean): Promise<ListedSession | undefined> {
+  const { key, etag, modifiedAt } = object;
   const segment = parseCatalogKey(key)?.segment;
   if (segment === undefined) return undefined;
   const session = sessionFolder(user, segment);
@@ -60,17 +58,13 @@ export async function listSessions(
   user: Folder,
   limit = DEFAULT_PAGE,
   after = "",
-): Promise<{ listed: Listed[]; next?: string }> {
+): Promise<{ listed: ListedSession[]; next?: string }> {
   checkInteger("limit", limit, 1);
   const size = Math.min(limit, MAX_PAGE);
   // One LIST only: a session that is written to between two would move past them both.
-  const page = await user.bucket.list({
-    prefix: CATALOG,
-    after: after ? CATALOG + after : undefined,
-    limit: size + SPARE_KEYS,
-  });
-  const left = page.objects.map((object) => ({ ...object, key: object.key.slice(CATALOG.length) }));
-  const found = new Map<string, Listed>();
+  const request = { prefix: "", after: after || undefined, limit: size + SPARE_KEYS };
+  const { objects: left, next } = await withPrefix(user.bucket, CATALOG).list(request);
+  const found = new Map<string, ListedSession>();
   let last: string | undefined;
   while (found.size < size && left.length > 0) {
     const wave = left.splice(0, size - found.size);
@@ -79,5 +73,5 @@ export async function listSessions(
     }
     last = wave.at(-1)?.key;
   }
-  return { listed: [...found.values()], next: left.length > 0 ? last : page.next?.slice(CATALOG.length) };
+  return { listed: [...found.values()], next: left.length > 0 ? last : next };
 }

@@ -1,13 +1,12 @@
-import type { Folder } from "../../bucket/scope.ts";
-import { unfenced } from "../../bucket/scope.ts";
+import { type Folder, unfenced } from "../../bucket/scope.ts";
 import { type HistoryMatch, type HistoryMatches, MAIN_LOG, type TextQuery } from "../../contract/history.ts";
 import { parseId } from "../../contract/ids.ts";
-import { parseQuery, type Scan, SEARCH_BYTES, scan } from "../../history/search.ts";
+import { type LogScan, parseQuery, SEARCH_BYTES, scan } from "../../history/search.ts";
 import { namedLog } from "../../log/folder.ts";
 import { cursorsOf } from "../../wire/cursor.ts";
-import { type Listed, listSessions } from "./list.ts";
+import { type ListedSession, listSessions } from "./list.ts";
 
-/** Sessions that one call looks at, and how many of them at a time. */
+/** Sessions that one call searches, and how many of them at a time. */
 const SESSIONS_PER_CALL = 36;
 const WAVE = 6;
 
@@ -28,7 +27,7 @@ export async function searchSessions(
   let { after } = start;
   let bytes = 0;
 
-  async function scanSession(entry: Listed, maxBytes: number): Promise<Listed & Scan> {
+  async function scanSession(entry: ListedSession, maxBytes: number): Promise<ListedSession & LogScan> {
     const before = (entry.session.segment === start.segment ? start : START).before;
     const folder = namedLog(unfenced(entry.session), "history", log);
     return { ...entry, ...(await scan(folder, find, before, limit - matches.length, maxBytes)) };

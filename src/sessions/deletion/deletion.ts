@@ -19,7 +19,7 @@ const FEWEST_ROUNDS = 3;
 const FEWEST_LOGS = 8;
 
 /** Removes a session's contents under a lease, leaving a tombstone for each log. */
-class Wipe {
+class ContentRemoval {
   readonly #session: Step<SessionFolder>;
   readonly #lease: Lease;
   /** The ETags of the tombstones met so far. */
@@ -39,9 +39,8 @@ class Wipe {
       const keys = page.objects
         .filter(({ key, etag }) => key !== RECORD && this.#tombstones.get(key) !== etag)
         .map(({ key }) => key);
-      const lastLog = keys.filter((key) => this.#isAnchor(key))[
-        Math.max(budget.affords(CALLS_PER_LOG), FEWEST_LOGS) - 1
-      ];
+      const mostLogs = Math.max(budget.affords(CALLS_PER_LOG), FEWEST_LOGS);
+      const lastLog = keys.filter((key) => this.#isAnchor(key))[mostLogs - 1];
       found = (await this.#remove(lastLog ? keys.slice(0, keys.indexOf(lastLog) + 1) : keys)) || found;
       after = lastLog ?? page.next;
       if (after !== undefined) continue;
@@ -62,15 +61,13 @@ class Wipe {
     const session = unfenced(this.#session);
     // A log's chunks and slots may go only once its anchor is a tombstone.
     const logs = listed.flatMap((key) => logOfKey(session.prefix + key) ?? []);
+    const byPrefix = new Map(logs.map((log) => [logPrefix(log.kind, log.folder), log]));
     const wereLive = await Promise.all(
-      Array.from(
-        new Map(logs.map((log) => [logPrefix(log.kind, log.folder), log])),
-        async ([prefix, { kind, folder }]) => {
-          const { existed, etag } = await writeTombstone(logFolder(session, kind, folder), this.#lease.hold);
-          this.#tombstones.set(prefix + ANCHOR, etag);
-          return existed;
-        },
-      ),
+      Array.from(byPrefix, async ([prefix, { kind, folder }]) => {
+        const { existed, etag } = await writeTombstone(logFolder(session, kind, folder), this.#lease.hold);
+        this.#tombstones.set(prefix + ANCHOR, etag);
+        return existed;
+      }),
     );
     // safeguard: keep-tombstones
     const keys = listed.filter((key) => !this.#isAnchor(key));
@@ -93,10 +90,10 @@ async function removeKeys(session: SessionFolder, lease: Lease, keys: readonly s
   await Promise.all([removal, keepLease()]);
 }
 
-async function wipe(session: Step<SessionFolder>, lease: Lease): Promise<boolean> {
+async function removeContents(session: Step<SessionFolder>, lease: Lease): Promise<boolean> {
   const { catalog } = lease.record;
   const [done] = await Promise.all([
-    new Wipe(session, lease).step(),
+    new ContentRemoval(session, lease).step(),
     // safeguard: unlist
     catalog.length ? session.catalog.delete(catalog) : undefined,
   ]);
@@ -132,7 +129,7 @@ export async function finishDeleting(
 ): Promise<boolean | undefined> {
   const lease = isLeased(seen, session.runtime.clock.now()) ? undefined : await takeLease(session, seen, final);
   try {
-    return lease && (await (final ? purge : wipe)(session, lease));
+    return lease && (await (final ? purge : removeContents)(session, lease));
   } catch (error) {
     // The lease was lost, and with it the work.
     if (hasCode(error, "session_deleting")) return false;

@@ -22,7 +22,7 @@ function replaceRecord(
 }
 
 /**
- * Keeps the sweep from purging a deleted session under a write. Swapping the record afterwards would not notice that
+ * Keeps the sweep from purging a deleted session under a write. Replacing the record afterwards would not notice that
  * on a store where `If-Match` creates a missing key.
  */
 export async function putOffPurge(session: SessionFolder, seen: RecordState): Promise<RecordState> {

@@ -1,5 +1,4 @@
-import type { Folder } from "../../bucket/scope.ts";
-import { folderAt } from "../../bucket/scope.ts";
+import { type Folder, folderAt } from "../../bucket/scope.ts";
 import { inParallel } from "../../files/parallel.ts";
 import { abortUpload } from "../../files/uploads/uploads.ts";
 import { uploadOfKey } from "../../layout/keys.ts";

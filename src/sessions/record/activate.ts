@@ -14,7 +14,7 @@ export const sessionDeleting = (): HaversackError =>
 export const hasExpired = (record: ActiveRecord, now: number): boolean =>
   record.expiresAt !== undefined && record.expiresAt <= now;
 
-/** Whether a write must swap the record before it is acknowledged. */
+/** Whether a write must replace the record before it is acknowledged. */
 export const isActivationDue = ({ record }: RecordState, now: number): boolean =>
   // safeguard: activation-due
   record?.status !== "active" || now - record.updatedAt > ACTIVITY_LAG_MS || hasExpired(record, now);
@@ -24,16 +24,15 @@ function activated(session: SessionFolder, ids: SessionIds, { record }: RecordSt
   const now = Math.floor(clock.now());
   const active = record?.status === "active" ? record : undefined;
   const updatedAt = Math.max(now, (active?.updatedAt ?? 0) + 1);
+  const nonce = clock.nonce();
+  const key = catalogKey(updatedAt, clock.nonce(), session.segment);
   return {
     ...(active ?? { createdAt: now }),
     ...ids,
     status: "active",
-    nonce: clock.nonce(),
+    nonce,
     wipes: record?.wipes ?? 0,
-    catalog: [catalogKey(updatedAt, clock.nonce(), session.segment), ...(active?.catalog ?? [])].slice(
-      0,
-      CATALOG_KEYS_KEPT,
-    ),
+    catalog: [key, ...(active?.catalog ?? [])].slice(0, CATALOG_KEYS_KEPT),
     updatedAt,
     // A write after the expiry makes the session active again; the sweep must not take what it stored.
     // safeguard: expiry-lifted
@@ -45,7 +44,7 @@ export interface Activation {
   ids: SessionIds;
   /** The record that the write was let in on. */
   entered: RecordState;
-  /** A newer look at it. */
+  /** The same record, if it has been read again since. */
   seen?: RecordState;
   /** A missing session is created only once this resolves to true. */
   landed?: Promise<boolean>;
@@ -67,10 +66,8 @@ export async function activateSession(
     if (record?.status === "deleting") throw sessionDeleting();
     // safeguard: wipes
     if ((record?.wipes ?? 0) !== (entered.record?.wipes ?? 0)) {
-      throw new HaversackError(
-        "outcome_unknown",
-        "The session was deleted during the write, which may have gone with it.",
-      );
+      const message = "The session was deleted during the write, which may have gone with it.";
+      throw new HaversackError("outcome_unknown", message);
     }
     if (record?.status === "active" && (change ? record.nonce === mine : !isActivationDue(seen, clock.now()))) {
       // safeguard: catalog-key
@@ -92,9 +89,7 @@ export async function activateSession(
     mine = next.nonce;
     const message = "The session's record could not be updated, so the write is unconfirmed.";
     // The first loss is usually to an activation that serves this write too.
-    return new TryAgain(
-      new HaversackError("outcome_unknown", message),
-      result.outcome === "lost" && isFirst ? "at once" : 0,
-    );
+    const wait = result.outcome === "lost" && isFirst ? "at once" : 0;
+    return new TryAgain(new HaversackError("outcome_unknown", message), wait);
   });
 }

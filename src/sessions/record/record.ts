@@ -1,5 +1,4 @@
-import type { Attempt } from "../../bucket/bucket.ts";
-import { attempt, replacing } from "../../bucket/bucket.ts";
+import { type Attempt, attempt, replacing } from "../../bucket/bucket.ts";
 import type { CacheSection } from "../../bucket/cache.ts";
 import { toBytes, toText } from "../../contract/bytes.ts";
 import { HaversackError, unsupportedFormat } from "../../contract/errors.ts";
@@ -17,9 +16,9 @@ export interface SessionIds {
 }
 
 interface Common {
-  /** Makes every body, and so every ETag, new, and tells a writer whether its own swap landed. */
+  /** Makes every body, and so every ETag, new, and tells a writer whether its own PUT landed. */
   nonce: string;
-  /** How many times the contents have been wiped. A write is safe only if this has not changed under it. */
+  /** Rises each time a delete takes the session on. A write is safe only if this has not changed under it. */
   wipes: number;
   /** The session's catalog key, then earlier ones that may not have been removed yet. */
   catalog: readonly string[];
@@ -37,7 +36,7 @@ export interface ActiveRecord extends Common, SessionIds {
 export interface DeletingRecord extends Common {
   status: "deleting";
   leaseUntil: number;
-  /** Where a long wipe stopped, and whether its current pass has found anything. */
+  /** Where a long delete stopped, and whether its current pass has found anything. */
   resume?: { after?: string; found: boolean };
   /** The sweep is removing the tombstones of a session deleted earlier. */
   final?: boolean;
@@ -63,19 +62,15 @@ export const cachedRecord = (session: SessionFolder): RecordState | undefined =>
 
 export const forgetRecord = (session: SessionFolder): void => records(session).delete(session.bucket.identity);
 
-function decode(session: SessionFolder, bytes: Uint8Array): SessionRecord {
+function decodeRecord(session: SessionFolder, bytes: Uint8Array): SessionRecord {
   const object = sessionPrefix(session.segment) + RECORD;
   let stored: SessionRecord & { format: number };
   try {
     stored = JSON.parse(toText(bytes));
     if (typeof stored.format !== "number") throw new Error("It states no format.");
   } catch (cause) {
-    throw new HaversackError(
-      "damaged",
-      `The object ${object} is not a session record. Restore it, or remove it.`,
-      { object },
-      { cause },
-    );
+    const message = `The object ${object} is not a session record. Restore it, or remove it.`;
+    throw new HaversackError("damaged", message, { object }, { cause });
   }
   const { format, ...record } = stored;
   if (format === FORMAT) return record;
@@ -85,7 +80,7 @@ function decode(session: SessionFolder, bytes: Uint8Array): SessionRecord {
 export async function readRecord(session: SessionFolder): Promise<RecordState> {
   const since = session.runtime.clock.now();
   const object = await session.bucket.get(RECORD);
-  const seen = object ? { record: decode(session, await object.bytes()), etag: object.etag } : {};
+  const seen = object ? { record: decodeRecord(session, await object.bytes()), etag: object.etag } : {};
   records(session).set(session.bucket.identity, seen, 2 * (object?.size ?? 0), since);
   return seen;
 }
@@ -103,7 +98,7 @@ export async function putRecord(session: SessionFolder, seen: RecordState, recor
   return result;
 }
 
-export function infoOf({ id, title, metadata, createdAt, updatedAt, expiresAt }: ActiveRecord): SessionInfo {
+export function sessionInfoOf({ id, title, metadata, createdAt, updatedAt, expiresAt }: ActiveRecord): SessionInfo {
   const iso = (time: number): string => new Date(time).toISOString();
   return {
     id,

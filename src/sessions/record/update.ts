@@ -6,7 +6,7 @@ import { parseEntry } from "../../wire/jsonl.ts";
 import type { SessionFolder } from "../folder.ts";
 import { activateSession, sessionDeleting } from "./activate.ts";
 import { admit } from "./fence.ts";
-import { type ActiveRecord, infoOf, type SessionIds } from "./record.ts";
+import { type ActiveRecord, type SessionIds, sessionInfoOf } from "./record.ts";
 
 function refuse(message: string): never {
   throw new HaversackError("invalid_request", message);
@@ -39,16 +39,12 @@ function parseChanges({ title, metadata, expiresAt }: SessionChanges, limits: Li
 }
 
 /** Checks the changes, and returns what applies them to a record. */
-export function changeOf(changes: SessionChanges, limits: Limits): (record: ActiveRecord) => ActiveRecord {
+export function compileChanges(changes: SessionChanges, limits: Limits): (record: ActiveRecord) => ActiveRecord {
   const fields = parseChanges(changes, limits);
   return (record) => {
     const next = { ...record, ...fields };
-    checkLimit(
-      limits,
-      "metadataBytes",
-      toBytes(JSON.stringify([next.title, next.metadata])).length,
-      "The title and metadata",
-    );
+    const size = toBytes(JSON.stringify([next.title, next.metadata])).length;
+    checkLimit(limits, "metadataBytes", size, "The title and metadata");
     return next;
   };
 }
@@ -59,8 +55,8 @@ export async function updateSession(
   ids: SessionIds,
   changes: SessionChanges,
 ): Promise<SessionInfo> {
-  const change = changeOf(changes, session.runtime.limits);
+  const change = compileChanges(changes, session.runtime.limits);
   const { record } = await activateSession(session, { ids, entered: await admit(session), change });
   if (record?.status !== "active") throw sessionDeleting();
-  return infoOf(record);
+  return sessionInfoOf(record);
 }
