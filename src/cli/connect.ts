@@ -56,12 +56,9 @@ async function inProcess({ disk }: Storage, options: ConnectOptions): Promise<Us
     import("../../functions/settings.ts"),
     import("../store.ts"),
   ]);
-  const { bucket, limits, ring } = await optionsFrom(process.env, disk);
-  return createStore({
-    bucket: typeof bucket === "function" ? await bucket(caller.tenant) : bucket,
-    limits,
-    ring,
-  }).user(caller);
+  const { bucket: given, limits, ring } = await optionsFrom(process.env, disk);
+  const bucket = typeof given === "function" ? await given(caller.tenant) : given;
+  return createStore({ bucket, limits, ring }).user(caller);
 }
 
 /** The user's sessions: at the URL, or in the S3 bucket, or in the local folder, through its server if one runs. */

@@ -20,7 +20,7 @@ export interface Speed {
 export type Findings = ({ safe: true } & Speed) | { safe: false; reason: string };
 
 /** A promise that Haversack relies on and that the store has just broken. */
-class Breach extends Error {}
+class BrokenGuarantee extends Error {}
 
 async function timed(call: () => Promise<unknown>): Promise<number> {
   const started = performance.now();
@@ -34,14 +34,16 @@ async function timeObject(bucket: Bucket, key: string, size: number): Promise<Sp
   const write = await timed(() => bucket.put(key, body, CREATE));
   const read = await timed(async () => {
     const stored = await (await bucket.get(key))?.bytes();
-    if (!stored || Buffer.compare(stored, body)) throw new Breach("an object did not read back as it was written");
+    if (!stored || Buffer.compare(stored, body))
+      throw new BrokenGuarantee("an object did not read back as it was written");
   });
   const list = await timed(async () => {
     const { objects } = await bucket.list({ prefix: key });
-    if (!objects.some((object) => object.key === key)) throw new Breach("a new object was missing from a listing");
+    if (!objects.some((object) => object.key === key))
+      throw new BrokenGuarantee("a new object was missing from a listing");
   });
   const removal = await timed(() => bucket.delete([key]));
-  if (await bucket.head(key)) throw new Breach("a deleted object was still there");
+  if (await bucket.head(key)) throw new BrokenGuarantee("a deleted object was still there");
   return { write, read, list, delete: removal };
 }
 
@@ -70,7 +72,7 @@ export async function examine(store: Bucket): Promise<Findings> {
     return { ...verdict, ...(await measure(bucket, prefix)) };
   } catch (error) {
     await bucket.delete(Array.from({ length: SAMPLES + 1 }, (_, index) => prefix + index)).catch(() => {});
-    if (error instanceof Breach) return { safe: false, reason: error.message };
+    if (error instanceof BrokenGuarantee) return { safe: false, reason: error.message };
     throw error;
   }
 }

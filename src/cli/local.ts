@@ -14,7 +14,7 @@ export interface LocalServer {
 
 const read = (file: string): string | undefined => (existsSync(file) ? readFileSync(file, "utf8").trim() : undefined);
 
-function keep(file: string, text: string): void {
+function writePrivate(file: string, text: string): void {
   writeFileSync(`${file}.new`, text, { mode: 0o600, flush: true });
   renameSync(`${file}.new`, file);
 }
@@ -30,8 +30,8 @@ export function localSecret(folder: string): string {
   const secret = randomBytes(32).toString("hex");
   mkdirSync(folder, { recursive: true });
   const ignored = join(folder, ".gitignore");
-  if (!existsSync(ignored)) keep(ignored, "/.gitignore\n/secret\n/server.json\n/objects\n/uploads\n/locks\n");
-  keep(join(folder, "secret"), secret);
+  if (!existsSync(ignored)) writePrivate(ignored, "/.gitignore\n/secret\n/server.json\n/objects\n/uploads\n/locks\n");
+  writePrivate(join(folder, "secret"), secret);
   return secret;
 }
 
@@ -40,6 +40,6 @@ export const notedServer = (folder: string): LocalServer | undefined =>
   JSON.parse(read(join(folder, "server.json")) ?? "null") ?? undefined;
 
 export const noteServer = (folder: string, server: LocalServer): void =>
-  keep(join(folder, "server.json"), JSON.stringify(server));
+  writePrivate(join(folder, "server.json"), JSON.stringify(server));
 
 export const forgetServer = (folder: string): void => rmSync(join(folder, "server.json"), { force: true });

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { complain, EXIT, manner } from "./failure.ts";
+import { EXIT, failureStyle, reportFailure } from "./failure.ts";
+import { clearProgress } from "./output.ts";
 import { program } from "./program.ts";
-import { clearProgress } from "./progress.ts";
 
 const isClosedPipe = (error: unknown): boolean => (error as NodeJS.ErrnoException | null)?.code === "EPIPE";
 
@@ -18,9 +18,9 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 process.once("exit", clearProgress);
 
 program.hook("preAction", (_, command) => {
-  manner.json = command.opts().json === true;
+  failureStyle.json = command.opts().json === true;
   // As with grep itself, 1 means that nothing matched.
-  if (command.name() === "grep") manner.exitCode = EXIT.usage;
+  if (command.name() === "grep") failureStyle.exitCode = EXIT.usage;
   // Exiting, unlike being killed, removes half-written files.
   if (command.name() !== "serve") process.once("SIGINT", () => process.exit(EXIT.interrupted));
 });
@@ -29,5 +29,5 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && EXIT.usage;
-  else if (!isClosedPipe(error)) complain(error);
+  else if (!isClosedPipe(error)) reportFailure(error);
 }

@@ -3,7 +3,23 @@ import { Command, Option } from "commander";
 import { MAIN_LOG } from "../contract/history.ts";
 import { duration, grant, host, port, positive, scopes, webUrl, whole } from "./values.ts";
 
-type Load = () => Promise<{ run(...args: never[]): Promise<void> }>;
+type Action = (...args: never[]) => Promise<void>;
+
+/** Gives the actions of a module by name. The module is loaded only when one of them runs. */
+function lazily<Name extends string>(load: () => Promise<Record<Name, Action>>): (name: Name) => Action {
+  return (name) =>
+    async (...args) =>
+      (await load())[name](...args);
+}
+
+const server = lazily(() => import("./commands/serve.ts"));
+const tokens = lazily(() => import("./commands/token.ts"));
+const sessions = lazily(() => import("./commands/sessions.ts"));
+const imports = lazily(() => import("./commands/import.ts"));
+const browse = lazily(() => import("./commands/browse.ts"));
+const change = lazily(() => import("./commands/change.ts"));
+const download = lazily(() => import("./commands/download.ts"));
+const upkeep = lazily(() => import("./commands/upkeep.ts"));
 
 export const program = new Command("haversack")
   .description("Keeps each agent session's files and history in an S3 or R2 bucket, or in a local folder.")
@@ -21,13 +37,12 @@ To begin:
 Commands use the service at --url, or else the bucket S3_BUCKET, or else the local folder.`,
   );
 
-/** A command's code is loaded only when it runs. */
-function command(usage: string, summary: string, load: Load, examples: readonly string[]): Command {
+function command(usage: string, summary: string, action: Action, examples: readonly string[]): Command {
   return program
     .command(usage)
     .description(summary)
     .addHelpText("after", `\nExamples:\n${examples.map((example) => `  haversack ${example}`).join("\n")}`)
-    .action(async (...args) => (await load()).run(...(args as never[])))
+    .action((...args) => action(...(args as never[])))
     .optionsGroup("Where:")
     .addOption(new Option("--data <folder>", "the local folder").env("HAVERSACK_DATA").default(".haversack"))
     .optionsGroup("Options:");
@@ -61,7 +76,7 @@ function fileCommand(...definition: Parameters<typeof command>): Command {
   );
 }
 
-command("serve", "run the service, on S3_BUCKET or else on a local folder", () => import("./commands/serve.ts"), [
+command("serve", "run the service, on S3_BUCKET or else on a local folder", server("serve"), [
   "serve",
   "serve --host 0.0.0.0 --port 8080",
 ])
@@ -70,7 +85,7 @@ command("serve", "run the service, on S3_BUCKET or else on a local folder", () =
   .addOption(new Option("--sweep-every <time>", "0 turns the sweep off").argParser(duration).default(600, "10m"))
   .option("--json", "print the address as JSON, in place of the welcome");
 
-commandAs("token", "sign an API token", () => import("./commands/token.ts"), [
+commandAs("token", "sign an API token", tokens("token"), [
   "token --tenant acme --user u1 --expires 7d",
   "token --session chat --scope read --grant tenant:handbook=read",
 ])
@@ -79,11 +94,11 @@ commandAs("token", "sign an API token", () => import("./commands/token.ts"), [
   .option("--grant <workspace=access>", "let it reach a shared workspace; may be repeated", grant)
   .option(...EXPIRES);
 
-sessionCommand("sessions", "list sessions, most recently active first", () => import("./commands/sessions.ts"), [
+sessionCommand("sessions", "list sessions, most recently active first", sessions("sessions"), [
   "sessions --limit 10",
 ]).option("-n, --limit <count>", "no more than this many", positive);
 
-fileCommand("ls <session> [path]", "list files", () => import("./commands/ls.ts"), [
+fileCommand("ls <session> [path]", "list files", browse("ls"), [
   "ls chat out",
   "ls chat --glob '*.csv'",
   "ls --in tenant handbook",
@@ -91,20 +106,20 @@ fileCommand("ls <session> [path]", "list files", () => import("./commands/ls.ts"
   .option("-r, --recursive", "everything below the directory")
   .option("--glob <pattern>", "only names that match, at any depth");
 
-fileCommand("cat <session> <paths...>", "print files", () => import("./commands/cat.ts"), ["cat chat out/report.md"]);
+fileCommand("cat <session> <paths...>", "print files", browse("cat"), ["cat chat out/report.md"]);
 
-fileCommand("put <session> <source> [path]", "upload a file or a folder", () => import("./commands/put.ts"), [
+fileCommand("put <session> <source> [path]", "upload a file or a folder", change("put"), [
   "put chat report.md out/",
   "put chat ./workspace /",
   "put chat - notes.txt < notes.txt",
 ]).option("--no-clobber", "refuse to replace a file");
 
-fileCommand("get <session> [path] [target]", "download a file or a directory", () => import("./commands/get.ts"), [
+fileCommand("get <session> [path] [target]", "download a file or a directory", download("get"), [
   "get chat out/report.md",
   "get chat / ./workspace",
 ]);
 
-fileCommand("rm <session> [paths...]", "delete files, or a whole session", () => import("./commands/rm.ts"), [
+fileCommand("rm <session> [paths...]", "delete files, or a whole session", change("rm"), [
   "rm chat draft.md",
   "rm chat -r out",
   "rm chat --session",
@@ -112,7 +127,7 @@ fileCommand("rm <session> [paths...]", "delete files, or a whole session", () =>
   .option("-r, --recursive", "directories too, with all that they hold")
   .option("--session", "the session itself: its files, notes, logs and state");
 
-fileCommand("grep <session> <pattern> [path]", "search files, by RE2 syntax", () => import("./commands/grep.ts"), [
+fileCommand("grep <session> <pattern> [path]", "search files, by RE2 syntax", browse("grep"), [
   "grep chat 'TODO|FIXME'",
   "grep chat -iF 'total (usd)' --glob '*.csv'",
 ])
@@ -121,7 +136,7 @@ fileCommand("grep <session> <pattern> [path]", "search files, by RE2 syntax", ()
   .option("-l, --files-with-matches", "print only the files' paths")
   .option("--glob <pattern>", "only files whose names match");
 
-fileCommand("link <session> <path>", "sign a URL that needs no token", () => import("./commands/link.ts"), [
+fileCommand("link <session> <path>", "sign a URL that needs no token", browse("link"), [
   "link chat out/report.pdf --expires 1d",
   "link chat inbox/scan.png --upload",
 ])
@@ -129,7 +144,7 @@ fileCommand("link <session> <path>", "sign a URL that needs no token", () => imp
   .option("--upload", "to create the file with PUT")
   .addOption(new Option("--directory", "to read any file below a directory").conflicts("upload"));
 
-sessionCommand("history <session>", "print a history as JSONL", () => import("./commands/history.ts"), [
+sessionCommand("history <session>", "print a history as JSONL", sessions("history"), [
   "history chat > chat.jsonl",
   "history chat --last 5 --follow",
 ])
@@ -139,7 +154,7 @@ sessionCommand("history <session>", "print a history as JSONL", () => import("./
   .option("--limit <count>", "no more than this many", whole)
   .addOption(new Option("-f, --follow", "go on printing entries as they are added").conflicts("limit"));
 
-sessionCommand("import <source>", "import a JSONL file, or a folder of them", () => import("./commands/import.ts"), [
+sessionCommand("import <source>", "import a JSONL file, or a folder of them", imports("importFiles"), [
   "import chat.jsonl",
   "import ./transcripts",
   "import part-2.jsonl --session chat --append",
@@ -148,18 +163,16 @@ sessionCommand("import <source>", "import a JSONL file, or a folder of them", ()
   .option(...LOG)
   .option("--append", "add the file after a history that is not its beginning");
 
-sessionCommand("export <session> [file]", "save a session as a zip archive", () => import("./commands/export.ts"), [
+sessionCommand("export <session> [file]", "save a session as a zip archive", download("exportSession"), [
   "export chat",
   "export chat chat.jsonl      (the history alone, as import takes it)",
   "export chat - > chat.zip",
 ]);
 
-command("sweep", "remove expired sessions, and what crashes left behind", () => import("./commands/sweep.ts"), [
-  "sweep --dry-run",
-])
+command("sweep", "remove expired sessions, and what crashes left behind", upkeep("sweep"), ["sweep --dry-run"])
   .option(...JSON_LINES)
   .option("--dry-run", "count, and change nothing");
 
-command("doctor", "say whether a bucket is safe to use, and how fast", () => import("./commands/doctor.ts"), [
-  "doctor",
-]).option(...JSON_LINES);
+command("doctor", "say whether a bucket is safe to use, and how fast", upkeep("doctor"), ["doctor"]).option(
+  ...JSON_LINES,
+);

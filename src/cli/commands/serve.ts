@@ -6,7 +6,7 @@ import { optionsFrom, sweepsIn } from "../../../functions/settings.ts";
 import { sweepBuckets } from "../../../functions/sweep.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { runtimeOf } from "../../sessions/options.ts";
-import { complain } from "../failure.ts";
+import { reportFailure } from "../failure.ts";
 import { forgetServer, localSecret, noteServer } from "../local.ts";
 import { type Handler, listen, type NodeServer } from "../node-server.ts";
 import { report } from "../output.ts";
@@ -53,7 +53,7 @@ async function sweepOnTimer(seconds: number, disk: Storage["disk"], signal: Abor
 /** Waiting is a courtesy: whatever was acknowledged is in the bucket already. */
 async function shutDown(server: NodeServer): Promise<void> {
   const deadline = setTimeout(() => {
-    complain(new HaversackError("unavailable", `Work still under way after ${GRACE_SECONDS} s was cut off.`));
+    reportFailure(new HaversackError("unavailable", `Work still under way after ${GRACE_SECONDS} s was cut off.`));
     process.exit();
   }, GRACE_SECONDS * 1000);
   await server.close();
@@ -70,7 +70,7 @@ function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
-export async function run({ data, host, port, sweepEvery, json }: Options): Promise<void> {
+export async function serve({ data, host, port, sweepEvery, json }: Options): Promise<void> {
   const disk = usesS3() ? undefined : await takeFolder(data);
   const ownSecret = disk && !process.env.HAVERSACK_SECRET ? localSecret(data) : undefined;
   const key = randomUUID();

@@ -13,7 +13,7 @@ interface Options extends IdentityOptions {
   json?: boolean;
 }
 
-export async function run(options: Options): Promise<void> {
+export async function token(options: Options): Promise<void> {
   const { scope: scopes, session, grant: workspaces, expires: expiresIn } = options;
   const isLocal = !usesS3() && isDataFolder(options.data);
   const secret = secretIn(options, isLocal);

@@ -59,11 +59,6 @@ export function openAccount(bearer: string | undefined): Account {
   };
 }
 
-/** Throws the service's reason if this account can read nothing. */
-export function checkAccount({ user, boundTo }: Account): Promise<unknown> {
-  return boundTo === undefined ? user.sessions({ limit: 1 }) : user.session(boundTo).info();
-}
-
 export const AccountContext = createContext(undefined as unknown as Account);
 
 export const useAccount = (): Account => useContext(AccountContext);

@@ -1,13 +1,54 @@
+import Papa from "papaparse";
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import type { FileInfo, Workspace } from "../../client/index.ts";
 import { countOf, sizeOf } from "../parts/measures.tsx";
 import { Empty, Failure, Loading } from "../parts/status.tsx";
-import { place } from "../state/place.ts";
+import { address } from "../state/address.ts";
 import { useQuery } from "../state/query.ts";
 import { indented, isJson } from "../text/json.ts";
 import { Markdown } from "../text/markdown.tsx";
 import { StoredImage } from "../text/picture.tsx";
-import { Table } from "./table.tsx";
+
+const MAX_CELLS = 20_000;
+
+const NUMBER = /^[-+]?[$€£]?\d[\d.,]*%?$/;
+
+function tableOf(text: string): VNode {
+  const { data, errors } = Papa.parse<string[]>(text, { skipEmptyLines: "greedy" });
+  let cells = 0;
+  const [head = [], ...rows] = data.filter((row) => {
+    cells += row.length;
+    return cells <= MAX_CELLS;
+  });
+  const numeric = head.map((_, column) => rows.every((row) => !row[column] || NUMBER.test(row[column])));
+  const rowOf = (row: string[], Cell: "th" | "td"): VNode => (
+    <tr>
+      {row.map((cell, column) => (
+        <Cell key={column} class={numeric[column] ? "number" : undefined}>
+          {cell}
+        </Cell>
+      ))}
+    </tr>
+  );
+  return (
+    <>
+      {errors.some(({ type }) => type === "Quotes") && (
+        <p class="cut">A quotation mark is out of place, so cells may run together. See the source.</p>
+      )}
+      <table class="grid">
+        <thead>{rowOf(head, "th")}</thead>
+        <tbody>{rows.map((row) => rowOf(row, "td"))}</tbody>
+      </table>
+      {cells > MAX_CELLS && <p class="cut">These are the first {countOf(rows.length)} rows.</p>}
+    </>
+  );
+}
+
+/** Separated values, with the separator guessed. Cells are shown as they are written. */
+function Table({ text }: { text: string }): VNode {
+  return useMemo(() => tableOf(text), [text]);
+}
 
 const MAX_BYTES = 250_000;
 const MAX_LINES = 5_000;
@@ -49,16 +90,7 @@ interface ContentProps {
   asSource: boolean;
 }
 
-function Text({ workspace, file, asSource, text }: ContentProps & { text: string }): VNode {
-  const kind = asSource ? undefined : kindOf(file);
-  if (kind === "table") return <Table text={text} />;
-  if (kind === "markdown")
-    return <Markdown text={text} home={{ workspace, area: place.get().area, path: file.path }} />;
-  return <Lines text={kind === "json" && isJson(text) ? indented(text) : text} />;
-}
-
-function StoredText(props: ContentProps): VNode {
-  const { workspace, file } = props;
+function StoredText({ workspace, file, asSource }: ContentProps): VNode {
   const range = { offset: 0, length: MAX_BYTES };
   const read = async (): Promise<string | undefined> => (await workspace.read(file.path, { range }))?.text();
   const { data: text, error, retry } = useQuery(read, [file.version]);
@@ -66,10 +98,15 @@ function StoredText(props: ContentProps): VNode {
   if (text === undefined) return <Loading />;
   if (text.includes("\0")) return <Empty icon="file" title="No preview" hint="This is not UTF-8 text. Download it." />;
   const isCut = file.size > MAX_BYTES;
+  const kind = asSource ? undefined : kindOf(file);
   return (
     <>
       {isCut && <p class="cut">This is the first {sizeOf(MAX_BYTES)}. Download the file for the rest.</p>}
-      <Text {...props} text={text} />
+      {kind === "table" && <Table text={text} />}
+      {kind === "markdown" && <Markdown text={text} home={{ workspace, area: address.get().area, path: file.path }} />}
+      {kind !== "table" && kind !== "markdown" && (
+        <Lines text={kind === "json" && isJson(text) ? indented(text) : text} />
+      )}
     </>
   );
 }

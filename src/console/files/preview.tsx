@@ -1,23 +1,41 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { FileInfo, Workspace } from "../../client/index.ts";
+import type { Workspace } from "../../client/index.ts";
 import { useAccount } from "../account/account.ts";
+import { ask, askToDelete } from "../parts/dialog.tsx";
 import { Action } from "../parts/icon.tsx";
 import { Age, sizeOf } from "../parts/measures.tsx";
+import { announce } from "../parts/notice.tsx";
+import { save } from "../parts/save.ts";
 import { Empty, Failure, Loading } from "../parts/status.tsx";
+import { go, hrefWith } from "../state/address.ts";
 import { POLL_MS, useQuery } from "../state/query.ts";
-import { askToDeleteFile, closePreview, copyLink, download } from "./actions.ts";
 import { FileContent, hasSource } from "./content.tsx";
 
-function FileActions({ workspace, file: { path } }: { workspace: Workspace; file: FileInfo }): VNode {
-  const { canWrite } = useAccount();
-  return (
-    <>
-      <Action icon="download" label="Download" onClick={() => download(workspace, path)} />
-      <Action icon="link" label="Copy link" onClick={() => copyLink(workspace, path)} />
-      {canWrite && <Action icon="trash" label="Delete" onClick={() => askToDeleteFile(workspace, path)} />}
-    </>
-  );
+const closePreview = (): void => go(hrefWith({ file: undefined }));
+
+/** By a short-lived link, so that the browser streams the file to disk itself. */
+function download(workspace: Workspace, path: string): Promise<void> {
+  return announce("Starting the download…", async () => {
+    save((await workspace.link(path, { download: true, expiresIn: 600 })).url);
+    return undefined;
+  });
+}
+
+function copyLink(workspace: Workspace, path: string): Promise<void> {
+  return announce("Signing a link…", async () => {
+    const { url, expiresAt } = await workspace.link(path);
+    const terms = `Anyone who has it can read this file until ${new Date(expiresAt).toLocaleTimeString()}.`;
+    try {
+      await navigator.clipboard.writeText(url);
+      return `Link copied. ${terms}`;
+    } catch {
+      // A page served over plain HTTP has no clipboard.
+      const field = { label: "Link", value: url };
+      ask({ title: "Copy this link", detail: terms, field, verb: "Done", async run() {} });
+      return undefined;
+    }
+  });
 }
 
 function closeByEscape({ key, target }: KeyboardEvent): void {
@@ -27,8 +45,10 @@ function closeByEscape({ key, target }: KeyboardEvent): void {
 /** A file, laid over the transcript. It follows what is written to its path. */
 export function Preview({ workspace, path }: { workspace: Workspace; path: string }): VNode {
   const { data: file, error, loading, retry } = useQuery(() => workspace.stat(path), [], POLL_MS.files);
+  const { canWrite } = useAccount();
   const [asSource, setAsSource] = useState(false);
   const body = useRef<HTMLDivElement>(null);
+  const remove = (path: string): void => askToDelete(path, () => workspace.delete(path).then(closePreview));
 
   useEffect(() => {
     // The tree keeps the focus, so that the arrows go on to the next file.
@@ -53,7 +73,9 @@ export function Preview({ workspace, path }: { workspace: Workspace; path: strin
           {file && hasSource(file) && (
             <Action icon="braces" label="Source" pressed={asSource} onClick={() => setAsSource(!asSource)} />
           )}
-          {file && <FileActions workspace={workspace} file={file} />}
+          {file && <Action icon="download" label="Download" onClick={() => download(workspace, file.path)} />}
+          {file && <Action icon="link" label="Copy link" onClick={() => copyLink(workspace, file.path)} />}
+          {file && canWrite && <Action icon="trash" label="Delete" onClick={() => remove(file.path)} />}
         </div>
       </header>
       {error !== undefined && <Failure error={error} retry={retry} />}

@@ -2,15 +2,15 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { DirectoryEntry, Workspace } from "../../client/index.ts";
 import { useAccount } from "../account/account.ts";
+import { ask, askToDelete } from "../parts/dialog.tsx";
+import { moveByArrows } from "../parts/focus.ts";
 import { Action, Icon } from "../parts/icon.tsx";
 import { sizeOf } from "../parts/measures.tsx";
 import { saveZip } from "../parts/save.ts";
-import { ListEnd } from "../parts/status.tsx";
-import { usePaged } from "../state/paged.ts";
-import { hrefWith, place } from "../state/place.ts";
-import { POLL_MS } from "../state/query.ts";
-import { askForFolder, askToDeleteFolder, pathOf } from "./actions.ts";
-import { chooseUploads } from "./uploads.tsx";
+import { Empty, ListEnd } from "../parts/status.tsx";
+import { address, hrefWith } from "../state/address.ts";
+import { POLL_MS, usePaged } from "../state/query.ts";
+import { chooseUploads, pathOf } from "./uploads.tsx";
 
 interface FolderProps {
   workspace: Workspace;
@@ -22,7 +22,16 @@ const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 /** "directory" sorts before "file". */
 const inTreeOrder = (a: DirectoryEntry, b: DirectoryEntry): number => byName(a.type, b.type) || byName(a.name, b.name);
 
-export function AddActions({ workspace, folder }: FolderProps): VNode {
+function askForFolder(workspace: Workspace, parent: string): void {
+  ask({
+    title: parent ? `New folder in “${parent}”` : "New folder",
+    field: { label: "Name" },
+    verb: "Create",
+    run: (name) => workspace.createDirectory(pathOf(parent, name)),
+  });
+}
+
+function AddActions({ workspace, folder }: FolderProps): VNode {
   return (
     <>
       <Action icon="upload" label="Upload files" onClick={() => chooseUploads(workspace, folder)} />
@@ -33,9 +42,16 @@ export function AddActions({ workspace, folder }: FolderProps): VNode {
 
 function Folder({ workspace, folder, name }: FolderProps & { name: string }): VNode {
   const { canWrite } = useAccount();
-  const holdsPreview = place.use().file?.startsWith(`${folder}/`) ?? false;
+  const holdsPreview = address.use().file?.startsWith(`${folder}/`) ?? false;
   const [isOpen, setOpen] = useState(holdsPreview);
   useLayoutEffect(() => setOpen(isOpen || holdsPreview), [holdsPreview]);
+
+  const remove = (): void =>
+    askToDelete(
+      folder,
+      () => workspace.removeDirectory(folder, { recursive: true }),
+      "Everything in this folder goes with it.",
+    );
 
   function openByArrow({ key }: KeyboardEvent): void {
     if (key === "ArrowRight" || key === "ArrowLeft") setOpen(key === "ArrowRight");
@@ -51,9 +67,7 @@ function Folder({ workspace, folder, name }: FolderProps & { name: string }): VN
         <div class="actions">
           {canWrite && <AddActions workspace={workspace} folder={folder} />}
           <Action icon="download" label="Download folder" onClick={() => saveZip(name, () => workspace.zip(folder))} />
-          {canWrite && (
-            <Action icon="trash" label="Delete folder" onClick={() => askToDeleteFolder(workspace, folder)} />
-          )}
+          {canWrite && <Action icon="trash" label="Delete folder" onClick={remove} />}
         </div>
       </div>
       {isOpen && (
@@ -69,7 +83,7 @@ function FileLink({ path, entry: { name, size = 0, invalid } }: { path: string; 
   const href = invalid ? undefined : hrefWith({ file: path });
   return (
     <li class="node">
-      <a href={href} title={invalid ?? name} aria-current={place.get().file === path} data-item={href && true}>
+      <a href={href} title={invalid ?? name} aria-current={address.get().file === path} data-item={href && true}>
         <Icon name="file" />
         <span class="clipped">{name}</span>
         <small>{invalid ? "unusable name" : sizeOf(size)}</small>
@@ -79,10 +93,10 @@ function FileLink({ path, entry: { name, size = 0, invalid } }: { path: string; 
 }
 
 /** What a folder holds. Each open folder is listed by itself, so that a huge one costs nothing while it is closed. */
-export function Listing({ workspace, folder, empty }: FolderProps & { empty: VNode }): VNode {
+function Listing({ workspace, folder, empty }: FolderProps & { empty: VNode }): VNode {
   const list = usePaged(
     async (cursor) => (await workspace.list(folder, { cursor })) ?? { entries: [], version: "" },
-    (page) => page.entries,
+    "entries",
     [],
     POLL_MS.files,
   );
@@ -98,5 +112,33 @@ export function Listing({ workspace, folder, empty }: FolderProps & { empty: VNo
       </ul>
       <ListEnd list={list} empty={empty} />
     </>
+  );
+}
+
+export function FilePanel({ workspace, onHide }: { workspace: Workspace; onHide(): void }): VNode {
+  const { canWrite } = useAccount();
+  const isNotes = address.use().area === "notes";
+  const hint = `What the agent writes appears here.${canWrite ? " Drop files to add your own." : ""}`;
+  const empty = <Empty icon="folder" title={isNotes ? "No notes yet" : "No files yet"} hint={hint} />;
+  return (
+    <aside class="files" aria-label="Files" onKeyDown={moveByArrows}>
+      <header class="bar">
+        <div class="tabs">
+          <a href={hrefWith({ area: undefined, file: undefined })} aria-current={!isNotes}>
+            Files
+          </a>
+          <a href={hrefWith({ area: "notes", file: undefined })} aria-current={isNotes}>
+            Notes
+          </a>
+        </div>
+        <div class="actions">{canWrite && <AddActions workspace={workspace} folder="" />}</div>
+        <span class="when-drawer">
+          <Action icon="close" label="Hide files" onClick={onHide} />
+        </span>
+      </header>
+      <div class="scrolls tree">
+        <Listing key={workspace} workspace={workspace} folder="" empty={empty} />
+      </div>
+    </aside>
   );
 }

@@ -1,12 +1,15 @@
 import pLimit from "p-limit";
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { hasCode, type Workspace } from "../../client/index.ts";
 import { messageOf } from "../../contract/errors.ts";
 import { Action } from "../parts/icon.tsx";
 import { countOf, sizeOf } from "../parts/measures.tsx";
+import { announce } from "../parts/notice.tsx";
 import { refresh } from "../state/query.ts";
 import { signal } from "../state/signal.ts";
-import { pathOf } from "./actions.ts";
+
+export const pathOf = (folder: string, name: string): string => (folder ? `${folder}/${name}` : name);
 
 const MAX_SHOWN = 4;
 
@@ -38,7 +41,7 @@ function forget(upload: Upload): void {
 }
 
 /** A file that is already there is replaced only when the user says so. */
-export async function startUpload(workspace: Workspace, path: string, file: File, replace = false): Promise<void> {
+async function startUpload(workspace: Workspace, path: string, file: File, replace = false): Promise<void> {
   const upload: Upload = { workspace, path, file, stop: new AbortController(), sent: 0 };
   function onProgress(sent: number): void {
     upload.sent = sent;
@@ -108,4 +111,48 @@ export function Uploads(): VNode {
       )}
     </>
   );
+}
+
+/** Uploads a dropped file, or a folder with all that is in it. */
+async function uploadEntry(workspace: Workspace, folder: string, entry: FileSystemEntry): Promise<void> {
+  const path = pathOf(folder, entry.name);
+  if (entry.isFile) {
+    const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
+    return void startUpload(workspace, path, file);
+  }
+  const reader = (entry as FileSystemDirectoryEntry).createReader();
+  const next = (): Promise<FileSystemEntry[]> => new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+  let batch = await next();
+  if (!batch.length) await workspace.createDirectory(path).then(refresh);
+  for (; batch.length; batch = await next()) for (const child of batch) await uploadEntry(workspace, path, child);
+}
+
+const holdsFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes("Files") ?? false;
+
+/** Dropping on a folder of the tree means that folder; anywhere else, the root. */
+const folderUnder = ({ target }: DragEvent): string =>
+  (target as Element).closest<HTMLElement>("[data-folder]")?.dataset.folder ?? "";
+
+type Handlers = Record<"onDragOver" | "onDragLeave" | "onDrop", (event: DragEvent) => void>;
+
+/** The handlers of an element that takes dropped files, and the folder that they are being held over. */
+export function useDropZone(workspace: Workspace): { over: string | undefined; handlers: Handlers } {
+  const [over, setOver] = useState<string>();
+
+  function onDrop(event: DragEvent): void {
+    setOver(undefined);
+    const folder = folderUnder(event);
+    // The items can be read only during the event.
+    const items = Array.from(event.dataTransfer?.items ?? [], (item) => item.webkitGetAsEntry() ?? item.getAsFile());
+    void announce("Reading what was dropped…", async () => {
+      for (const item of items) {
+        if (item instanceof File) void startUpload(workspace, pathOf(folder, item.name), item);
+        else if (item) await uploadEntry(workspace, folder, item);
+      }
+      return undefined;
+    });
+  }
+
+  const onDragOver = (event: DragEvent): void => setOver(holdsFiles(event) ? folderUnder(event) : undefined);
+  return { over, handlers: { onDragOver, onDragLeave: () => setOver(undefined), onDrop } };
 }

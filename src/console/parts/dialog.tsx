@@ -20,6 +20,17 @@ const question = signal<Question | undefined>(undefined);
 /** Asks before a change is made. */
 export const ask: (question: Question) => void = question.set;
 
+/** Asks before `name` is deleted. `loss` says what goes with it. */
+export function askToDelete(name: string, run: Question["run"], loss = ""): void {
+  ask({
+    title: `Delete “${name}”?`,
+    detail: `${loss} This cannot be undone.`.trim(),
+    verb: "Delete",
+    destroys: true,
+    run,
+  });
+}
+
 function OpenDialog({ title, detail, field, verb, destroys, run }: Question): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const input = useRef<HTMLInputElement>(null);

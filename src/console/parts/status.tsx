@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { messageOf } from "../../contract/errors.ts";
-import type { Paged } from "../state/paged.ts";
+import type { Paged } from "../state/query.ts";
 import { Icon, type IconName } from "./icon.tsx";
 
 export const Loading = (): VNode => <div class="loading" role="status" aria-label="Loading" />;

@@ -1,23 +1,46 @@
 import type { VNode } from "preact";
-import { MAIN_LOG, type Session, type SessionInfo } from "../../client/index.ts";
+import { MAIN_LOG, type Session, type SessionInfo, type User } from "../../client/index.ts";
 import { useAccount } from "../account/account.ts";
+import { ask, askToDelete } from "../parts/dialog.tsx";
 import { Action } from "../parts/icon.tsx";
 import { saveZip } from "../parts/save.ts";
-import { usePaged } from "../state/paged.ts";
-import { go, hrefOf, place } from "../state/place.ts";
-import { POLL_MS } from "../state/query.ts";
-import { askToDeleteSession, askToFork, askToRename } from "./actions.ts";
+import { address, go, hrefOf } from "../state/address.ts";
+import { POLL_MS, usePaged } from "../state/query.ts";
+
+function askToRename(session: Session, { title }: SessionInfo): void {
+  ask({
+    title: "Rename session",
+    field: { label: "Title", value: title, optional: true },
+    verb: "Rename",
+    run: (answer) => session.update({ title: answer || null }),
+  });
+}
+
+/** With `upTo`, the fork keeps only the first `at` entries of that log. */
+export function askToFork(user: User, { id, title }: SessionInfo, upTo?: { log?: string; at: number }): void {
+  const kept = upTo ? `this log up to entry ${upTo.at - 1}` : "the history, the state";
+  ask({
+    title: "Fork session",
+    detail: `The new session gets its own copy of ${kept} and the files as they are now.`,
+    field: { label: "Id of the new session", value: `${id}-fork` },
+    verb: "Fork",
+    async run(to) {
+      await user.fork(id, to, { ...upTo, title: title && `${title} (fork)` });
+      go(hrefOf({ session: to, log: upTo?.log }));
+    },
+  });
+}
+
+function askToDeleteSession(session: Session, { id, title }: SessionInfo): void {
+  const remove = (): Promise<void> => session.delete().then(() => go(hrefOf({})));
+  askToDelete(title || id, remove, "Its history, files, notes and state leave the bucket.");
+}
 
 /** Shown only for a session that has a log besides the main one. */
 function LogChoice({ session }: { session: Session }): VNode | null {
-  const { log = MAIN_LOG } = place.use();
-  const list = usePaged(
-    (cursor) => session.logs({ cursor }),
-    (page) => page.logs.map(({ name }) => name),
-    [session],
-    POLL_MS.sessions,
-  );
-  const names = [...new Set([MAIN_LOG, ...(list.data ?? []), log])];
+  const { log = MAIN_LOG } = address.use();
+  const list = usePaged((cursor) => session.logs({ cursor }), "logs", [session], POLL_MS.sessions);
+  const names = [...new Set([MAIN_LOG, ...(list.data ?? []).map(({ name }) => name), log])];
   if (names.length === 1) return null;
 
   function choose(select: HTMLSelectElement): void {
@@ -37,18 +60,6 @@ function LogChoice({ session }: { session: Session }): VNode | null {
   );
 }
 
-function SessionActions({ session, info }: { session: Session; info: SessionInfo }): VNode {
-  const { user, canWrite, boundTo } = useAccount();
-  return (
-    <div class="actions labelled">
-      {canWrite && <Action icon="pencil" label="Rename" onClick={() => askToRename(session, info)} />}
-      {canWrite && !boundTo && <Action icon="fork" label="Fork" onClick={() => askToFork(user, info)} />}
-      <Action icon="download" label="Export" onClick={() => saveZip(session.id, session.zip)} />
-      {canWrite && <Action icon="trash" label="Delete" onClick={() => askToDeleteSession(session, info)} />}
-    </div>
-  );
-}
-
 interface HeaderProps {
   session: Session;
   info: SessionInfo | null | undefined;
@@ -56,7 +67,7 @@ interface HeaderProps {
 }
 
 export function SessionHeader({ session, info, onShowFiles }: HeaderProps): VNode {
-  const { canWrite, boundTo } = useAccount();
+  const { user, canWrite, boundTo } = useAccount();
   return (
     <header class="bar">
       <span class="when-narrow">
@@ -68,7 +79,14 @@ export function SessionHeader({ session, info, onShowFiles }: HeaderProps): VNod
       </div>
       {!canWrite && <span class="badge when-narrow">Read-only</span>}
       <LogChoice session={session} />
-      {info && <SessionActions session={session} info={info} />}
+      {info && (
+        <div class="actions labelled">
+          {canWrite && <Action icon="pencil" label="Rename" onClick={() => askToRename(session, info)} />}
+          {canWrite && !boundTo && <Action icon="fork" label="Fork" onClick={() => askToFork(user, info)} />}
+          <Action icon="download" label="Export" onClick={() => saveZip(session.id, session.zip)} />
+          {canWrite && <Action icon="trash" label="Delete" onClick={() => askToDeleteSession(session, info)} />}
+        </div>
+      )}
       <span class="when-drawer">
         <Action icon="folder" label="Show files" onClick={onShowFiles} />
       </span>

@@ -1,21 +1,22 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useAccount } from "../account/account.ts";
-import { signOut, token } from "../account/token.ts";
+import { signOut, token } from "../account/sign-in.tsx";
 import { moveByArrows } from "../parts/focus.ts";
 import { Action, Icon } from "../parts/icon.tsx";
 import { Empty } from "../parts/status.tsx";
-import { RecentSessions } from "./list.tsx";
-import { SearchResults } from "./search.tsx";
+import { RecentSessions, SearchResults } from "./list.tsx";
 
 const TYPING_MS = 250;
 
-function SearchBox({ onSearch }: { onSearch(text: string): void }): VNode {
+/** The search box, and below it what it finds or else the recent sessions. */
+function Sessions(): VNode {
   const input = useRef<HTMLInputElement>(null);
   const [text, setText] = useState("");
+  const [query, setQuery] = useState("");
 
   useEffect(() => {
-    const timer = setTimeout(() => onSearch(text.trim()), text ? TYPING_MS : 0);
+    const timer = setTimeout(() => setQuery(text.trim()), text ? TYPING_MS : 0);
     return () => clearTimeout(timer);
   }, [text]);
 
@@ -30,27 +31,20 @@ function SearchBox({ onSearch }: { onSearch(text: string): void }): VNode {
   }, []);
 
   return (
-    <label class="search">
-      <Icon name="search" />
-      <input
-        ref={input}
-        type="search"
-        aria-label="Search sessions"
-        placeholder="Search"
-        data-item
-        onInput={(event) => setText(event.currentTarget.value)}
-      />
-      {!text && <kbd>/</kbd>}
-    </label>
-  );
-}
-
-function Sessions(): VNode {
-  const [text, setText] = useState("");
-  return (
     <>
-      <SearchBox onSearch={setText} />
-      <div class="scrolls">{text ? <SearchResults key={text} text={text} /> : <RecentSessions />}</div>
+      <label class="search">
+        <Icon name="search" />
+        <input
+          ref={input}
+          type="search"
+          aria-label="Search sessions"
+          placeholder="Search"
+          data-item
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+        {!text && <kbd>/</kbd>}
+      </label>
+      <div class="scrolls">{query ? <SearchResults key={query} text={query} /> : <RecentSessions />}</div>
     </>
   );
 }

@@ -1,19 +1,18 @@
 import type { VNode } from "preact";
 import { useEffect, useErrorBoundary, useMemo, useState } from "preact/hooks";
 import { useAccount } from "../account/account.ts";
-import { useDropZone } from "../files/drop.ts";
-import { FilePanel } from "../files/panel.tsx";
 import { Preview } from "../files/preview.tsx";
+import { FilePanel } from "../files/tree.tsx";
+import { useDropZone } from "../files/uploads.tsx";
 import { Failure } from "../parts/status.tsx";
-import { place } from "../state/place.ts";
+import { address } from "../state/address.ts";
 import { POLL_MS, useQuery } from "../state/query.ts";
 import { Transcript } from "../transcript/transcript.tsx";
-import { askToFork } from "./actions.ts";
-import { SessionHeader } from "./header.tsx";
+import { askToFork, SessionHeader } from "./header.tsx";
 
 function OpenSession({ id }: { id: string }): VNode {
   const { user, canWrite, boundTo } = useAccount();
-  const { log, at, area, file } = place.use();
+  const { log, at, area, file } = address.use();
   const session = useMemo(() => user.session(id), [id]);
   const { data: info } = useQuery(session.info, [session], POLL_MS.sessions);
   const workspace = area === "notes" ? session.notes : session.files;

@@ -1,4 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import type { Progress } from "../../contract/calls.ts";
+import { pages } from "../../wire/steps.ts";
 import { signal } from "./signal.ts";
 
 /** How often what is on the screen is read again. A bucket cannot notify. */
@@ -58,4 +60,37 @@ export function useQuery<T>(load: (signal: AbortSignal) => Promise<T>, inputs: u
     loading,
     retry: () => setAttempt(attempt + 1),
   };
+}
+
+/** Each step goes on until it has this many items or has made this many calls, since a search's pages may be empty. */
+const STEP = { items: 20, calls: 10 };
+
+export interface Paged<T> extends Query<T[]> {
+  /** Present when there may be more. */
+  more?: () => void;
+}
+
+/** The items in each page's `field`. It always starts from the first page, so that what it shows is of one moment. */
+export function usePaged<Field extends string, Page extends Progress & Record<Field, unknown[]>>(
+  loadPage: (cursor: string | undefined) => Promise<Page>,
+  field: Field,
+  inputs: unknown[],
+  pollMs?: number,
+): Paged<Page[Field][number]> {
+  const [wanted, setWanted] = useState(STEP);
+
+  async function collect(signal: AbortSignal): Promise<{ items: unknown[]; calls: number; isWhole: boolean }> {
+    const found = { items: [] as unknown[], calls: 0, isWhole: false };
+    for await (const page of pages(loadPage)) {
+      found.items.push(...page[field]);
+      found.isWhole = page.cursor === undefined;
+      if (++found.calls >= wanted.calls || found.items.length >= wanted.items || signal.aborted) break;
+    }
+    return found;
+  }
+
+  const { data, ...query } = useQuery(collect, [...inputs, wanted], pollMs);
+  if (!data || data.isWhole) return { ...query, data: data?.items };
+  const more = (): void => setWanted({ items: data.items.length + STEP.items, calls: data.calls + STEP.calls });
+  return { ...query, data: data.items, more };
 }

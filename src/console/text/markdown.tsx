@@ -1,16 +1,59 @@
+import purify from "dompurify";
+import { Marked } from "marked";
 import { type ComponentChild, h, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Workspace } from "../../client/index.ts";
-import { hrefWith } from "../state/place.ts";
+import { hrefWith } from "../state/address.ts";
 import { MissingPicture, Picture } from "./picture.tsx";
 import { Plain } from "./plain.tsx";
 import { pathIn } from "./reference.ts";
-import { sanitised } from "./sanitise.ts";
+
+const MAX_CHARACTERS = 100_000;
+
+/** Each `*` or `_` may scan the rest of its paragraph, which is quadratic. This many characters may be scanned. */
+const MAX_SCAN = 20_000_000;
+let scanned = 0;
+
+// A tokenizer returns false to act as usual, and undefined to leave the source as text.
+const marked = new Marked({
+  tokenizer: {
+    // HTML stays visible, since tags such as <answer> are part of what a model said.
+    html: () => undefined,
+    tag: (source) => (/^<(br|img)[\s/>]/i.test(source) ? false : undefined),
+    emStrong(source) {
+      if (/^[*_]/.test(source)) scanned += source.length;
+      return scanned > MAX_SCAN ? undefined : false;
+    },
+  },
+});
+
+const TAGS =
+  "a blockquote br code del em h1 h2 h3 h4 h5 h6 hr img input li ol p pre strong table tbody td th thead tr ul";
+
+/**
+ * Markdown as harmless nodes, in a document that loads nothing. Null if it is too long or too deeply nested.
+ * `breaks` keeps single line ends, as in a chat.
+ */
+function sanitised(markdown: string, { breaks }: { breaks: boolean }): DocumentFragment | null {
+  if (markdown.length > MAX_CHARACTERS) return null;
+  scanned = 0;
+  try {
+    return purify.sanitize(marked.parse(markdown, { async: false, breaks }), {
+      ALLOWED_TAGS: TAGS.split(" "),
+      ALLOWED_ATTR: ["align", "alt", "checked", "href", "src", "start", "title"],
+      ALLOW_ARIA_ATTR: false,
+      ALLOW_DATA_ATTR: false,
+      RETURN_DOM_FRAGMENT: true,
+    });
+  } catch {
+    return null;
+  }
+}
 
 /** Where some Markdown is stored, which is where its paths lead. */
 export interface Home {
   workspace: Workspace;
-  /** As in `Place`. */
+  /** As in `Address`. */
   area?: string;
   /** The file's path; "" for a message. */
   path: string;
@@ -49,10 +92,7 @@ function copyOf(node: Node, home: Home): ComponentChild {
 export function Markdown({ text, home }: { text: string; home: Home }): VNode {
   return useMemo(() => {
     const nodes = sanitised(text, { breaks: home.path === "" })?.childNodes;
-    return nodes ? (
-      <div class="markdown">{Array.from(nodes, (node) => copyOf(node, home))}</div>
-    ) : (
-      <Plain text={text} />
-    );
+    if (!nodes) return <Plain text={text} />;
+    return <div class="markdown">{Array.from(nodes, (node) => copyOf(node, home))}</div>;
   }, [text, home.workspace, home.path]);
 }

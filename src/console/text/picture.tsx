@@ -56,13 +56,6 @@ export function Picture({ workspace, path, alt }: { workspace: Workspace; path: 
   const stat = async (): Promise<FileInfo | null | undefined> => (sight.ever ? workspace.stat(path) : undefined);
   const { data: file, error } = useQuery(stat, [sight.ever], sight.now ? POLL_MS.files : undefined);
   const reason = error ? messageOf(error) : file === null ? "is not in this session" : "is loading…";
-  return (
-    <span ref={frame}>
-      {file ? (
-        <StoredImage workspace={workspace} file={file} alt={alt} />
-      ) : (
-        <MissingPicture name={path} reason={reason} />
-      )}
-    </span>
-  );
+  const image = file && <StoredImage workspace={workspace} file={file} alt={alt} />;
+  return <span ref={frame}>{image || <MissingPicture name={path} reason={reason} />}</span>;
 }

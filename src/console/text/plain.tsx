@@ -21,6 +21,3 @@ export function Plain({ text }: { text: string }): VNode {
     </div>
   );
 }
-
-/** The start of some text, for the one line that stands for it while it is folded. */
-export const Gist = ({ text }: { text: string }): VNode => <span class="clipped gist">{excerpt(text, 0, 200)}</span>;

@@ -1,23 +1,44 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Workspace } from "../../client/index.ts";
 import { type MessageView, textOfValue } from "../../wire/messages.ts";
-import { Action } from "../parts/icon.tsx";
+import { excerpt } from "../../wire/text.ts";
+import { Action, Icon } from "../parts/icon.tsx";
 import { imageOf, Markdown } from "../text/markdown.tsx";
 import { Plain } from "../text/plain.tsx";
-import { Fold } from "./fold.tsx";
 import type { Exchange, Row } from "./rows.ts";
+
+interface FoldProps {
+  label?: string;
+  /** Text whose start stands for the content while it is folded. */
+  gist: string;
+  note?: string;
+  startsOpen?: boolean;
+  children: ComponentChildren;
+}
+
+/** One line that opens. Its content is made only then. */
+function Fold({ label, gist, note, startsOpen = false, children }: FoldProps): VNode {
+  const [isOpen, setOpen] = useState(startsOpen);
+  return (
+    <details class="fold" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <Icon name="chevron" />
+        {label && <strong class="clipped">{label}</strong>}
+        <span class="clipped gist">{excerpt(gist, 0, 200)}</span>
+        {note && <span class="badge">{note}</span>}
+      </summary>
+      {isOpen && <div class="unfolded">{children}</div>}
+    </details>
+  );
+}
 
 function ToolUse({ call, result, startsOpen }: Exchange & { startsOpen: boolean }): VNode {
   const input = useMemo(() => call && textOfValue(call.input), [call]);
   const output = useMemo(() => result && textOfValue(result.output), [result]);
+  const note = result ? "" : "no result";
   return (
-    <Fold
-      label={call?.name ?? "Result"}
-      gist={input ?? output ?? ""}
-      note={result ? "" : "no result"}
-      {...{ startsOpen }}
-    >
+    <Fold label={call?.name ?? "Result"} gist={input ?? output ?? ""} note={note} startsOpen={startsOpen}>
       {call && <h3>Input</h3>}
       {call && <Plain text={input || "(none)"} />}
       {result && <h3>Result</h3>}
@@ -26,15 +47,22 @@ function ToolUse({ call, result, startsOpen }: Exchange & { startsOpen: boolean 
   );
 }
 
-interface ContentProps {
-  view: MessageView;
-  images: string[];
-  exchanges: Exchange[];
+/** What every row of a transcript is given. */
+export interface RowSettings {
   workspace: Workspace;
+  /** The position to mark and to start at. */
+  at?: number;
+  onFork?: (entries: number) => void;
+}
+
+type MessageProps = RowSettings & { row: Row };
+
+interface ContentProps extends MessageProps {
+  view: MessageView;
   startsOpen: boolean;
 }
 
-function Content({ view, images, exchanges, workspace, startsOpen }: ContentProps): VNode {
+function Content({ row: { entry, exchanges }, view, workspace, startsOpen }: ContentProps): VNode {
   const { role, text, reasoning, results } = view;
   const home = { workspace, path: "" };
   const markdown = <Markdown text={text} home={home} />;
@@ -58,7 +86,7 @@ function Content({ view, images, exchanges, workspace, startsOpen }: ContentProp
         <ToolUse key={index} {...exchange} startsOpen={startsOpen} />
       ))}
       {speaksLast && said}
-      {images.map((src, index) => (
+      {entry.images.map((src, index) => (
         <div key={index} class="markdown">
           {imageOf({ src, alt: "Attached image" }, home)}
         </div>
@@ -67,16 +95,10 @@ function Content({ view, images, exchanges, workspace, startsOpen }: ContentProp
   );
 }
 
-interface MessageProps {
-  row: Row;
-  workspace: Workspace;
-  at?: number;
-  onFork?: (entries: number) => void;
-}
-
-export function Message({ row: { entry, exchanges, folded }, workspace, at, onFork }: MessageProps): VNode {
+export function Message({ row, workspace, at, onFork }: MessageProps): VNode {
   const [isRaw, setRaw] = useState(false);
-  const { position, line, images } = entry;
+  const { entry, exchanges, folded } = row;
+  const { position, line } = entry;
   const entries = [entry, ...folded];
   const isMarked = entries.some((held) => held.position === at);
   // A message that shows nothing may hold something in a shape that is not known here.
@@ -98,7 +120,7 @@ export function Message({ row: { entry, exchanges, folded }, workspace, at, onFo
             <Plain text={line} />
           </Fold>
         )}
-        {view && !isRaw && <Content {...{ view, images, exchanges, workspace }} startsOpen={isMarked} />}
+        {view && !isRaw && <Content {...{ row, view, workspace }} startsOpen={isMarked} />}
         {view && isRaw && entries.map((held) => <Plain key={held.position} text={held.line} />)}
       </div>
     </article>

@@ -1,31 +1,67 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import type { Workspace } from "../../client/index.ts";
 import { Loading } from "../parts/status.tsx";
 import type { Feed } from "./feed.ts";
-import { Message } from "./message.tsx";
+import { Message, type RowSettings } from "./message.tsx";
 import { rowsOf } from "./rows.ts";
-import { type Keeper, nearEnds } from "./scroll.ts";
 import { endOf, MAX_ENTRIES, type Span } from "./span.ts";
 
-interface ScrollerProps {
+/** How near an end of the content, in screens, counts as about to reach it. */
+const NEAR_SCREENS = 1.5;
+
+const roomBelow = (scroller: HTMLElement): number => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
+
+/** Keeps the reader's place while rows come and go around it and pictures load. Safari does not do that by itself. */
+export class ScrollKeeper {
+  /** Whether the view is at the log's end, and so moves with it. */
+  isPinned = false;
+  /** Whether the last row is the log's last. */
+  holdsEnd = false;
+  /** The rows from the top of the view down, with where each was. The first may be gone after a change. */
+  #anchors: [row: HTMLElement, top: number][] = [];
+  #scrollTop = -1;
+
+  /** Call after the content has changed. */
+  restore(scroller: HTMLElement): void {
+    const [row, top = 0] = this.#anchors.find(([row]) => row.isConnected) ?? [];
+    const wanted = this.isPinned ? scroller.scrollHeight : row && row.offsetTop - top;
+    // Setting it needlessly would stop a smooth scroll.
+    if (wanted !== undefined && Math.abs(wanted - this.#scrollTop) >= 1) scroller.scrollTop = wanted;
+    this.#remember(scroller);
+  }
+
+  /** Call after the reader has scrolled. False if it was only `restore` that moved the view. */
+  noteScroll(scroller: HTMLElement): boolean {
+    if (scroller.scrollTop === this.#scrollTop) return false;
+    this.isPinned = false;
+    this.#remember(scroller);
+    return true;
+  }
+
+  #remember(scroller: HTMLElement): void {
+    const top = scroller.scrollTop;
+    this.#scrollTop = top;
+    this.isPinned ||= this.holdsEnd && roomBelow(scroller) < 8;
+    const rows = [...scroller.querySelectorAll("article")].filter((row) => row.offsetTop + row.offsetHeight > top);
+    this.#anchors = rows.map((row) => [row, row.offsetTop - top]);
+  }
+}
+
+interface ScrollerProps extends RowSettings {
   span: Span;
   feed: Feed;
-  keeper: Keeper;
-  workspace: Workspace;
-  /** The position to mark and to start at. */
-  at?: number;
-  onFork?: (entries: number) => void;
+  keeper: ScrollKeeper;
 }
 
 /** The span's rows. Coming near either end of them reads the next page on that side. */
-export function Scroller({ span, feed, keeper, workspace, at, onFork }: ScrollerProps): VNode {
+export function Scroller({ span, feed, keeper, ...settings }: ScrollerProps): VNode {
   const ref = useRef<HTMLElement>(null);
   const rows = useMemo(() => rowsOf(span.entries), [span.entries]);
   const holdsEnd = endOf(span) === span.count;
 
   function readOn(scroller: HTMLElement): void {
-    const { earlier, later } = nearEnds(scroller);
+    const near = NEAR_SCREENS * scroller.clientHeight;
+    const [earlier, later] = [scroller.scrollTop < near, roomBelow(scroller) < near];
     // A full span that is near both its ends would swing between them for ever.
     if (earlier && later && span.entries.length === MAX_ENTRIES) return;
     if (earlier) void feed.extend("earlier");
@@ -60,13 +96,13 @@ export function Scroller({ span, feed, keeper, workspace, at, onFork }: Scroller
       aria-label="Transcript"
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
       tabIndex={0}
-      onScroll={({ currentTarget }) => keeper.note(currentTarget) && readOn(currentTarget)}
+      onScroll={({ currentTarget }) => keeper.noteScroll(currentTarget) && readOn(currentTarget)}
       onClickCapture={holdStill}
     >
       <div class="rows">
         {span.first > 0 && <Loading />}
         {rows.map((row) => (
-          <Message key={row.entry.position} {...{ row, workspace, at, onFork }} />
+          <Message key={row.entry.position} row={row} {...settings} />
         ))}
         {!holdsEnd && <Loading />}
       </div>

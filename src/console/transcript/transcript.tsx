@@ -1,13 +1,44 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Session } from "../../client/index.ts";
+import { Action } from "../parts/icon.tsx";
+import { countOf } from "../parts/measures.tsx";
 import { Empty, Failure, Loading } from "../parts/status.tsx";
-import { go, hrefWith, place } from "../state/place.ts";
+import { address, go, hrefWith } from "../state/address.ts";
 import { inForeground } from "../state/query.ts";
 import { openFeed } from "./feed.ts";
-import { Footer } from "./footer.tsx";
-import { keepPlace } from "./scroll.ts";
-import { Scroller } from "./scroller.tsx";
+import { Scroller, ScrollKeeper } from "./scroller.tsx";
+
+/** `onJump` gets a position, or nothing for the end. */
+function Footer({ count, onJump }: { count: number; onJump(position?: number): void }): VNode {
+  function submit(event: SubmitEvent): void {
+    event.preventDefault();
+    onJump(Number(new FormData(event.target as HTMLFormElement).get("position")));
+  }
+
+  return (
+    <footer class="bar">
+      <span class="clipped hint" role="status">
+        {countOf(count)} {count === 1 ? "entry" : "entries"}
+      </span>
+      <form onSubmit={submit}>
+        <input
+          name="position"
+          type="number"
+          min={0}
+          max={count - 1}
+          required
+          aria-label="Go to entry"
+          placeholder="Go to #"
+        />
+      </form>
+      <div class="actions labelled">
+        <Action icon="start" label="First" onClick={() => onJump(0)} />
+        <Action icon="end" label="Latest" onClick={() => onJump()} />
+      </div>
+    </footer>
+  );
+}
 
 interface TranscriptProps {
   session: Session;
@@ -18,9 +49,10 @@ interface TranscriptProps {
 
 function Opened({ session, isMissing, onFork, onJump }: TranscriptProps & { onJump(at?: number): void }): VNode {
   const [at, keeper, feed] = useMemo(() => {
-    const { at: given = "", log } = place.get();
+    const { at: given = "", log } = address.get();
     const at = /^\d{1,15}$/.test(given) ? Number(given) : undefined;
-    const keeper = keepPlace(at === undefined);
+    const keeper = new ScrollKeeper();
+    keeper.isPinned = at === undefined;
     return [at, keeper, openFeed(session.history(log).raw, at, () => keeper.isPinned)] as const;
   }, []);
   const { span, error } = feed.state.use();
@@ -52,7 +84,7 @@ export function Transcript(props: TranscriptProps): VNode {
   function jump(position?: number): void {
     const at = position?.toString();
     // The reader may have scrolled far from the place that the address still names.
-    if (at === place.get().at) setVisit(visit + 1);
+    if (at === address.get().at) setVisit(visit + 1);
     else go(hrefWith({ at }));
   }
 

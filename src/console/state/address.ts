@@ -13,14 +13,14 @@ export interface Address {
 
 const current = (): Address => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-export const place = signal(current());
-addEventListener("hashchange", () => place.set(current()));
+export const address = signal(current());
+addEventListener("hashchange", () => address.set(current()));
 
 export const hrefOf = (target: Address): string =>
   `#${new URLSearchParams(Object.entries(target).filter(([, value]) => value !== undefined))}`;
 
 /** A link to the same place but for `changes`. */
-export const hrefWith = (changes: Address): string => hrefOf({ ...place.get(), ...changes });
+export const hrefWith = (changes: Address): string => hrefOf({ ...address.get(), ...changes });
 
 export function go(href: string): void {
   location.hash = href;

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
-import { hasCode } from "../contract/errors.ts";
-import { complain } from "./failure.ts";
+import { hasCode } from "../../contract/errors.ts";
+import { reportFailure } from "../failure.ts";
 
 const AT_ONCE = 8;
 
@@ -20,7 +20,7 @@ export async function eachOf<T>(
       if (!general) await work(item);
     } catch (error) {
       if (isGeneral(error)) general ??= error;
-      else complain(error, nameOf(item));
+      else reportFailure(error, nameOf(item));
     }
   });
   if (general) throw general;

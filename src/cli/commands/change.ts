@@ -1,15 +1,15 @@
 import { createReadStream } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { HaversackError } from "../../contract/errors.ts";
+import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { Workspace } from "../../contract/files.ts";
 import { parsePath } from "../../contract/paths.ts";
 import { streamFrom } from "../../wire/streams.ts";
-import { connectWorkspace, type WorkspaceOptions } from "../connect.ts";
-import { eachOf } from "../each.ts";
-import { namesDirectory } from "../listing.ts";
-import { report, sizeText, warn } from "../output.ts";
-import { showProgress } from "../progress.ts";
+import { connect, connectWorkspace, type WorkspaceOptions } from "../connect.ts";
+import { missing } from "../failure.ts";
+import { report, showProgress, sizeText, warn } from "../output.ts";
+import { eachOf } from "./each.ts";
+import { namesDirectory } from "./paths.ts";
 
 const STDIN = "-";
 
@@ -20,19 +20,24 @@ interface Upload {
 }
 
 /** A folder's files and empty folders. Links may lead anywhere, and the data folder holds the secret: both stay. */
-async function* uploadsBelow(folder: string, path: string, data: string | undefined): AsyncGenerator<Upload> {
+async function* uploadsIn(folder: string, path: string, data: string | undefined): AsyncGenerator<Upload> {
   if (data === (await realpath(folder))) return warn(`Left out ${folder}: it is Haversack's own folder.`);
   const entries = await readdir(folder, { withFileTypes: true });
   if (!entries.length) yield { source: folder, path, isDirectory: true };
   for (const entry of entries) {
     const upload = { source: join(folder, entry.name), path: `${path}/${entry.name}` };
-    if (entry.isDirectory()) yield* uploadsBelow(upload.source, upload.path, data);
+    if (entry.isDirectory()) yield* uploadsIn(upload.source, upload.path, data);
     else if (entry.isFile()) yield upload;
     else warn(`Left out ${upload.source}: it is a link or a special file.`);
   }
 }
 
-async function plan(files: Workspace, source: string, path: string | undefined, data: string): Promise<Upload[]> {
+async function listUploads(
+  files: Workspace,
+  source: string,
+  path: string | undefined,
+  data: string,
+): Promise<Upload[]> {
   if (source === STDIN) {
     if (path !== undefined) return [{ source, path }];
     throw new HaversackError("misconfigured", "Give the path to store standard input at.");
@@ -44,18 +49,18 @@ async function plan(files: Workspace, source: string, path: string | undefined, 
   }
   const uploads: Upload[] = [];
   const ownFolder = await realpath(data).catch(() => undefined);
-  for await (const upload of uploadsBelow(source, parsePath(path ?? name), ownFolder)) uploads.push(upload);
+  for await (const upload of uploadsIn(source, parsePath(path ?? name), ownFolder)) uploads.push(upload);
   return uploads;
 }
 
-export async function run(
+export async function put(
   session: string,
   from: string,
   to: string | undefined,
   options: WorkspaceOptions & { clobber: boolean },
 ): Promise<void> {
   const files = await connectWorkspace(session, options);
-  const uploads = await plan(files, from, to, options.data);
+  const uploads = await listUploads(files, from, to, options.data);
   const sources = new Map<string, string>();
   const total = { files: 0, bytes: 0 };
 
@@ -81,4 +86,38 @@ export async function run(
   }
 
   await eachOf(uploads, ({ source }) => source, send);
+}
+
+interface RmOptions extends WorkspaceOptions {
+  recursive?: boolean;
+  session?: boolean;
+}
+
+async function removeSession(id: string, options: RmOptions): Promise<void> {
+  const session = (await connect(options)).session(id);
+  const existed = await session.info();
+  // Also finishes a delete that was cut short, which left no session to be seen.
+  await session.delete();
+  if (!existed) missing("session", id);
+  report({ session: id }, options, () => `Deleted the session ${id}`);
+}
+
+export async function rm(name: string, paths: string[], options: RmOptions): Promise<void> {
+  if (options.session ? paths.length > 0 || options.in !== "session" : paths.length === 0) {
+    throw new HaversackError("misconfigured", "Give either the paths to delete, or --session alone.");
+  }
+  if (options.session) return removeSession(name, options);
+  const files = await connectWorkspace(name, options);
+  await eachOf(paths, String, async (path) => {
+    // An unset variable in a script must not stand for everything.
+    if (path === "") throw new HaversackError("invalid_path", "A path is empty.");
+    const wasFile = !namesDirectory(path) && (await files.delete(path));
+    if (!wasFile) {
+      await files.removeDirectory(path, { recursive: options.recursive }).catch((error: unknown) => {
+        if (hasCode(error, "not_found")) missing("file or directory", path);
+        throw error;
+      });
+    }
+    report({ path }, options, () => `Deleted ${path}`);
+  });
 }
