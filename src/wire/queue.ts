@@ -24,7 +24,8 @@ export interface Batching<Item, Result> {
 }
 
 interface Waiter<Result> {
-  result?: PromiseSettledResult<Result>;
+  isSettled?: boolean;
+  settle(result: PromiseSettledResult<Result> | undefined): void;
   /** Ends the waiter's current nap. */
   wake(): void;
 }
@@ -49,18 +50,23 @@ export class WriteQueue<Item extends object, Result> {
   #crowd = { size: 0, at: 0 };
 
   /** How the item's write ended. Undefined if it went into a batch that never answered. */
-  async submit(item: Item, batching: Batching<Item, Result>): Promise<PromiseSettledResult<Result> | undefined> {
+  submit(item: Item, batching: Batching<Item, Result>): Promise<PromiseSettledResult<Result> | undefined> {
+    // Whoever stores the item settles this, so a leader that hangs and is overtaken still gets its answer.
+    return new Promise<PromiseSettledResult<Result> | undefined>((settle, fail) => {
+      const waiter: Waiter<Result> = { settle, wake: () => {} };
+      this.#callers.set(item, waiter);
+      this.#takeTurn(item, waiter, batching).then(() => settle(undefined), fail);
+    }).finally(() => this.#callers.delete(item));
+  }
+
+  async #takeTurn(item: Item, waiter: Waiter<Result>, batching: Batching<Item, Result>): Promise<void> {
     const { clock } = batching;
-    const waiter: Waiter<Result> = { wake: () => {} };
-    this.#callers.set(item, waiter);
     if (this.#waiting.push(item) === this.#crowd.size && this.#leader) this.#callers.get(this.#leader.item)?.wake();
     while (this.#waiting.includes(item)) {
       const heldFor = this.#leader ? Math.abs(clock.now() - this.#leader.since) : PATIENCE_MS;
       await (heldFor >= PATIENCE_MS ? this.#lead(item, waiter, batching) : nap(clock, waiter, PATIENCE_MS - heldFor));
     }
-    if (!waiter.result) await nap(clock, waiter, DEADLINE_MS + PATIENCE_MS);
-    this.#callers.delete(item);
-    return waiter.result;
+    if (!waiter.isSettled) await nap(clock, waiter, DEADLINE_MS + PATIENCE_MS);
   }
 
   async #lead(item: Item, waiter: Waiter<Result>, batching: Batching<Item, Result>): Promise<void> {
@@ -77,8 +83,10 @@ export class WriteQueue<Item extends object, Result> {
     this.#remove(batch);
     for (const [index, each] of batch.entries()) {
       const caller = this.#callers.get(each);
-      if (caller) caller.result ??= results[index];
-      caller?.wake();
+      if (!caller) continue;
+      caller.isSettled = true;
+      caller.settle(results[index]);
+      caller.wake();
     }
     if (this.#leader !== leader) return;
     this.#leader = undefined;

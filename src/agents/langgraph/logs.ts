@@ -14,7 +14,8 @@ const ROOT_LOG = "langgraph";
 /** Enough for a step or two. A checkpoint that needs more says exactly how much. */
 const FIRST_READ_LINES = 8;
 
-const TIP_CACHE_CHARACTERS = 16_000_000;
+const CACHED_CHARACTERS = 16_000_000;
+const QUEUES_KEPT = 4096;
 
 /** Each namespace has a log of its own, so a subgraph's steps never lie between a reader and the root's last. */
 export const logOf = (namespace: string): string => (namespace ? `${ROOT_LOG}-${digestOf(namespace)}` : ROOT_LOG);
@@ -44,17 +45,11 @@ function nextBatch(changes: readonly PendingWrite[]): PendingWrite[] {
   return [...checkpoints, ...writes.filter(({ id }) => id <= upTo)];
 }
 
-interface SharedQueue {
-  queue: WriteQueue<PendingWrite, void>;
-  /** Tells each waiting change's caller how its commit ended. */
-  callers: Map<PendingWrite, (result: PromiseSettledResult<void>) => void>;
-}
-
 /** Reads and writes checkpoint logs. What it remembers of one saves a read, and each write checks that it still holds. */
 export class CheckpointLogs {
-  readonly #ends = new LRUCache<string, LogEnd>({ maxSize: TIP_CACHE_CHARACTERS, sizeCalculation: sizeOf });
-  /** The changes of one step share a commit, over HTTP too. A log's queue is kept while it has callers. */
-  readonly #queues = new Map<string, SharedQueue>();
+  readonly #ends = new LRUCache<string, LogEnd>({ maxSize: CACHED_CHARACTERS, sizeCalculation: sizeOf });
+  /** The changes of one step share a commit, over HTTP too. */
+  readonly #queues = new LRUCache<string, WriteQueue<PendingWrite, void>>({ max: QUEUES_KEPT });
 
   async read(run: Run, log: string, lines = FIRST_READ_LINES): Promise<Tail> {
     const { raw } = run.session().history(log);
@@ -71,27 +66,20 @@ export class CheckpointLogs {
   /** Resolves once the change is stored, even if the commit that this caller led never answers and is overtaken. */
   async write(run: Run, log: string, change: PendingWrite): Promise<void> {
     const key = keyOf(run, log);
-    const shared: SharedQueue = this.#queues.get(key) ?? { queue: new WriteQueue(), callers: new Map() };
-    this.#queues.set(key, shared);
-    const { queue, callers } = shared;
-    const settled = new Promise<PromiseSettledResult<void>>((settle) => callers.set(change, settle));
-    void queue.submit(change, {
+    const queue = this.#queues.get(key) ?? new WriteQueue();
+    this.#queues.set(key, queue);
+    const result = await queue.submit(change, {
       clock: run.clock,
       repeatable: true,
       // A step's checkpoint follows its last writes within the same turn of the event loop.
       gather: () => run.clock.sleep(0),
       choose: nextBatch,
-      store: async (batch) => {
-        const wanted = (): PendingWrite[] => batch.filter((each) => callers.has(each));
-        const [result] = await Promise.allSettled([this.#commit(run, log, wanted)]);
-        for (const each of batch) callers.get(each)?.(result);
-        return batch.map(() => result);
+      store: async (batch, isWanted) => {
+        const [ending] = await Promise.allSettled([this.#commit(run, log, () => batch.filter(isWanted))]);
+        return batch.map(() => ending);
       },
     });
-    const result = await settled;
-    callers.delete(change);
-    if (callers.size === 0) this.#queues.delete(key);
-    if (result.status === "rejected") throw result.reason;
+    if (result?.status === "rejected") throw result.reason;
   }
 
   /** Stores the changes that `wanted` gives at that moment, in one commit. */
