@@ -1,6 +1,7 @@
 import type { Bucket } from "./bucket/bucket.ts";
 import { openBucket } from "./bucket/open.ts";
 import { type Folder, subfolder } from "./bucket/scope.ts";
+import { rootFolder } from "./bucket/store-time.ts";
 import { type Id, parseId } from "./contract/ids.ts";
 import type { LinkSigner } from "./contract/links.ts";
 import type { Store } from "./contract/store.ts";
@@ -30,7 +31,7 @@ export function createStore(options: StoreOptions): Store {
 
   function tenantFolder(tenant: Id): Folder {
     const bucket = typeof options.bucket === "function" ? options.bucket(tenant) : options.bucket;
-    return subfolder({ bucket: openBucket(bucket, runtime), prefix: "", runtime }, tenantPrefix(tenant));
+    return subfolder(rootFolder(openBucket(bucket, runtime), runtime), tenantPrefix(tenant));
   }
 
   return {

@@ -21,6 +21,8 @@ export interface Folder {
   /** Where it lies, from the bucket's root. */
   readonly prefix: string;
   readonly runtime: Runtime;
+  /** The time by the store's own clock, which all replicas share. Asking costs two round trips. */
+  storeTime(): Promise<number>;
 }
 
 export const subfolder = <T extends Folder>(folder: T, prefix: string): T => ({

@@ -12,7 +12,7 @@ import { deleteSession } from "./deletion/deletion.ts";
 import type { SessionFolder } from "./folder.ts";
 import { PARTS } from "./parts.ts";
 import { activateSession } from "./record/activate.ts";
-import { admit } from "./record/fence.ts";
+import { admit } from "./record/admit.ts";
 import { readRecord, type SessionIds } from "./record/record.ts";
 import { compileChanges } from "./record/update.ts";
 

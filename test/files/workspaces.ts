@@ -4,6 +4,7 @@ import type { Bucket } from "../../src/bucket/bucket.ts";
 import { createCache } from "../../src/bucket/cache.ts";
 import { listPages } from "../../src/bucket/listing.ts";
 import { NO_FENCE, type Scope } from "../../src/bucket/scope.ts";
+import { rootFolder } from "../../src/bucket/store-time.ts";
 import { withRetry } from "../../src/bucket/wrappers/retry.ts";
 import { toText } from "../../src/contract/bytes.ts";
 import type { ListOptions, SearchQuery, Workspace } from "../../src/contract/files.ts";
@@ -29,7 +30,7 @@ export function bareWorkspace(bucket: Bucket, clock: Clock = systemClock) {
   const deferred: Promise<unknown>[] = [];
   const defer = (work: Promise<unknown>) => void deferred.push(work.catch(() => {}));
   const runtime = { clock, cache: createCache(clock), limits: DEFAULT_LIMITS, defer };
-  const scope: Scope = { bucket: withRetry(bucket, clock), prefix: "", fence: NO_FENCE, runtime };
+  const scope: Scope = { ...rootFolder(withRetry(bucket, clock), runtime), fence: NO_FENCE };
   async function settle() {
     while (deferred.length > 0) await Promise.all(deferred.splice(0));
   }

@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { registerHooks, stripTypeScriptTypes } from "node:module";
 import { fileURLToPath } from "node:url";
 import { parseAst } from "vitest/node";
-import { SAFEGUARDS } from "./safeguards.ts";
 
 // Loaded with --import. It edits the source in memory only, so the product needs no switch for a test.
 
@@ -31,6 +30,7 @@ function follow(marked: Node, path: string): Node {
   throw new Error(`The marked code has no part "${path}".`);
 }
 
+const { SAFEGUARDS } = await import(`./${process.env.SUITE}/safeguards.ts`);
 const { edits } = SAFEGUARDS[Number(process.env.SAFEGUARD)];
 const unused = new Set(edits);
 

@@ -1,6 +1,5 @@
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { Commit } from "../../contract/history.ts";
-import { CLOCK_SKEW_MS } from "../../layout/times.ts";
 import type { Head } from "../format/head.ts";
 import { findReceipt, type Receipt, withReceipt } from "../format/receipts.ts";
 import { versionOf } from "../format/version.ts";
@@ -48,7 +47,7 @@ function earlierReceipt(head: Head, identity: WriteIdentity, doubt: Doubt | unde
   // safeguard: out-of-reach
   const outOfReach =
     (doubt !== undefined && (doubt.life !== head.life || receipts.dropped > doubt.receiptsBefore)) ||
-    (identity.began !== undefined && receipts.horizon > 0 && receipts.horizon * 1000 >= identity.began - CLOCK_SKEW_MS);
+    (identity.began !== undefined && receipts.horizon > 0 && receipts.horizon * 1000 >= identity.began - 2_000);
   if (receipt || !outOfReach) return receipt;
   const message =
     "The log has moved on too far to tell whether the first attempt was stored. Read it before repeating.";

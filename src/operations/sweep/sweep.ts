@@ -2,6 +2,7 @@ import { type Bucket, OVERWRITE } from "../../bucket/bucket.ts";
 import { STEP_CALLS, type Step, startStep } from "../../bucket/budget.ts";
 import { openBucket } from "../../bucket/open.ts";
 import type { Folder } from "../../bucket/scope.ts";
+import { rootFolder } from "../../bucket/store-time.ts";
 import { toBytes, toText } from "../../contract/bytes.ts";
 import { hasCode, messageOf } from "../../contract/errors.ts";
 import { checkInteger } from "../../contract/limits.ts";
@@ -71,8 +72,8 @@ export async function sweep(options: SweepOptions): Promise<SweepReport> {
   const runtime = runtimeOf(options);
   // The sweep steps over the files that it lists, so only its calls count.
   const allowance = { calls: maxCalls, keys: Number.POSITIVE_INFINITY };
-  const step = startStep({ bucket: options.bucket, prefix: "", runtime }, allowance);
-  const root = { ...step, bucket: openBucket(step.bucket, runtime) };
+  const step = startStep(rootFolder(options.bucket, runtime), allowance);
+  const root = { ...step, ...rootFolder(openBucket(step.bucket, runtime), runtime) };
   const sweeping = { dryRun, idleMs: (idleSeconds ?? Number.POSITIVE_INFINITY) * 1000, counts: emptyCounts() };
   const problems: SweepReport["problems"] = [];
 

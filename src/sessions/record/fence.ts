@@ -1,21 +1,9 @@
-import { startStep } from "../../bucket/budget.ts";
 import type { Fence } from "../../bucket/scope.ts";
 import { HaversackError, hasCode, messageOf } from "../../contract/errors.ts";
-import { finishDeleting } from "../deletion/deletion.ts";
-import { putOffPurge } from "../deletion/lease.ts";
 import type { SessionFolder } from "../folder.ts";
-import { activateSession, isActivationDue, sessionDeleting } from "./activate.ts";
+import { activateSession, isActivationDue } from "./activate.ts";
+import { admit } from "./admit.ts";
 import { cachedRecord, type RecordState, readRecord, type SessionIds } from "./record.ts";
-
-/** The record, once no delete is under way. One whose lease has run out is finished here. */
-export async function admit(session: SessionFolder): Promise<RecordState> {
-  let seen = await putOffPurge(session, await readRecord(session));
-  if (seen.record?.status === "deleting" && (await finishDeleting(startStep(session), seen)))
-    seen = await readRecord(session);
-  // safeguard: kept-out
-  if (seen.record?.status === "deleting") throw sessionDeleting();
-  return seen;
-}
 
 /** By now the write itself may be in the bucket, so an outage no longer means that nothing happened. */
 function unconfirmed(cause: unknown): never {

@@ -5,7 +5,7 @@ import type { SessionChanges, SessionInfo } from "../../contract/store.ts";
 import { parseEntry } from "../../wire/jsonl.ts";
 import type { SessionFolder } from "../folder.ts";
 import { activateSession, sessionDeleting } from "./activate.ts";
-import { admit } from "./fence.ts";
+import { admit } from "./admit.ts";
 import { type ActiveRecord, type SessionIds, sessionInfoOf } from "./record.ts";
 
 function refuse(message: string): never {

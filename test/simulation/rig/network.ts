@@ -1,5 +1,5 @@
-import { type Bucket, BucketFault } from "../../src/bucket/bucket.ts";
-import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
+import { type Bucket, BucketFault } from "../../../src/bucket/bucket.ts";
+import { type Call, intercept } from "../../../src/bucket/wrappers/intercept.ts";
 import type { Replica } from "./replica.ts";
 import { SECOND } from "./time.ts";
 import type { World } from "./world.ts";

@@ -1,9 +1,9 @@
 import assert from "node:assert";
+import { describe } from "../rig/operation.ts";
+import { overlaps, sessionPrefix } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
 import { writerOf } from "./entries.ts";
-import { describe } from "./operation.ts";
 import type { SessionPast } from "./session-past.ts";
-import { overlaps, sessionPrefix } from "./witness.ts";
-import type { World } from "./world.ts";
 
 /** A file holds the bytes of a write that was not refused, and whose condition held. */
 export function checkFiles(world: World, { session, wipes }: SessionPast) {

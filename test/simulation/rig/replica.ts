@@ -1,19 +1,16 @@
-import type { Bucket } from "../../src/bucket/bucket.ts";
-import { createCache, type StoreCache } from "../../src/bucket/cache.ts";
-import type { User } from "../../src/contract/store.ts";
-import { createStore } from "../../src/store.ts";
-import type { Clock } from "../../src/wire/clock.ts";
+import type { Bucket } from "../../../src/bucket/bucket.ts";
+import { createCache, type StoreCache } from "../../../src/bucket/cache.ts";
+import type { User } from "../../../src/contract/store.ts";
+import { createStore } from "../../../src/store.ts";
+import type { Clock } from "../../../src/wire/clock.ts";
 import { network } from "./network.ts";
-import { HOUR, SECOND, START } from "./time.ts";
+import { HOUR, START } from "./time.ts";
 import type { World } from "./world.ts";
-
-/** How far a sound clock is from true time, either way. */
-export const SKEW_MS = SECOND;
 
 export const KILLED = new Error("The replica was killed.");
 
 function dial({ random, time, scenario }: World) {
-  const skew = random.between(-SKEW_MS, SKEW_MS);
+  const skew = random.between(-scenario.skewMs, scenario.skewMs);
   const sound = () => time.now + skew;
   if (!scenario.brokenClocks) return sound;
   return random.pick([sound, () => START, () => 2 * START - time.now, () => time.now + Math.sign(skew) * 5 * HOUR]);

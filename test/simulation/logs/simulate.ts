@@ -1,4 +1,7 @@
 import assert from "node:assert";
+import { describe } from "../rig/operation.ts";
+import { HOUR, SECOND } from "../rig/time.ts";
+import { World } from "../rig/world.ts";
 import { checkFiles } from "./check-files.ts";
 import { checkListed } from "./check-list.ts";
 import { checkOutcomes } from "./check-outcomes.ts";
@@ -7,12 +10,11 @@ import { checkRemovals, checkSwept, checkTidy } from "./check-removal.ts";
 import { checkSession } from "./check-sessions.ts";
 import { checkWrites } from "./check-writes.ts";
 import { logCalls } from "./log-calls.ts";
-import { describe } from "./operation.ts";
 import { replay } from "./replay.ts";
+import { scenarioOf } from "./scenario.ts";
 import { sessionCalls } from "./session-calls.ts";
 import { sessionPast } from "./session-past.ts";
-import { HOUR, SECOND } from "./time.ts";
-import { World } from "./world.ts";
+import { Witness } from "./witness.ts";
 
 function callsOf(world: World, place?: number, session = world.random.pick(world.scenario.sessions)) {
   const replica = world.replica(place);
@@ -105,7 +107,7 @@ function check(world: World) {
 
 /** Runs one seed, and throws if a promise is broken. Returns how often each thing happened. */
 export async function simulate(seed: number, print?: (line: string) => void) {
-  const world = new World(seed, print);
+  const world = new World(seed, print, scenarioOf, Witness);
   const { time, scenario } = world;
   print?.(JSON.stringify({ ...scenario, weakSpots: scenario.weakSpots.map(String) }));
   await time.run(storm(world));

@@ -1,10 +1,10 @@
 import assert from "node:assert";
+import { type Attempt, acknowledged, describe, type Operation } from "../rig/operation.ts";
+import { covers, overlaps } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
 import { same, show } from "./entries.ts";
 import { type Log, versionOf } from "./model.ts";
-import { type Attempt, acknowledged, describe, type Operation } from "./operation.ts";
 import type { Past } from "./replay.ts";
-import { covers, overlaps } from "./witness.ts";
-import type { World } from "./world.ts";
 
 /**
  * The states that a call may see: those of its time. A ring is not read atomically, so if the call overlaps a delete it

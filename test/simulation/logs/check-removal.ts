@@ -1,10 +1,10 @@
 import assert from "node:assert";
+import { acknowledged, describe, type Operation } from "../rig/operation.ts";
+import { covers, overlaps, type Stored, sessionPrefix, USER } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
 import { isEntry, labelOf } from "./entries.ts";
-import { acknowledged, describe, type Operation } from "./operation.ts";
 import type { Past } from "./replay.ts";
 import { wipesOf } from "./session-past.ts";
-import { covers, overlaps, type Stored, sessionPrefix, USER } from "./witness.ts";
-import type { World } from "./world.ts";
 
 const holdsText = ({ lines }: Stored) => lines.some(isEntry);
 

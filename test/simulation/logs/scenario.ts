@@ -1,6 +1,6 @@
-import { FAULTS } from "./network.ts";
-import type { Random } from "./random.ts";
-import { HOUR, MINUTE, SECOND } from "./time.ts";
+import { conditionsOf } from "../rig/conditions.ts";
+import type { Random } from "../rig/random.ts";
+import { HOUR, MINUTE, SECOND } from "../rig/time.ts";
 
 const LOG_CALLS = ["append", "splice", "merge", "import", "putState", "deleteState", "read", "follow"] as const;
 const SESSION_CALLS = ["writeFile", "update", "list"] as const;
@@ -35,22 +35,12 @@ function mixOf(random: Random) {
   const churn = !brokenClocks && chance(0.3);
   const kinds = churn ? CHURN : [...LOG_CALLS, ...SESSION_CALLS, ...(brokenClocks ? [] : TIMED_CALLS)];
   const calls = kinds.flatMap((kind) => Array<CallKind>(pick([0, 0, 1, 1, 3])).fill(kind));
-  const faults = FAULTS.filter(() => chance(0.6));
-  const stallMs = pick([300, 300, 3 * SECOND, 60 * SECOND]);
-  const faultless = chance(0.2);
+  const conditions = conditionsOf(random, WEAK_SPOTS);
   return {
-    ring: pick([1, 2, 3, 6]),
-    throttlesKeys: chance(0.3),
-    ifMatchCreates: chance(0.4),
+    ...conditions,
     ignoresConditions: chance(0.01),
     brokenClocks,
-    faults,
-    faultRate: faultless || faults.length === 0 ? 0 : pick([0.03, 0.1, 0.25]),
-    killRate: faultless ? 0 : pick([0, 0, 0.005, 0.02]),
-    stallRate: pick([0, 0.02, 0.05, 0.15]),
-    stallMs,
-    weakSpots: WEAK_SPOTS.filter(() => chance(0.2)),
-    replicas: between(2, 4),
+    skewMs: SECOND,
     callers: between(churn ? 2 : 3, churn ? 4 : 7),
     sessions: pick([["a"], ["a"], ["a", "b"]]),
     logs: chance(churn ? 0.6 : 0.3) ? ["main", "side"] : ["main"],
@@ -59,7 +49,7 @@ function mixOf(random: Random) {
     churn,
     gaps: Array.from({ length: between(1, 4) }, () => pick(churn ? [0, 1.1 * HOUR] : GAPS)),
     callsPerRound: between(2, churn ? 7 : 4),
-    thinkMs: pick([0, 100, 2 * SECOND, stallMs]),
+    thinkMs: pick([0, 100, 2 * SECOND, conditions.stallMs]),
     largeRate: pick([0, 0, 0, 0.2, 0.5]),
     keyedRate: brokenClocks ? 0 : pick([0, 0.5, 1]),
     /** Whether one caller sends more appends at once than a head has receipts for. */

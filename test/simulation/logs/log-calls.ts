@@ -1,11 +1,11 @@
-import type { FollowEvent } from "../../src/contract/history.ts";
+import type { FollowEvent } from "../../../src/contract/history.ts";
+import { begin, isUnknown, type Operation, send, sendWrite } from "../rig/operation.ts";
+import type { Replica } from "../rig/replica.ts";
+import { SECOND } from "../rig/time.ts";
+import { sessionPrefix } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
 import { entryOf, idOf } from "./entries.ts";
 import { appending, merging, onlyAt, replacingState, splicing } from "./model.ts";
-import { begin, isUnknown, type Operation, send, sendWrite } from "./operation.ts";
-import type { Replica } from "./replica.ts";
-import { SECOND } from "./time.ts";
-import { sessionPrefix } from "./witness.ts";
-import type { World } from "./world.ts";
 
 const FLOOD = 140;
 

@@ -1,8 +1,8 @@
 import assert from "node:assert";
-import { type Attempt, acknowledged, describe } from "./operation.ts";
+import { type Attempt, acknowledged, describe } from "../rig/operation.ts";
+import { covers, overlaps } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
 import { isGone, type SessionPast } from "./session-past.ts";
-import { covers, overlaps } from "./witness.ts";
-import type { World } from "./world.ts";
 
 /** A session that is touched between two pages moves to the front, where the caller has already been. */
 function movedDuring({ witness }: World, { session, records }: SessionPast, list: Attempt) {

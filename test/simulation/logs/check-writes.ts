@@ -1,10 +1,10 @@
 import assert from "node:assert";
+import { type Attempt, acknowledged, describe, isUnknown, type Operation } from "../rig/operation.ts";
+import { covers, overlaps } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
 import { same } from "./entries.ts";
 import { versionOf } from "./model.ts";
-import { type Attempt, acknowledged, describe, isUnknown, type Operation } from "./operation.ts";
 import type { Effect, Past } from "./replay.ts";
-import { covers, overlaps } from "./witness.ts";
-import type { World } from "./world.ts";
 
 const VERDICTS = ["precondition_failed", "entry_removed", "history_changed", "idempotency_mismatch"];
 

@@ -1,9 +1,10 @@
 import assert from "node:assert";
+import { describe, type Operation } from "../rig/operation.ts";
+import type { Span } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
 import { same, show, writerOf } from "./entries.ts";
 import type { Log } from "./model.ts";
-import { describe, type Operation } from "./operation.ts";
-import type { LogState, Span } from "./witness.ts";
-import type { World } from "./world.ts";
+import type { LogState } from "./witness.ts";
 
 /** One write's part in a commit. The span is how long its incarnation lasted from then on. */
 export interface Effect extends Span {

@@ -1,8 +1,8 @@
 import assert from "node:assert";
-import { type Attempt, describe, type Operation } from "./operation.ts";
+import { type Attempt, describe, type Operation } from "../rig/operation.ts";
+import { overlaps } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
 import { wipesOf } from "./session-past.ts";
-import { overlaps } from "./witness.ts";
-import type { World } from "./world.ts";
 
 /** Answers that the other checks judge. */
 const ANSWERS = ["ok", "killed", "precondition_failed", "entry_removed", "history_changed", "idempotency_mismatch"];

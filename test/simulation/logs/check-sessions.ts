@@ -1,10 +1,9 @@
 import assert from "node:assert";
-import { type Attempt, describe, isUnknown, type Operation } from "./operation.ts";
-import { SKEW_MS } from "./replica.ts";
+import { type Attempt, describe, isUnknown, type Operation } from "../rig/operation.ts";
+import { MINUTE, SECOND } from "../rig/time.ts";
+import { covers, overlaps } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
 import { isGone, type Kept, type SessionPast, type Wipe } from "./session-past.ts";
-import { MINUTE, SECOND } from "./time.ts";
-import { covers, overlaps } from "./witness.ts";
-import type { World } from "./world.ts";
 
 const TOUCH_MS = 10 * SECOND;
 const CREATE_NOTHING = ["read", "follow", "discard", "deleteLog", "deleteSession"];
@@ -29,8 +28,11 @@ function checkWipe(world: World, { session, records, kept }: SessionPast, wipe: 
   const setAt = records.find((record) => record.expiresAt === expiresAt)?.time;
   // A warm writer goes by the record that it has, so it can take one touch to learn of a new expiry.
   const expired =
-    expiresAt <= time + SKEW_MS && lastWrite <= Math.max(expiresAt + SKEW_MS, setAt + TOUCH_MS + 2 * SKEW_MS);
-  const idle = Math.max(updatedAt, lastWrite) < time + 2 * SKEW_MS - (world.scenario.idleSeconds ?? Infinity) * SECOND;
+    expiresAt <= time + world.scenario.skewMs &&
+    lastWrite <= Math.max(expiresAt + world.scenario.skewMs, setAt + TOUCH_MS + 2 * world.scenario.skewMs);
+  const idle =
+    Math.max(updatedAt, lastWrite) <
+    time + 2 * world.scenario.skewMs - (world.scenario.idleSeconds ?? Infinity) * SECOND;
   assert(expired || idle, `#${from}: session ${session} was wiped though nobody deleted it and its time was not up.`);
 }
 
@@ -41,7 +43,7 @@ function checkHome(world: World, { records }: SessionPast, { write, attempt, lif
   assert(!gone, `#${gone?.from}: ${describe(write)} was acknowledged and is stored, in a session that does not exist.`);
   const lag = attempt.began - (records.find((record) => covers(record, attempt.until)).updatedAt ?? Infinity);
   assert(
-    lag <= TOUCH_MS + SKEW_MS || world.scenario.brokenClocks,
+    lag <= TOUCH_MS + world.scenario.skewMs || world.scenario.brokenClocks,
     `${describe(write)} left the record ${lag} ms behind.`,
   );
 }

@@ -1,23 +1,6 @@
 import assert from "node:assert";
+import { type Span, Timeline } from "../rig/timeline.ts";
 import { same } from "./entries.ts";
-import type { Time } from "./time.ts";
-
-export const USER = "tenants/t/users/u/";
-export const sessionPrefix = (session: string) => `${USER}sessions/${session}/`;
-
-/** Something that was so from one tick until another. */
-export interface Span {
-  from: number;
-  until: number;
-}
-
-export const overlaps = (one: Span, other: Span) => one.from < other.until && other.from < one.until;
-export const covers = (span: Span, tick: number) => span.from <= tick && tick < span.until;
-
-export interface Stored extends Span {
-  key: string;
-  lines: string[];
-}
 
 /** A log that is missing or deleted has the incarnation "". */
 export interface LogState extends Span {
@@ -44,22 +27,15 @@ function extend<T extends Span>(timeline: T[], next: T) {
 }
 
 /**
- * Sees every change to the bucket, and keeps what each object, log and record held at every moment.
+ * Also keeps what each log and record held at every moment.
  * It reads the stored format by itself, sharing no code with the product.
  */
-export class Witness {
-  readonly objects: Stored[] = [];
-  readonly current = new Map<string, Stored>();
+export class Witness extends Timeline {
   /** By the log's prefix. */
   readonly logs = new Map<string, LogState[]>();
   /** What slots held that were written after their log was deleted. */
   readonly strays: LogState[] = [];
   readonly #records = new Map<string, RecordState[]>();
-  readonly #time: Time;
-
-  constructor(time: Time) {
-    this.#time = time;
-  }
 
   log(prefix: string) {
     const timeline = this.logs.get(prefix) ?? [{ ...NO_LOG, from: 0, until: Infinity }];
@@ -75,24 +51,16 @@ export class Witness {
 
   /** With no `text`, the keys were deleted. */
   saw(keys: readonly string[], text?: string) {
-    const span = { from: this.#time.tick(), until: Infinity };
-    for (const key of keys) {
-      const old = this.current.get(key);
-      if (old) old.until = span.from;
-      this.current.delete(key);
-      if (text === undefined) continue;
-      const stored = { key, lines: text.split("\n").filter(Boolean), ...span };
-      this.objects.push(stored);
-      this.current.set(key, stored);
-    }
+    const span = super.saw(keys, text);
     for (const key of keys) {
       const [prefix, session, isRecord] = IN_SESSION.exec(key) ?? [];
       if (isRecord) {
         const fields = text === undefined ? { status: "missing" } : JSON.parse(text);
-        extend(this.record(session), { ...fields, ...span, time: this.#time.now });
+        extend(this.record(session), { ...fields, ...span, time: this.time.now });
       } else if (prefix) this.#follow(prefix, span);
       if (text && /head-\d+\.jsonl$/.test(key)) this.#noteStray(prefix, key, span);
     }
+    return span;
   }
 
   /** The newest head of a log that exists, and the keys that the log needs. */

@@ -1,11 +1,11 @@
-import { sweep } from "../../src/operations/sweep/sweep.ts";
-import { pages } from "../../src/wire/steps.ts";
+import { sweep } from "../../../src/operations/sweep/sweep.ts";
+import { pages } from "../../../src/wire/steps.ts";
+import { begin, send } from "../rig/operation.ts";
+import type { Replica } from "../rig/replica.ts";
+import { MINUTE, SECOND } from "../rig/time.ts";
+import { sessionPrefix } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
 import { entryOf } from "./entries.ts";
-import { begin, send } from "./operation.ts";
-import type { Replica } from "./replica.ts";
-import { MINUTE, SECOND } from "./time.ts";
-import { sessionPrefix } from "./witness.ts";
-import type { World } from "./world.ts";
 
 /** The calls that a caller can make on a session as a whole, and on the bucket. */
 export function sessionCalls(world: World, replica: Replica, session: string) {

@@ -1,9 +1,10 @@
 import assert from "node:assert";
+import { type Attempt, acknowledged, describe, type Operation } from "../rig/operation.ts";
+import { overlaps, type Span } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
 import { writerOf } from "./entries.ts";
-import { type Attempt, acknowledged, describe, type Operation } from "./operation.ts";
 import type { Past } from "./replay.ts";
-import { overlaps, type RecordState, type Span } from "./witness.ts";
-import type { World } from "./world.ts";
+import type { RecordState } from "./witness.ts";
 
 /** A time during which the record said "deleting", and the record before that. */
 export interface Wipe extends Span {

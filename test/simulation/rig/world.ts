@@ -1,13 +1,13 @@
-import { type Bucket, OVERWRITE } from "../../src/bucket/bucket.ts";
-import { memoryBucket } from "../../src/bucket/memory/memory.ts";
-import { toText } from "../../src/contract/bytes.ts";
-import { throttled } from "../support/throttled.ts";
+import { bytesOfBody } from "../../../src/bucket/body.ts";
+import { type Bucket, OVERWRITE } from "../../../src/bucket/bucket.ts";
+import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
+import { toText } from "../../../src/contract/bytes.ts";
+import { throttled } from "../../support/throttled.ts";
 import type { Operation } from "./operation.ts";
 import { seeded } from "./random.ts";
 import { Replica } from "./replica.ts";
-import { scenarioOf } from "./scenario.ts";
 import { Time } from "./time.ts";
-import { Witness } from "./witness.ts";
+import { Timeline } from "./timeline.ts";
 
 const brief = (text: string) =>
   text
@@ -17,7 +17,7 @@ const brief = (text: string) =>
 /** All the state of one seed's run. */
 export class World {
   readonly time = new Time();
-  readonly witness = new Witness(this.time);
+  readonly witness;
   readonly operations: Operation[] = [];
   readonly counts: Record<string, number> = {};
   readonly random;
@@ -31,7 +31,9 @@ export class World {
   readonly #replicas: Replica[] = [];
   #started = 0;
 
-  constructor(seed: number, print?: (line: string) => void) {
+  /** `scenarioOf` draws the conditions, and whatever else its simulation needs. */
+  constructor(seed: number, print: ((line: string) => void) | undefined, scenarioOf, Witness = Timeline) {
+    this.witness = new Witness(this.time);
     this.random = seeded(seed);
     this.scenario = scenarioOf(this.random);
     this.trace =
@@ -63,7 +65,8 @@ export class World {
     return {
       ...memory,
       identity: "simulated/",
-      put: async (key, body: Uint8Array, mode, attributes) => {
+      put: async (key, sent, mode, attributes) => {
+        const body = sent instanceof Uint8Array ? sent : await bytesOfBody(sent);
         const creates = scenario.ifMatchCreates && !witness.current.has(key);
         const stored = await memory.put(
           key,

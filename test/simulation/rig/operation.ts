@@ -1,12 +1,10 @@
-import { HaversackError, messageOf } from "../../src/contract/errors.ts";
-import type { Commit, HistoryPage, RetryOptions } from "../../src/contract/history.ts";
-import type { SessionList } from "../../src/contract/store.ts";
-import type { SweepReport } from "../../src/operations/sweep/report.ts";
-import type { Rule } from "./model.ts";
+import { HaversackError, messageOf } from "../../../src/contract/errors.ts";
+import type { Commit, HistoryPage, RetryOptions } from "../../../src/contract/history.ts";
+import type { SessionList } from "../../../src/contract/store.ts";
+import type { SweepReport } from "../../../src/operations/sweep/report.ts";
 import { KILLED, type Replica } from "./replica.ts";
-import type { CallKind } from "./scenario.ts";
 import { SECOND } from "./time.ts";
-import type { Span } from "./witness.ts";
+import type { Span } from "./timeline.ts";
 import type { World } from "./world.ts";
 
 /** One request to one replica. */
@@ -24,11 +22,12 @@ export interface Attempt extends Span {
 export interface Operation {
   /** Its place in `World.operations`. Whatever it writes carries this number. */
   id: number;
-  kind: CallKind | "misuseKey" | "stage" | "discard";
+  kind: string;
   session?: string;
   /** The prefix of its log, or the key of its file. */
   target?: string;
-  rule?: Rule;
+  /** What it does to the model. */
+  rule?: unknown;
   /** What it asked for, as far as the checks and the trace need it. */
   request?: Record<string, unknown>;
   attempts: Attempt[];
