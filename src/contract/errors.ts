@@ -19,6 +19,7 @@ export const STATUS_OF = {
   not_empty: 409,
   already_exists: 409,
   session_deleting: 409,
+  session_forking: 409,
   entry_removed: 409,
   history_changed: 409,
   run_in_progress: 409,

@@ -34,6 +34,9 @@ export const TRUST_MS = 10 * MINUTE;
 /** How long a deleted session's tombstones stay. A write to its id after half of this renews them first. */
 export const TOMBSTONE_MS = HOUR;
 
+/** A fork that has made no step for this long is abandoned, and may be removed. */
+export const FORK_IDLE_MS = 10 * MINUTE;
+
 /** An import must commit its parts within this time. */
 export const STAGING_MS = 12 * HOUR;
 
@@ -45,6 +48,7 @@ const RELATIONS = {
   "A lease outlasts its DELETE and the next check": DELETE_LEASE_MS > DELETE_LANDS_MS + LEASE_CHECK_MS,
   "The sweep takes nothing from a write in flight": TRUST_MS > DEADLINE_MS + CLOCK_SKEW_MS,
   "No writer outlives a tombstone": TOMBSTONE_MS / 2 > TRUST_MS + DEADLINE_MS + CLOCK_SKEW_MS,
+  "A fork between two steps is not abandoned": FORK_IDLE_MS > DELETE_LEASE_MS + DEADLINE_MS + CLOCK_SKEW_MS,
   "No import can still name an orphan": ORPHAN_MS > STAGING_MS + DEADLINE_MS + CLOCK_SKEW_MS,
 };
 
