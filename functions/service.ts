@@ -3,7 +3,7 @@ import { checkSecret, hmacKey } from "../src/auth/secret.ts";
 import { type TokenVerifier, tokenVerifier } from "../src/auth/tokens.ts";
 import type { StoreCache } from "../src/bucket/cache.ts";
 import { toBytes } from "../src/contract/bytes.ts";
-import { DEFAULT_LIMITS, type Limits } from "../src/contract/limits.ts";
+import { type Limits, limitsWith } from "../src/contract/limits.ts";
 import type { AppOptions } from "./options.ts";
 
 /** What the requests of one isolate share. */
@@ -21,7 +21,7 @@ export async function openService(options: AppOptions, cache: StoreCache): Promi
   const tokenKeys = await Promise.all([secret, ...older].map((text) => hmacKey(toBytes(text))));
   return {
     ...options,
-    limits: { ...DEFAULT_LIMITS, ...options.limits },
+    limits: limitsWith(options.limits),
     cache,
     verifyToken: tokenVerifier(tokenKeys, options.provider),
     linkKeys: [await linkKey(secret), ...(await Promise.all(older.map(linkKey)))],

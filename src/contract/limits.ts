@@ -7,6 +7,8 @@ export const DEFAULT_LIMITS = {
   entryBytes: 8 * MiB,
   /** All entries of one append, splice or merge. */
   appendBytes: 16 * MiB,
+  /** How many entries those may be. */
+  appendEntries: 100_000,
   /** One request's file body; larger files go in parts. */
   uploadBytes: 100_000_000,
   fileBytes: 5 * 1024 * MiB,
@@ -15,15 +17,34 @@ export const DEFAULT_LIMITS = {
   /** Files in one `writeMany` or `readMany`, and their bytes together. */
   batchFiles: 200,
   batchBytes: 16 * MiB,
+  /** One call's edits times the file's size in bytes. Each replacement counts as a few bytes more. */
+  editWork: 256 * MiB,
   patternLength: 1024,
+  /** The instructions that a pattern or a glob compiles to. A count such as `{100}` multiplies what it repeats. */
+  patternSize: 10_000,
   jsonDepth: 256,
   linkSeconds: 7 * 24 * 3600,
   /** A session's title and metadata together, as JSON. */
   metadataBytes: 16 * 1024,
+  /** The JSON values in a request's body, entries and state documents aside. */
+  bodyValues: 20_000,
+  /** What the requests to one server may hold in memory together, besides the largest of them. */
+  heldBytes: 32 * MiB,
 };
 
 /** The largest sizes and counts that a store accepts. A field's name is what an error's `limit` holds. */
 export type Limits = typeof DEFAULT_LIMITS;
+
+/** The defaults, with the given limits in their place. One that is left undefined keeps its default. */
+export function limitsWith(given?: Partial<Limits>): Limits {
+  const limits = { ...DEFAULT_LIMITS };
+  for (const name of Object.keys(limits) as (keyof Limits)[]) {
+    const value = given?.[name] ?? limits[name];
+    if (!(value >= 0)) throw new HaversackError("misconfigured", `The limit ${name} must be a number, not ${value}.`);
+    limits[name] = value;
+  }
+  return limits;
+}
 
 /** Refuses `actual` when it is over the named limit. `subject` says what was measured: "Entry 3". */
 export function checkLimit(limits: Limits, limit: keyof Limits, actual: number, subject: string): void {

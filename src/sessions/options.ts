@@ -1,7 +1,7 @@
 import { createCache, type StoreCache } from "../bucket/cache.ts";
 import type { Runtime } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
-import { DEFAULT_LIMITS, type Limits } from "../contract/limits.ts";
+import { type Limits, limitsWith } from "../contract/limits.ts";
 import { type Clock, systemClock } from "../wire/clock.ts";
 
 /** Every slot is read on a cold start, and a Worker has six connections. */
@@ -17,6 +17,11 @@ export interface RuntimeOptions {
   clock?: Clock;
   /** In a Worker, `ctx.waitUntil`: it keeps clean-up alive after the answer. */
   waitUntil?: (work: Promise<unknown>) => void;
+  /**
+   * Asked before a call takes much memory. It may wait or throw, and returns a function that gives the bytes back.
+   * The service sets this for each request, and takes back what is left when the request ends.
+   */
+  hold?: (bytes: number) => Promise<() => void>;
 }
 
 export function runtimeOf({
@@ -25,16 +30,17 @@ export function runtimeOf({
   clock = systemClock,
   cache = createCache(clock),
   waitUntil,
-}: RuntimeOptions): Runtime {
+  hold = async () => () => {},
+}: RuntimeOptions): Runtime & Required<Pick<RuntimeOptions, "hold">> {
   if (ring !== undefined && !(Number.isInteger(ring) && ring >= 1 && ring <= MAX_RING)) {
     throw new HaversackError("misconfigured", `The ring must have 1 to ${MAX_RING} slots, not ${ring}.`);
   }
-  const given = Object.entries(limits ?? {}).filter(([, value]) => value !== undefined);
   return {
     clock,
     cache,
     ring,
-    limits: { ...DEFAULT_LIMITS, ...Object.fromEntries(given) },
+    limits: limitsWith(limits),
+    hold,
     defer(work) {
       const quiet = work.catch(() => {});
       waitUntil?.(quiet);
