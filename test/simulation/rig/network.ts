@@ -43,7 +43,7 @@ export function network(world: World, replica: Replica): Bucket {
 
   async function exchange<T>(call: Call, send: () => Promise<T>) {
     const fault = faultFor(call);
-    const latest = call.method === "delete" ? LATEST_DELETE_MS : LATEST_PUT_MS;
+    const latest = call.method === "delete" || scenario.isLeased?.(call) ? LATEST_DELETE_MS : LATEST_PUT_MS;
     const sentAt = time.now;
     const land = () => {
       world.trace?.(
