@@ -67,7 +67,34 @@ export interface Part {
   etag: string;
 }
 
-/** A flat, strongly consistent object store. Failures of the store are thrown as `BucketFault`. */
+/** What a copy may state beside its mode. */
+export interface CopyOptions {
+  /** Copy only if the source has this ETag. */
+  sourceEtag?: string;
+  /** These take the place of all the source's attributes. */
+  attributes?: Attributes;
+}
+
+/** What the probe has seen a store do, beyond the conditional PUT. A store may accept a condition and ignore it. */
+export interface Abilities {
+  /** A PUT on the condition of an ETag fails when the key is missing. Older MinIO creates the key. */
+  updateNeedsKey: boolean;
+  /** `deleteIf` keeps to its condition. */
+  conditionalDelete: boolean;
+  /** `copy` works, and keeps or replaces the attributes as asked. */
+  copy: boolean;
+  /** `copy` keeps to `sourceEtag`. */
+  copyIfSource: boolean;
+  /** `copy` keeps to its mode, as far as a PUT does. */
+  copyIfTarget: boolean;
+  /** `completeUploadIf` keeps to its mode, as far as a PUT does. */
+  conditionalCompletion: boolean;
+}
+
+/**
+ * A flat, strongly consistent object store. Failures of the store are thrown as `BucketFault`. An optional call is used
+ * only where the probe has seen it work.
+ */
 export interface Bucket {
   /** Names the store and the full prefix. It keys every cache and queue. */
   readonly identity: string;
@@ -89,6 +116,19 @@ export interface Bucket {
   /** Always unconditional: R2's binding cannot make it otherwise. */
   completeUpload(key: string, upload: string, parts: readonly Part[]): Promise<{ etag: string }>;
   abortUpload(key: string, upload: string): Promise<void>;
+  /** Deletes the object if it has this ETag. False when another is there; a missing key may give either answer. */
+  deleteIf?(key: string, etag: string): Promise<boolean>;
+  /** Copies inside the store, to another key. Null when the source is missing or a condition did not hold. */
+  copy?(from: string, to: string, mode: WriteMode, options?: CopyOptions): Promise<{ etag: string } | null>;
+  /** Null when the mode's condition did not hold. The upload is then still to be aborted. */
+  completeUploadIf?(
+    key: string,
+    upload: string,
+    parts: readonly Part[],
+    mode: WriteMode,
+  ): Promise<{ etag: string } | null>;
+  /** What the probe saw. Haversack adds this itself; a backend leaves it out. */
+  abilities?(): Promise<Abilities>;
 }
 
 /**

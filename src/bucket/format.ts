@@ -7,9 +7,11 @@ import { KEY_INTERVAL_MS, RETRY_MS, TRUST_MS } from "../layout/times.ts";
 import type { Clock } from "../wire/clock.ts";
 import { retry, TryAgain } from "../wire/retry.ts";
 import { attempt, type Bucket, BucketFault, OVERWRITE, replacing } from "./bucket.ts";
-import { type ProbeResult, probe } from "./probe.ts";
+import { type ProbeResult, probe } from "./probe/probe.ts";
 
-const FORMAT_VERSION = 1;
+/** What a new bucket gets. An older one keeps its number, so that older replicas go on during an upgrade. */
+const FORMAT_VERSION = 2;
+const KNOWN_FORMATS: readonly unknown[] = [1, FORMAT_VERSION];
 
 /** One bucket may be reached by several addresses, each of which is probed. */
 const MAX_PROBES = 16;
@@ -19,6 +21,7 @@ type Probed = ProbeResult & { store: string; at: number };
 
 interface FormatFile {
   etag?: string;
+  format: unknown;
   probes: Probed[];
 }
 
@@ -27,30 +30,40 @@ function storeOf({ identity }: Bucket): string {
   return bytesToHex(sha256(toBytes(identity.replace(/^r2:\d+/, "r2")))).slice(0, 16);
 }
 
-function parse(text: string): Probed[] {
+function parse(text: string): FormatFile {
   let file: { format?: unknown; probes?: unknown } | null;
   try {
     file = JSON.parse(text);
   } catch {
     file = null;
   }
-  if (file?.format === FORMAT_VERSION) return Array.isArray(file.probes) ? file.probes.filter(Boolean) : [];
+  if (file && KNOWN_FORMATS.includes(file.format)) {
+    return { format: file.format, probes: Array.isArray(file.probes) ? file.probes.filter(Boolean) : [] };
+  }
   const problem =
     file?.format === undefined
       ? "states no format. Restore it, or use another bucket or prefix"
-      : `states format ${JSON.stringify(file.format)}, and this Haversack knows only ${FORMAT_VERSION}. Upgrade it`;
+      : `states format ${JSON.stringify(file.format)}, and this Haversack knows only ${KNOWN_FORMATS.join(" and ")}. Upgrade it`;
   throw new HaversackError("unsupported_format", `The bucket's ${FORMAT_KEY} ${problem}.`);
 }
 
 async function readFormatFile(bucket: Bucket): Promise<FormatFile> {
   const object = await bucket.get(FORMAT_KEY);
-  return object ? { etag: object.etag, probes: parse(toText(await object.bytes())) } : { probes: [] };
+  return object
+    ? { etag: object.etag, ...parse(toText(await object.bytes())) }
+    : { format: FORMAT_VERSION, probes: [] };
 }
 
-/** A bad probe result lapses, so that a store that has been upgraded is let in. */
+function stillHolds(probed: Probed, clock: Clock): boolean {
+  // Format 1 kept no abilities.
+  if (probed.safe && !probed.abilities) return false;
+  // A bad or unsettled result lapses, so that a store that has been upgraded, or has recovered, is seen as it is.
+  return (probed.safe && !probed.unsettled) || clock.now() - probed.at < TRUST_MS;
+}
+
 function resultIn({ probes }: FormatFile, bucket: Bucket, clock: Clock): ProbeResult | undefined {
   const store = storeOf(bucket);
-  return probes.find((probed) => probed.store === store && (probed.safe || clock.now() - probed.at < TRUST_MS));
+  return probes.find((probed) => probed.store === store && stillHolds(probed, clock));
 }
 
 /** The probe result that is kept for this store, if any. Throws `unsupported_format`; writes nothing. */
@@ -66,9 +79,11 @@ export async function ensureProbed(bucket: Bucket, clock: Clock): Promise<ProbeR
   const probed: Probed = { store: storeOf(bucket), at: clock.now(), ...(await probe(bucket, clock)) };
   async function keep(isFirst: boolean): Promise<ProbeResult | TryAgain> {
     if (!isFirst) file = await readFormatFile(bucket);
-    if (resultIn(file, bucket, clock)) return probed;
+    // Replicas that probed together all go by the result that was kept.
+    const first = resultIn(file, bucket, clock);
+    if (first) return probed.safe ? first : probed;
     const probes = [probed, ...file.probes.filter(({ store }) => store !== probed.store)].slice(0, MAX_PROBES);
-    const body = toBytes(`${JSON.stringify({ format: FORMAT_VERSION, probes }, null, 2)}\n`);
+    const body = toBytes(`${JSON.stringify({ format: file.format, probes }, null, 2)}\n`);
     const mode = probed.safe ? replacing(file.etag) : OVERWRITE;
     const { outcome } = await attempt(bucket.put(FORMAT_KEY, body, mode, { contentType: "application/json" }));
     if (outcome === "won") return probed;

@@ -1,9 +1,11 @@
 // `haversack/bucket`: what a backend of one's own is written with.
 export { bytesOfBody, piecesOfBody } from "./body.ts";
 export type {
+  Abilities,
   Attributes,
   Body as BucketBody,
   Bucket,
+  CopyOptions,
   FaultKind,
   ListPage,
   ListRequest,

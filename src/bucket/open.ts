@@ -1,8 +1,9 @@
 import { HaversackError, hasCode } from "../contract/errors.ts";
 import { TRUST_MS } from "../layout/times.ts";
-import { type Bucket, BucketFault } from "./bucket.ts";
+import { NO_ABILITIES } from "./abilities.ts";
+import { type Abilities, type Bucket, BucketFault } from "./bucket.ts";
 import { ensureProbed, readProbeResult } from "./format.ts";
-import type { ProbeResult } from "./probe.ts";
+import type { ProbeResult } from "./probe/probe.ts";
 import type { Runtime } from "./scope.ts";
 import { hasBody, intercept } from "./wrappers/intercept.ts";
 import { withRetry } from "./wrappers/retry.ts";
@@ -46,7 +47,7 @@ function refuseUnsafe(probed: ProbeResult): void {
   if (probed.safe) return;
   throw new HaversackError(
     "unsafe_bucket",
-    `Haversack will not write to this store, because ${probed.reason}. Use one that honours conditional writes.`,
+    `Haversack will not write to this store, because ${probed.reason}. Use one that honours conditional writes and lists keys in order.`,
   );
 }
 
@@ -106,7 +107,15 @@ export function openBucket(store: Bucket, host: Host): Bucket {
     return send();
   }
 
-  return intercept(bucket, (call, send) => {
+  async function abilities(): Promise<Abilities> {
+    // On a cold instance this shares the read that the first call makes anyway.
+    const probed =
+      (recall() ?? { probed: await read().catch(neverSent) }).probed ?? (await establish().catch(neverSent));
+    refuseUnsafe(probed);
+    return probed.safe ? probed.abilities : NO_ABILITIES;
+  }
+
+  return intercept({ ...bucket, abilities }, (call, send) => {
     const checked = recall();
     if (call.writes) return writeChecked(checked?.probed, send);
     return checked ? send() : readChecked(send);

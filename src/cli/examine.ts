@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { type Bucket, CREATE } from "../bucket/bucket.ts";
 import { readProbeResult } from "../bucket/format.ts";
-import { probe } from "../bucket/probe.ts";
+import { probe } from "../bucket/probe/probe.ts";
 import { withRetry } from "../bucket/wrappers/retry.ts";
 import { systemClock } from "../wire/clock.ts";
 import { concat } from "../wire/streams.ts";

@@ -1,6 +1,6 @@
 // A Worker that drives one backend from inside workerd, and reports what it saw.
 import { attempt, type Bucket, CREATE, OVERWRITE, replacing } from "../../src/bucket/bucket.ts";
-import { probe } from "../../src/bucket/probe.ts";
+import { probe } from "../../src/bucket/probe/probe.ts";
 import { type R2Binding, r2Bucket } from "../../src/bucket/r2/r2.ts";
 import { s3Bucket } from "../../src/bucket/s3/s3.ts";
 import { toBytes, toText } from "../../src/contract/bytes.ts";

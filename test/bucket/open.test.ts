@@ -133,13 +133,13 @@ describe("the format file", () => {
     await Promise.all(keys.map((key) => instance(bucket, clock)().put(key, body, CREATE)));
     expect(await namesIn(bucket)).toEqual([...keys, "haversack.json"]);
     expect(JSON.parse((await textAt(bucket, "haversack.json")) ?? "")).toMatchObject({
-      format: 1,
+      format: 2,
       probes: [{ safe: true }],
     });
   });
 
   it.each([
-    ['{"format":2}', "states format 2"],
+    ['{"format":3}', "states format 3"],
     ["<html>", "states no format"],
     ["null", "states no format"],
   ])("refuses reads and writes when it holds %s", async (text, cause) => {
@@ -170,7 +170,7 @@ describe("the format file", () => {
     await open().get("a");
     for (const idle of [0.49, 0.99, 0.99, 0.3, 0.3, 0.99])
       expect((await writeAfter(idle * TRUST_MS)).roundTrips).toBe(1);
-    await store.put("haversack.json", toBytes('{"format":2}'), OVERWRITE);
+    await store.put("haversack.json", toBytes('{"format":3}'), OVERWRITE);
     await writeAfter(TRUST_MS / 2);
     await expect(writeAfter(0)).rejects.toMatchObject({ code: "unsupported_format" });
   });

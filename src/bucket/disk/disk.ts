@@ -2,7 +2,7 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { HaversackError, messageOf } from "../../contract/errors.ts";
 import { piecesOfBody } from "../body.ts";
-import { type Bucket, BucketFault } from "../bucket.ts";
+import { type Bucket, BucketFault, OVERWRITE } from "../bucket.ts";
 import { errnoOf, flushFolder } from "./file.ts";
 import { ObjectFolder } from "./folder.ts";
 import { lockFolder } from "./lock.ts";
@@ -84,10 +84,15 @@ function bucketIn(root: string): DiskBucket {
     head: (key) => call(({ objects }) => objects.index.get(key) ?? null),
     put: (key, body, mode, attributes) => call(({ objects }) => objects.put(key, piecesOfBody(body), mode, attributes)),
     delete: (keys) => call(({ objects }) => objects.delete(keys)),
+    deleteIf: (key, etag) => call(({ objects }) => objects.deleteIf(key, etag)),
+    copy: (from, to, mode, options) => call(({ objects }) => objects.copy(from, to, mode, options)),
     list: (request) => call(({ objects }) => objects.index.list(request)),
     startUpload: (key, attributes) => call(({ uploads }) => uploads.start(key, attributes)),
     putPart: (key, id, number, body) => call(({ uploads }) => uploads.putPart(key, id, number, body)),
-    completeUpload: (key, id, parts) => call(({ objects, uploads }) => uploads.complete(key, id, parts, objects)),
+    completeUpload: (key, id, parts) =>
+      call(({ objects, uploads }) => uploads.complete(key, id, parts, objects, OVERWRITE) as Promise<{ etag: string }>),
+    completeUploadIf: (key, id, parts, mode) =>
+      call(({ objects, uploads }) => uploads.complete(key, id, parts, objects, mode)),
     abortUpload: (key, id) => call(({ uploads }) => uploads.abort(key, id)),
   };
 }

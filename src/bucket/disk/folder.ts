@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { HaversackError } from "../../contract/errors.ts";
 import type { ByteRange } from "../../contract/files.ts";
 import { piecesOf, streamFrom } from "../../wire/streams.ts";
-import type { Attributes, ObjectHead, StoredObject, WriteMode } from "../bucket.ts";
+import type { Attributes, CopyOptions, ObjectHead, StoredObject, WriteMode } from "../bucket.ts";
 import { ObjectIndex } from "../memory/object-index.ts";
 import { allows, resolveRange } from "../rules.ts";
 import {
@@ -97,6 +97,29 @@ export class ObjectFolder {
       this.index.delete(key);
     }
     await flushFolder(this.#path);
+  }
+
+  async deleteIf(key: string, etag: string): Promise<boolean> {
+    if (this.index.get(key)?.etag !== etag) return false;
+    await this.delete([key]);
+    return true;
+  }
+
+  async copy(
+    from: string,
+    to: string,
+    mode: WriteMode,
+    { sourceEtag, attributes }: CopyOptions = {},
+  ): Promise<{ etag: string } | null> {
+    const source = await this.get(from);
+    if (!source) return null;
+    const stream = source.stream();
+    try {
+      if ((sourceEtag ?? source.etag) !== source.etag) return null;
+      return await this.put(to, piecesOf(stream), mode, attributes ?? source);
+    } finally {
+      if (!stream.locked) await stream.cancel();
+    }
   }
 
   #pathOf(name: string): string {

@@ -1,7 +1,7 @@
 import { toText } from "../../contract/bytes.ts";
 import { piecesOf } from "../../wire/streams.ts";
 import { piecesOfBody } from "../body.ts";
-import { type Attributes, type Body, type ObjectInfo, OVERWRITE, type Part } from "../bucket.ts";
+import { type Attributes, type Body, type ObjectInfo, OVERWRITE, type Part, type WriteMode } from "../bucket.ts";
 import { chooseParts, invalidParts, unknownUpload } from "../rules.ts";
 import { fileNameOf } from "./file.ts";
 import type { ObjectFolder } from "./folder.ts";
@@ -29,16 +29,22 @@ export class DiskUploads {
     throw unknownUpload();
   }
 
-  async complete(key: string, id: string, named: readonly Part[], into: ObjectFolder): Promise<{ etag: string }> {
+  async complete(
+    key: string,
+    id: string,
+    named: readonly Part[],
+    into: ObjectFolder,
+    mode: WriteMode,
+  ): Promise<{ etag: string } | null> {
     const root = rootOf(key, id);
     const started = await this.#folder.get(root);
     if (!started) throw unknownUpload();
     const attributes: Attributes = JSON.parse(toText(await started.bytes()));
     const parts = this.#objectsOf(root).filter((object) => object.key !== root);
     const chosen = chooseParts(new Map(parts.map((part) => [Number(part.key.slice(root.length)), part])), named);
-    const stored = await into.put(key, this.#join(chosen), OVERWRITE, attributes);
-    await this.abort(key, id);
-    return stored as { etag: string };
+    const stored = await into.put(key, this.#join(chosen), mode, attributes);
+    if (stored) await this.abort(key, id);
+    return stored;
   }
 
   async abort(key: string, id: string): Promise<void> {

@@ -5,7 +5,7 @@ import type { ByteRange } from "../../contract/files.ts";
 import { type Clock, systemClock } from "../../wire/clock.ts";
 import { concat, piecesOf, streamFrom } from "../../wire/streams.ts";
 import { bytesOfBody } from "../body.ts";
-import type { Attributes, Bucket, ObjectHead, StoredObject } from "../bucket.ts";
+import type { Attributes, Bucket, ObjectHead, Part, StoredObject } from "../bucket.ts";
 import { allows, chooseParts, resolveRange, unknownUpload } from "../rules.ts";
 import { ObjectIndex } from "./object-index.ts";
 
@@ -49,6 +49,13 @@ export function memoryBucket({ clock = systemClock }: { clock?: Pick<Clock, "now
     return upload;
   }
 
+  function complete(key: string, id: string, named: readonly Part[]): { etag: string } {
+    const { parts, attributes } = uploadOf(key, id);
+    const content = concat(chooseParts(parts, named).map((part) => part.content));
+    uploads.delete(id);
+    return store(key, content, attributes);
+  }
+
   return {
     identity: `memory:${++buckets}/`,
     throttlesKeys: false,
@@ -74,6 +81,16 @@ export function memoryBucket({ clock = systemClock }: { clock?: Pick<Clock, "now
     async delete(keys) {
       for (const key of keys) index.delete(key);
     },
+    async deleteIf(key, etag) {
+      if (index.get(key)?.etag !== etag) return false;
+      index.delete(key);
+      return true;
+    },
+    async copy(from, to, mode, { sourceEtag, attributes } = {}) {
+      const source = index.get(from);
+      if (!source || (sourceEtag ?? source.etag) !== source.etag || !allows(mode, index.get(to))) return null;
+      return store(to, source.content, attributes ?? source);
+    },
     list: async (request) => index.list(request),
     async startUpload(key, attributes) {
       const id = `upload-${++uploadsStarted}`;
@@ -85,11 +102,10 @@ export function memoryBucket({ clock = systemClock }: { clock?: Pick<Clock, "now
       uploadOf(key, upload).parts.set(number, part);
       return { number, etag: part.etag };
     },
-    async completeUpload(key, id, named) {
-      const { parts, attributes } = uploadOf(key, id);
-      const content = concat(chooseParts(parts, named).map((part) => part.content));
-      uploads.delete(id);
-      return store(key, content, attributes);
+    completeUpload: async (key, id, parts) => complete(key, id, parts),
+    async completeUploadIf(key, id, parts, mode) {
+      uploadOf(key, id);
+      return allows(mode, index.get(key)) ? complete(key, id, parts) : null;
     },
     async abortUpload(key, id) {
       if (uploads.get(id)?.key === key) uploads.delete(id);

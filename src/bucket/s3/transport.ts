@@ -23,7 +23,7 @@ interface Answer {
 
 const READ_MS = 5_000;
 const WRITE_MS = 10_000;
-/** A POST deletes a thousand keys, or joins gigabytes of parts. */
+/** A POST deletes a thousand keys, or joins gigabytes of parts. A copy moves as many. */
 const POST_MS = 120_000;
 const MINIO_CLOSE_MS = 3;
 const SLOWEST_BYTES_PER_MS = 32;
@@ -36,7 +36,9 @@ export const allowanceFor = (bytes: number): number => WRITE_MS + Math.ceil(byte
 
 function timeoutOf({ method, headers }: Signed): number {
   if (method === "GET" || method === "HEAD") return READ_MS;
-  return method === "POST" ? POST_MS : allowanceFor(Number(headers["content-length"] ?? 0));
+  return method === "POST" || headers["x-amz-copy-source"]
+    ? POST_MS
+    : allowanceFor(Number(headers["content-length"] ?? 0));
 }
 
 function urlOf({ protocol, hostname, port, path, query = {} }: Signed): string {

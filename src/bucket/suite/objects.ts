@@ -2,7 +2,7 @@ import { deepStrictEqual as equal, match, ok, rejects } from "node:assert";
 import { toBytes } from "../../contract/bytes.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { attempt, CREATE, OVERWRITE, replacing } from "../bucket.ts";
-import { probe } from "../probe.ts";
+import { probe } from "../probe/probe.ts";
 import { digest, MiB, namesIn, noise, putText, streamed, textAt, textOf } from "./bodies.ts";
 import { type Checks, hasFields } from "./check.ts";
 
@@ -70,7 +70,7 @@ export const objectChecks: Checks = {
   },
 
   async "passes the probe, which leaves nothing behind"(bucket) {
-    equal(await probe(bucket), { safe: true });
+    hasFields(await probe(bucket), { safe: true, reason: undefined, unsettled: undefined });
     equal(await namesIn(bucket), []);
   },
 

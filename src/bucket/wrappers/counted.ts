@@ -3,7 +3,7 @@ import type { Bucket } from "../bucket.ts";
 import { PAGE_KEYS } from "../rules.ts";
 import { type Call, hasBody, intercept } from "./intercept.ts";
 
-/** Requests as a provider bills them. The calls of a multipart upload are PUTs, and its abort a DELETE. */
+/** Requests as a provider bills them. A copy and the calls of a multipart upload are PUTs, and its abort a DELETE. */
 export type RequestKind = "get" | "head" | "list" | "put" | "delete";
 
 /** What some work cost in calls to the bucket. */
@@ -33,7 +33,10 @@ const KIND_OF: Record<Call["method"], RequestKind> = {
   startUpload: "put",
   putPart: "put",
   completeUpload: "put",
+  completeUploadIf: "put",
+  copy: "put",
   delete: "delete",
+  deleteIf: "delete",
   abortUpload: "delete",
 };
 

@@ -2,8 +2,8 @@ import type { Body, Bucket, StoredObject, WriteMode } from "../bucket.ts";
 
 /** One call on a bucket, as a wrapper sees it. */
 export interface Call {
-  method: Exclude<keyof Bucket, "identity" | "throttlesKeys">;
-  /** The keys it names; for a list, its prefix. */
+  method: Exclude<keyof Bucket, "identity" | "throttlesKeys" | "abilities">;
+  /** The keys it names; for a list, its prefix; for a copy, its target. */
   keys: readonly string[];
   writes: boolean;
   body?: Body;
@@ -24,6 +24,7 @@ export function intercept(bucket: Bucket, around: Interceptor): Bucket {
     body,
     mode,
   });
+  const { deleteIf, copy, completeUploadIf, abilities } = optionalCalls(bucket);
   return {
     identity: bucket.identity,
     throttlesKeys: bucket.throttlesKeys,
@@ -43,8 +44,29 @@ export function intercept(bucket: Bucket, around: Interceptor): Bucket {
     completeUpload: (key, upload, parts) =>
       around(write("completeUpload", key), () => bucket.completeUpload(key, upload, parts)),
     abortUpload: (key, upload) => around(write("abortUpload", key), () => bucket.abortUpload(key, upload)),
+    deleteIf: deleteIf && ((key, etag) => around({ ...write("deleteIf", key), once: true }, () => deleteIf(key, etag))),
+    copy:
+      copy &&
+      ((from, to, mode, options) => around(write("copy", to, undefined, mode), () => copy(from, to, mode, options))),
+    completeUploadIf:
+      completeUploadIf &&
+      ((key, upload, parts, mode) =>
+        around({ ...write("completeUploadIf", key, undefined, mode), once: true }, () =>
+          completeUploadIf(key, upload, parts, mode),
+        )),
+    abilities,
   };
 }
+
+/** Those of its optional calls that a bucket has, bound to it. */
+export const optionalCalls = (
+  bucket: Bucket,
+): Pick<Bucket, "deleteIf" | "copy" | "completeUploadIf" | "abilities"> => ({
+  deleteIf: bucket.deleteIf?.bind(bucket),
+  copy: bucket.copy?.bind(bucket),
+  completeUploadIf: bucket.completeUploadIf?.bind(bucket),
+  abilities: bucket.abilities?.bind(bucket),
+});
 
 /** Whether a call's result is an object with a body. */
 export const hasBody = (result: unknown): result is StoredObject =>

@@ -1,10 +1,12 @@
 import type { Bucket, ObjectInfo } from "../bucket.ts";
+import { optionalCalls } from "./intercept.ts";
 
 /** The part of `bucket` under `prefix`, which ends in `/`. */
 export function withPrefix(bucket: Bucket, prefix: string): Bucket {
   const full = (key: string): string => prefix + key;
   const strip = (key: string): string => key.slice(prefix.length);
   const inside = <T extends ObjectInfo>(object: T): T => ({ ...object, key: strip(object.key) });
+  const { deleteIf, copy, completeUploadIf, abilities } = optionalCalls(bucket);
   return {
     identity: bucket.identity + prefix,
     throttlesKeys: bucket.throttlesKeys,
@@ -35,5 +37,10 @@ export function withPrefix(bucket: Bucket, prefix: string): Bucket {
     putPart: (key, upload, number, body) => bucket.putPart(full(key), upload, number, body),
     completeUpload: (key, upload, parts) => bucket.completeUpload(full(key), upload, parts),
     abortUpload: (key, upload) => bucket.abortUpload(full(key), upload),
+    deleteIf: deleteIf && ((key, etag) => deleteIf(full(key), etag)),
+    copy: copy && ((from, to, mode, options) => copy(full(from), full(to), mode, options)),
+    completeUploadIf:
+      completeUploadIf && ((key, upload, parts, mode) => completeUploadIf(full(key), upload, parts, mode)),
+    abilities,
   };
 }
