@@ -4,16 +4,17 @@ import { bundleWorker } from "../../scripts/local-worker.ts";
 import { digest, MiB, noise } from "../../src/bucket/suite/bodies.ts";
 import { MINIO_BIN, startMinio } from "../support/minio.ts";
 import { startR2, startWorkerd } from "../support/workerd.ts";
+import { FOUND } from "./found.ts";
 
 const script = await bundleWorker(join(import.meta.dirname, "in-worker.ts"));
 
 const STORES = [
-  { name: "the R2 binding", start: undefined },
-  { name: "the S3 client", start: startR2 },
-  ...(MINIO_BIN ? [{ name: "the S3 client on MinIO", start: startMinio }] : []),
+  { name: "the R2 binding", start: undefined, abilities: FOUND.r2 },
+  { name: "the S3 client", start: startR2, abilities: FOUND.s3 },
+  ...(MINIO_BIN ? [{ name: "the S3 client on MinIO", start: startMinio, abilities: FOUND.minio }] : []),
 ];
 
-describe.each(STORES)("inside workerd, $name", ({ start }) => {
+describe.each(STORES)("inside workerd, $name", ({ start, abilities }) => {
   let store: Awaited<ReturnType<typeof startMinio>> | undefined;
   let worker: Awaited<ReturnType<typeof startWorkerd>>;
   const ask = async (path: string, init?: RequestInit) => fetch(new URL(path, await worker.ready), init);
@@ -29,7 +30,7 @@ describe.each(STORES)("inside workerd, $name", ({ start }) => {
   it("writes, reads, lists and deletes", async () => {
     const report = await (await ask("/exercise")).text();
     const expected = {
-      verdict: { safe: true },
+      verdict: { safe: true, abilities },
       mostlyLost: true,
       unchanged: "unchanged",
       range: "llo",
