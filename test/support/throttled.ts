@@ -8,7 +8,7 @@ export function throttled(store: Bucket, clock: Pick<Clock, "now"> = systemClock
   const writtenAt = new Map<string, number>();
   const refused: string[] = [];
   const bucket = intercept(store, async ({ method, keys: [key = ""] }, send) => {
-    if (method === "put" || method === "completeUpload") {
+    if (["put", "copy", "completeUpload", "completeUploadIf"].includes(method)) {
       if (clock.now() - (writtenAt.get(key) ?? Number.NEGATIVE_INFINITY) < KEY_INTERVAL_MS) {
         refused.push(key);
         throw new BucketFault("throttled", `More than one write a second to ${key}.`);

@@ -10,6 +10,14 @@ export function conditionsOf({ between, chance, pick }: Random, weakSpots: reado
     ring: pick([1, 2, 3, 6]),
     throttlesKeys: chance(0.3),
     ifMatchCreates: chance(0.4),
+    /** The other abilities, each drawn by itself. */
+    abilities: {
+      conditionalDelete: chance(0.5),
+      copy: chance(0.6),
+      copyIfSource: chance(0.7),
+      copyIfTarget: chance(0.5),
+      conditionalCompletion: chance(0.5),
+    },
     /** How far a replica's clock may be from true time, either way. */
     skewMs: pick([SECOND, 30 * SECOND]),
     faults,

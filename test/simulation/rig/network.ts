@@ -6,7 +6,7 @@ import type { World } from "./world.ts";
 
 export const FAULTS = ["409", "429", "5xx", "lost answer", "late write", "outage"] as const;
 
-/** No store has a conditional DELETE to rely on, so the lease's margin is all that stands between one and new data. */
+/** Even a conditional DELETE takes new data of the same content, so the lease's margin must cover both kinds. */
 const LATEST_DELETE_MS = 12 * SECOND;
 const LATEST_PUT_MS = 90 * SECOND;
 
@@ -16,6 +16,8 @@ const OUTAGE_MS = 4 * SECOND;
 const WEAK_RATE = 0.4;
 
 function applies(fault: (typeof FAULTS)[number], call: Call) {
+  // A 409 needs a competing write, and nobody else writes where the probe tries an ability.
+  if (fault === "409" && /^probe\/.*-can-/.test(call.keys[0])) return false;
   if (fault === "409") return call.mode !== undefined && call.mode.kind !== "overwrite";
   return call.writes || fault !== "late write";
 }
@@ -43,7 +45,7 @@ export function network(world: World, replica: Replica): Bucket {
 
   async function exchange<T>(call: Call, send: () => Promise<T>) {
     const fault = faultFor(call);
-    const latest = call.method === "delete" || scenario.isLeased?.(call) ? LATEST_DELETE_MS : LATEST_PUT_MS;
+    const latest = call.method.startsWith("delete") || scenario.isLeased?.(call) ? LATEST_DELETE_MS : LATEST_PUT_MS;
     const sentAt = time.now;
     const land = () => {
       world.trace?.(

@@ -1,7 +1,7 @@
 import { bytesOfBody } from "../../../src/bucket/body.ts";
 import { type Bucket, OVERWRITE } from "../../../src/bucket/bucket.ts";
-import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
 import { toText } from "../../../src/contract/bytes.ts";
+import { bucketWith } from "../../support/abilities.ts";
 import { throttled } from "../../support/throttled.ts";
 import type { Operation } from "./operation.ts";
 import { seeded } from "./random.ts";
@@ -39,7 +39,8 @@ export class World {
     this.trace =
       print && ((line) => print(`${new Date(this.time.now).toISOString().slice(8, -1)} #${this.time.ticks} ${line}`));
     const clock = { now: () => this.time.now };
-    const bucket = this.#witnessed(memoryBucket({ clock }));
+    const { abilities, ifMatchCreates } = this.scenario;
+    const bucket = this.#witnessed(bucketWith({ updateNeedsKey: !ifMatchCreates, ...abilities }, { clock }));
     this.bucket = this.scenario.throttlesKeys ? throttled(bucket, clock).bucket : bucket;
   }
 
@@ -62,18 +63,18 @@ export class World {
         this.objection ??= error;
       }
     };
+    /** Shows the witness what a call that carried no body has stored. */
+    const made = async <T>(key: string, write: Promise<T>) => {
+      const stored = await write;
+      if (stored) see([key], toText(await (await memory.get(key)).bytes()));
+      return stored;
+    };
     return {
       ...memory,
       identity: "simulated/",
       put: async (key, sent, mode, attributes) => {
         const body = sent instanceof Uint8Array ? sent : await bytesOfBody(sent);
-        const creates = scenario.ifMatchCreates && !witness.current.has(key);
-        const stored = await memory.put(
-          key,
-          body,
-          creates || scenario.ignoresConditions ? OVERWRITE : mode,
-          attributes,
-        );
+        const stored = await memory.put(key, body, scenario.ignoresConditions ? OVERWRITE : mode, attributes);
         if (stored) see([key], toText(body));
         this.trace?.(`   ${mode.kind} ${stored ? `stored ${brief(toText(body))}` : "lost"}`);
         return stored;
@@ -82,6 +83,14 @@ export class World {
         await memory.delete(keys);
         see(keys);
       },
+      async deleteIf(key, etag) {
+        const deleted = await memory.deleteIf(key, etag);
+        if (deleted) see([key]);
+        return deleted;
+      },
+      copy: memory.copy && ((from, to, mode, options) => made(to, memory.copy(from, to, mode, options))),
+      completeUpload: (key, upload, parts) => made(key, memory.completeUpload(key, upload, parts)),
+      completeUploadIf: (key, upload, parts, mode) => made(key, memory.completeUploadIf(key, upload, parts, mode)),
     };
   }
 }
