@@ -13,6 +13,13 @@ export interface Runtime {
   readonly ring?: number;
   /** Keeps work alive past the answer. Its failure is ignored, so it must be work that the sweep can redo. */
   defer(work: Promise<unknown>): void;
+  /**
+   * Reserves memory before it is taken: waits briefly for room, or throws `unavailable`. The bytes are given back by the
+   * returned function, or else when the request ends.
+   */
+  hold(bytes: number): Promise<() => void>;
+  /** How many more bucket calls the platform allows this request. */
+  callsLeft?(): number;
 }
 
 /** A bucket narrowed to one owner: a tenant, a user, a session, a log or a workspace. It can name nothing outside. */
@@ -40,8 +47,15 @@ export interface FencedWrite<Result> {
   send(): Promise<Result>;
   /** Whether the result says that something was stored. If this is given, nothing else creates the session. */
   landed?(result: Result): boolean;
-  /** Reads the session's record again, beside the calls or after them: for a write that a delete could miss. */
+  /** Reads the session's record again, beside the calls or after them. "afterwards" also holds back its activation. */
   recheck?: "alongside" | "afterwards";
+  /** What is stored counts only under a log's anchor that exists already, so no delete can miss it. */
+  anchored?: boolean;
+  /**
+   * Called when the session was deleted during the write and its id is in use again, so that the fence cannot clear it.
+   * Removes what `send` created, and nothing that is not provably its own.
+   */
+  undo?(result: Result): Promise<void>;
 }
 
 /** What to do after a write's first wave: change the bucket, or answer without a change. */
@@ -52,7 +66,7 @@ export interface Fence {
   /**
    * Runs `read` beside a read of the session's record, and throws `session_deleting` if a delete is under way. It then
    * sends the write that `decide` gives, and answers once the session has confirmed it. With `warm`, a remembered
-   * record will do, because a log's anchor covers the write.
+   * record will do for the first wave; the fence then checks it beside the write if need be.
    */
   write<Found, Result>(
     read: () => Found | Promise<Found>,

@@ -52,11 +52,25 @@ export interface ForkOptions extends StepOptions {
   title?: string;
 }
 
+/**
+ * Holds handles to one life of a session. Give an empty object: the first write or read of a log that finds the session
+ * there, or creates it, fills in `life`. Once that session is deleted, every write throws `session_deleted`, even if
+ * its id is in use again. A shared workspace is held in the same way until its user is erased. Use each pin for one place.
+ */
+export interface Pin {
+  life?: string;
+}
+
+/** What a handle is made with. */
+export interface HandleOptions {
+  pin?: Pin;
+}
+
 /** One user's sessions and the workspaces they share. */
 export interface User {
-  session(id: string): Session;
+  session(id: string, options?: HandleOptions): Session;
   /** A workspace shared by this user's sessions, or by the whole tenant. */
-  workspace(owner: "user" | "tenant", name: string): Workspace;
+  workspace(owner: "user" | "tenant", name: string, options?: HandleOptions): Workspace;
   /** Most recently active first. */
   sessions(options?: PageOptions): Promise<SessionList>;
   /** Searches one log ("main" by default) of every session, most recently active first. */

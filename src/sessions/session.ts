@@ -1,24 +1,21 @@
 import { runSteps } from "../bucket/budget.ts";
-import { type Scope, subfolder } from "../bucket/scope.ts";
-import { HaversackError } from "../contract/errors.ts";
+import { subfolder } from "../bucket/scope.ts";
 import { MAIN_LOG, type RawLog } from "../contract/history.ts";
 import { type Id, parseId } from "../contract/ids.ts";
 import type { Session, SessionInfo } from "../contract/store.ts";
 import { openWorkspace } from "../files/workspace.ts";
-import { type ZipEntry, zipOf } from "../files/zip.ts";
 import { listLogs } from "../history/listing.ts";
 import { openLog } from "../history/log.ts";
 import { openState } from "../history/state.ts";
-import { RECORD } from "../layout/keys.ts";
-import { PART_NAMES, SESSION_PARTS } from "../layout/parts.ts";
+import { SESSION_PARTS } from "../layout/parts.ts";
 import { segmentOf } from "../layout/segment.ts";
 import { namedLog } from "../log/folder.ts";
 import { historyOver, stateOver } from "../wire/codec.ts";
+import { zipSession } from "./archive.ts";
 import { deleteSession } from "./deletion/deletion.ts";
 import { sessionFolder } from "./folder.ts";
 import type { OpenSession } from "./fork.ts";
 import { linksTo, type UserFolder } from "./links.ts";
-import { PARTS } from "./parts.ts";
 import { sessionFence } from "./record/fence.ts";
 import { readRecord, sessionInfoOf } from "./record/record.ts";
 import { updateSession } from "./record/update.ts";
@@ -27,13 +24,6 @@ export function openSession<T extends UserFolder>(user: T, id: Id): T & OpenSess
   const folder = sessionFolder(user, segmentOf(id));
   const ids = { tenant: user.tenant, user: user.user, id };
   return { ...folder, ids, fence: sessionFence(folder, ids) };
-}
-
-/** Everything in a session, and last a `session.json` that describes it. */
-async function* archiveEntries(session: Scope, info: SessionInfo): AsyncGenerator<ZipEntry> {
-  const names: Record<string, string> = {};
-  for (const part of PART_NAMES) yield* PARTS[part].archive(session, names);
-  yield { name: RECORD, modifiedAt: new Date(info.updatedAt), body: JSON.stringify({ ...info, names }, null, 2) };
 }
 
 export function sessionHandle(user: UserFolder, id: Id): Session {
@@ -63,11 +53,7 @@ export function sessionHandle(user: UserFolder, id: Id): Session {
     },
     info,
     update: (changes) => updateSession(session, session.ids, changes),
-    async zip() {
-      const found = await info();
-      if (!found) throw new HaversackError("not_found", `There is no session "${id}".`);
-      return zipOf(archiveEntries(session, found));
-    },
+    zip: () => zipSession(session),
     // The record holds a delete's real place, so the cursor only says that there is more.
     delete: (options = {}) =>
       runSteps(user, ["delete", id], {}, options, async (step) => !(await deleteSession(openSession(step, id))) && {}),

@@ -5,10 +5,9 @@ import { idOfSegment } from "../../layout/segment.ts";
 import { ACTIVITY_LAG_MS, TOMBSTONE_MS, TRUST_MS } from "../../layout/times.ts";
 import { ensureCatalogKey, writeCatalogKey } from "../../sessions/catalog/catalog.ts";
 import { finishDeleting } from "../../sessions/deletion/deletion.ts";
-import { isLeased } from "../../sessions/deletion/lease.ts";
 import { type SessionFolder, sessionFolder } from "../../sessions/folder.ts";
 import { activateSession, hasExpired } from "../../sessions/record/activate.ts";
-import { readRecord, type SessionIds, type SessionRecord } from "../../sessions/record/record.ts";
+import { isForking, readRecord, type SessionIds, type SessionRecord } from "../../sessions/record/record.ts";
 import type { SweepCounts, Sweeping } from "./report.ts";
 
 type Owner = Omit<SessionIds, "id">;
@@ -18,7 +17,11 @@ function dueAs(record: SessionRecord, now: number, idleMs: number): keyof SweepC
   // safeguard: tombstone-age
   if (record.status === "deleted") return now - record.deletedAt >= TOMBSTONE_MS ? "tombstones" : undefined;
   if (record.status === "deleting")
-    return isLeased({ record }, now) ? undefined : record.final ? "tombstones" : "unfinishedDeletes";
+    return isForking({ record }, now) || record.leaseUntil > now
+      ? undefined
+      : record.final
+        ? "tombstones"
+        : "unfinishedDeletes";
   // The last write may have come that much later than the record says.
   return hasExpired(record, now) || now - record.updatedAt > idleMs + ACTIVITY_LAG_MS ? "expiredSessions" : undefined;
 }

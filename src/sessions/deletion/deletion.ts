@@ -2,13 +2,13 @@ import type { Step } from "../../bucket/budget.ts";
 import { unfenced } from "../../bucket/scope.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import { ANCHOR, logOfKey, logPrefix, RECORD } from "../../layout/keys.ts";
-import { KEY_INTERVAL_MS, LEASE_CHECK_MS } from "../../layout/times.ts";
+import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { writeTombstone } from "../../log/cleanup/tombstone.ts";
 import { logFolder } from "../../log/folder.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import type { SessionFolder } from "../folder.ts";
 import { forgetRecord, type RecordState, readRecord } from "../record/record.ts";
-import { isLeased, type Lease, takeLease } from "./lease.ts";
+import { isLeased, type Lease, takeLease, whileHolding } from "./lease.ts";
 import { removeObjects } from "./removal.ts";
 
 /** A read and a tombstone, with room for the removals and for a step that is deleting other sessions too. */
@@ -76,19 +76,8 @@ class ContentRemoval {
   }
 }
 
-async function removeKeys(session: SessionFolder, lease: Lease, keys: readonly string[]): Promise<void> {
-  await lease.hold();
-  const ended = new AbortController();
-  const removal = removeObjects(session, keys).finally(() => ended.abort());
-  // A bulk DELETE can outlast the lease's margin, so the lease is kept up for as long as it runs.
-  async function keepLease(): Promise<void> {
-    while (!ended.signal.aborted) {
-      await session.runtime.clock.sleep(LEASE_CHECK_MS, ended.signal);
-      if (!ended.signal.aborted) await lease.hold();
-    }
-  }
-  await Promise.all([removal, keepLease()]);
-}
+const removeKeys = (session: SessionFolder, lease: Lease, keys: readonly string[]): Promise<void> =>
+  whileHolding(session, lease, () => removeObjects(session, keys));
 
 async function removeContents(session: Step<SessionFolder>, lease: Lease): Promise<boolean> {
   const { catalog } = lease.record;
@@ -127,7 +116,7 @@ export async function finishDeleting(
   seen: RecordState,
   final = false,
 ): Promise<boolean | undefined> {
-  const lease = isLeased(seen, session.runtime.clock.now()) ? undefined : await takeLease(session, seen, final);
+  const lease = (await isLeased(session, seen)) ? undefined : await takeLease(session, seen, final);
   try {
     return lease && (await (final ? purge : removeContents)(session, lease));
   } catch (error) {
@@ -143,7 +132,7 @@ export async function deleteSession(session: Step<SessionFolder>): Promise<boole
   return retry(clock, async () => {
     const seen = await readRecord(session);
     if (!seen.record && (await session.bucket.list({ prefix: "", limit: 1 })).objects.length === 0) return true;
-    if (isLeased(seen, clock.now())) {
+    if (await isLeased(session, seen)) {
       await clock.sleep(KEY_INTERVAL_MS);
       return (await readRecord(session)).record?.status === "deleted";
     }

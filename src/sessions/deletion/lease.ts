@@ -1,9 +1,18 @@
+import { hasLapsed } from "../../bucket/store-time.ts";
 import { HaversackError } from "../../contract/errors.ts";
-import { DELETE_LANDS_MS, DELETE_LEASE_MS, TOMBSTONE_MS } from "../../layout/times.ts";
+import { DELETE_LANDS_MS, DELETE_LEASE_MS, LEASE_CHECK_MS, TOMBSTONE_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import type { SessionFolder } from "../folder.ts";
 import { sessionDeleting } from "../record/activate.ts";
-import { type DeletingRecord, putRecord, type RecordState, readRecord, type SessionRecord } from "../record/record.ts";
+import {
+  type ActiveRecord,
+  type DeletingRecord,
+  putRecord,
+  type RecordState,
+  readRecord,
+  type SessionRecord,
+  type UnfinishedFork,
+} from "../record/record.ts";
 
 /** Replaces the record through throttling and lost answers. Undefined when someone else changed it first. */
 function replaceRecord(
@@ -34,9 +43,17 @@ export async function putOffPurge(session: SessionFolder, seen: RecordState): Pr
   return renewed ?? putOffPurge(session, await readRecord(session));
 }
 
-export const isLeased = ({ record }: RecordState, now: number): boolean =>
+/** Whether someone may still be at work under the record's lease. */
+export async function isLeased(session: SessionFolder, { record, modifiedAt }: RecordState): Promise<boolean> {
+  if (record?.status !== "deleting") return false;
+  const lease = {
+    until: record.leaseUntil,
+    writtenAt: modifiedAt ?? Number.POSITIVE_INFINITY,
+    duration: DELETE_LEASE_MS,
+  };
   // safeguard: lease-excludes
-  record?.status === "deleting" && record.leaseUntil > now;
+  return !(await hasLapsed(session, lease));
+}
 
 /** The sole right to remove a session's objects. */
 export interface Lease {
@@ -44,13 +61,20 @@ export interface Lease {
   /** Call before each removal. Renews the lease when it is short, and throws `session_deleting` if it is lost. */
   hold(): Promise<void>;
   /** Gives the lease up, so that the next caller can go on at once. */
-  pause(resume?: DeletingRecord["resume"]): Promise<void>;
+  pause(resume?: DeletingRecord["resume"], fork?: UnfinishedFork): Promise<void>;
+  /** Puts this record in the lease's place. Throws `session_deleting` if the lease is lost. */
+  end(next: ActiveRecord): Promise<void>;
   /** Marks the session deleted. */
   finish(): Promise<void>;
 }
 
 /** Undefined when the record is no longer the one that was seen. */
-export async function takeLease(session: SessionFolder, seen: RecordState, final: boolean): Promise<Lease | undefined> {
+export async function takeLease(
+  session: SessionFolder,
+  seen: RecordState,
+  final: boolean,
+  fork?: UnfinishedFork,
+): Promise<Lease | undefined> {
   const { clock } = session.runtime;
   const { record: old } = seen;
   let record: DeletingRecord = {
@@ -61,6 +85,7 @@ export async function takeLease(session: SessionFolder, seen: RecordState, final
     leaseUntil: clock.now() + DELETE_LEASE_MS,
     resume: old?.status === "deleting" ? old.resume : undefined,
     final: final || undefined,
+    fork,
   };
   let held = await replaceRecord(session, seen, record);
   if (!held) return undefined;
@@ -78,6 +103,7 @@ export async function takeLease(session: SessionFolder, seen: RecordState, final
   }
   // Removals run in parallel, and only one of them may renew.
   let renewal = Promise.resolve();
+  const release = (next: SessionRecord): Promise<void> => renewal.then(() => replace(next));
   return {
     record,
     hold() {
@@ -85,7 +111,22 @@ export async function takeLease(session: SessionFolder, seen: RecordState, final
       renewal = renewal.then(renew);
       return renewal;
     },
-    pause: (resume) => replace({ ...record, leaseUntil: 0, resume }),
-    finish: () => replace({ status: "deleted", nonce: "", wipes: record.wipes, catalog: [], deletedAt: clock.now() }),
+    pause: (resume, next = fork) => release({ ...record, leaseUntil: 0, resume, fork: next }),
+    end: release,
+    finish: () => release({ status: "deleted", nonce: "", wipes: record.wipes, catalog: [], deletedAt: clock.now() }),
   };
+}
+
+/** Runs work that can outlast the lease's margin, and keeps the lease up for as long as it runs. */
+export async function whileHolding<T>(session: SessionFolder, lease: Lease, work: () => Promise<T>): Promise<T> {
+  await lease.hold();
+  const ended = new AbortController();
+  const result = work().finally(() => ended.abort());
+  async function keepLease(): Promise<void> {
+    while (!ended.signal.aborted) {
+      await session.runtime.clock.sleep(LEASE_CHECK_MS, ended.signal);
+      if (!ended.signal.aborted) await lease.hold();
+    }
+  }
+  return (await Promise.all([result, keepLease()]))[0];
 }

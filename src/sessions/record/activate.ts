@@ -19,7 +19,8 @@ export const isActivationDue = ({ record }: RecordState, now: number): boolean =
   // safeguard: activation-due
   record?.status !== "active" || now - record.updatedAt > ACTIVITY_LAG_MS || hasExpired(record, now);
 
-function activated(session: SessionFolder, ids: SessionIds, { record }: RecordState): ActiveRecord {
+/** The record of a session that has just been written to. */
+export function activated(session: SessionFolder, ids: SessionIds, { record }: RecordState): ActiveRecord {
   const { clock } = session.runtime;
   const now = Math.floor(clock.now());
   const active = record?.status === "active" ? record : undefined;
@@ -63,7 +64,7 @@ export async function activateSession(
     if (!isFirst) seen = await readRecord(session);
     const { record } = seen;
     // safeguard: still-kept-out
-    if (record?.status === "deleting") throw sessionDeleting();
+    if (record?.status === "deleting" && !record.fork) throw sessionDeleting();
     // safeguard: wipes
     if ((record?.wipes ?? 0) !== (entered.record?.wipes ?? 0)) {
       const message = "The session was deleted during the write, which may have gone with it.";

@@ -4,9 +4,10 @@ import { toBytes, toText } from "../../contract/bytes.ts";
 import { HaversackError, unsupportedFormat } from "../../contract/errors.ts";
 import type { SessionInfo } from "../../contract/store.ts";
 import { RECORD, sessionPrefix } from "../../layout/keys.ts";
+import { FORK_IDLE_MS } from "../../layout/times.ts";
 import type { SessionFolder } from "../folder.ts";
 
-const FORMAT = 1;
+const FORMAT = 2;
 
 /** The original ids, which a hashed key segment cannot give back. */
 export interface SessionIds {
@@ -22,6 +23,8 @@ interface Common {
   wipes: number;
   /** The session's catalog key, then earlier ones that may not have been removed yet. */
   catalog: readonly string[];
+  /** Set when an upload link named the session's next life before it began. */
+  life?: string;
 }
 
 export interface ActiveRecord extends Common, SessionIds {
@@ -31,6 +34,24 @@ export interface ActiveRecord extends Common, SessionIds {
   createdAt: number;
   updatedAt: number;
   expiresAt?: number;
+  /** The attempt that made this session as a fork, so that its last step can be repeated. */
+  forkId?: string;
+}
+
+/** A fork that is being made in a session. Until it is whole, the session counts as one that is being deleted. */
+export interface UnfinishedFork {
+  /** Names this attempt; its cursors hold nothing else. */
+  id: string;
+  /** A digest of the source's id and the options. */
+  call: string;
+  /** Tells the source from a later session with its id. */
+  source: string;
+  /** The title that the first step asked for. */
+  title?: string;
+  /** Where each part that is not yet whole goes on. */
+  left: Record<string, string>;
+  /** When its last step began or ended. */
+  steppedAt: number;
 }
 
 export interface DeletingRecord extends Common {
@@ -40,6 +61,7 @@ export interface DeletingRecord extends Common {
   resume?: { after?: string; found: boolean };
   /** The sweep is removing the tombstones of a session deleted earlier. */
   final?: boolean;
+  fork?: UnfinishedFork;
 }
 
 export interface DeletedRecord extends Common {
@@ -53,7 +75,23 @@ export type SessionRecord = ActiveRecord | DeletingRecord | DeletedRecord;
 export interface RecordState {
   record?: SessionRecord;
   etag?: string;
+  /** By the store's clock. Absent from a record that this replica wrote. */
+  modifiedAt?: number;
 }
+
+/** Whether a fork is being made here, and has not been abandoned. */
+export const isForking = ({ record }: RecordState, now: number): boolean =>
+  // safeguard: fork-awaited
+  record?.status === "deleting" && record.fork !== undefined && now - record.fork.steppedAt < FORK_IDLE_MS;
+
+export const sessionForking = (): HaversackError =>
+  new HaversackError(
+    "session_forking",
+    "A fork into this session is not finished. Wait for it, repeat it, or delete the session.",
+  );
+
+/** Tells a session from every earlier and later one with its id. */
+export const lifeOf = (record: ActiveRecord): string => record.life ?? `${record.wipes}-${record.createdAt}`;
 
 const records = (session: SessionFolder): CacheSection<RecordState> => session.runtime.cache.section("record");
 
@@ -73,14 +111,16 @@ function decodeRecord(session: SessionFolder, bytes: Uint8Array): SessionRecord 
     throw new HaversackError("damaged", message, { object }, { cause });
   }
   const { format, ...record } = stored;
-  if (format === FORMAT) return record;
+  if (format === 1 || format === FORMAT) return record;
   throw unsupportedFormat(object, format, FORMAT);
 }
 
 export async function readRecord(session: SessionFolder): Promise<RecordState> {
   const since = session.runtime.clock.now();
   const object = await session.bucket.get(RECORD);
-  const seen = object ? { record: decodeRecord(session, await object.bytes()), etag: object.etag } : {};
+  const seen = object
+    ? { record: decodeRecord(session, await object.bytes()), etag: object.etag, modifiedAt: object.modifiedAt }
+    : {};
   records(session).set(session.bucket.identity, seen, 2 * (object?.size ?? 0), since);
   return seen;
 }
