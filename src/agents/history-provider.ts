@@ -1,4 +1,5 @@
 import type { AppendOptions, Codec, HistoryLog } from "../contract/history.ts";
+import { messageCodec } from "./message-codec.ts";
 import type { Run } from "./run.ts";
 import { readWindow } from "./window.ts";
 
@@ -6,9 +7,9 @@ import { readWindow } from "./window.ts";
 export interface HistoryProviderOptions<T> {
   /** "main" by default. */
   log?: string;
-  /** JSON by default. */
+  /** By default JSON, with bytes as base64. */
   codec?: Codec<T>;
-  /** Load a window of this many messages, which never splits a tool call from its result. All by default. */
+  /** Load a window of this many messages, which opens on a user's turn and splits no call from its result. */
   last?: number;
   /** False makes a provider that only records, such as an audit log. */
   loadMessages?: boolean;
@@ -40,7 +41,7 @@ const isExcluded = (message: unknown): boolean => Boolean(Object(message).additi
 /** Loads a session's messages before a turn and saves the new ones after it. One provider serves every session. */
 export function createHistoryProvider<T>(options: HistoryProviderOptions<T> = {}): HistoryProvider<T> {
   const { loadMessages = true, storeInputs = true, storeOutputs = true, storeContext = false } = options;
-  const historyOf = (run: Run): HistoryLog<T> => run.session().history(options.log, options.codec);
+  const historyOf = (run: Run): HistoryLog<T> => run.session().history(options.log, options.codec ?? messageCodec());
   const storesFrom = (source: string): boolean =>
     typeof storeContext === "boolean" ? storeContext : storeContext.includes(source);
   return {

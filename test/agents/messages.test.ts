@@ -22,12 +22,12 @@ describe.each(Object.entries(FORMATS))("%s", (_, exchange) => {
     ]);
   });
 
-  it("has windows that start only at the question, the calls or the answer, even when call ids repeat", () => {
+  it("has windows that open on a question, even when call ids repeat", () => {
     const size = exchange.length;
-    const lengths = [...new Set([1, size - 1, size, size + 1, 2 * size - 1, 2 * size])];
     const twice = [...exchange, ...exchange];
     for (let last = 1; last <= twice.length + 1; last++) {
-      expect(windowOf(twice, last)).toEqual(twice.slice(-lengths.findLast((length) => length <= last)));
+      const ofLongTurn = [exchange[0], exchange.at(-1)];
+      expect(windowOf(twice, last)).toEqual(last < size ? ofLongTurn : last < 2 * size ? exchange : twice);
     }
   });
 });
@@ -36,7 +36,23 @@ describe("a window", () => {
   const [question, calls, first, second, answer] = FORMATS["OpenAI chat"];
 
   it("reaches back for the call when nothing else would be left", () => {
-    expect(windowOf([question, calls, first, second], 1)).toEqual([calls, first, second]);
+    expect(windowOf([question, calls, first, second], 1)).toEqual([question, calls, first, second]);
+  });
+
+  it("starts at the next user's turn, not on a call", () => {
+    const call = { ...calls, tool_calls: calls.tool_calls.slice(0, 1) };
+    expect(windowOf([question, call, first, answer, question, answer], 5)).toEqual([question, answer]);
+  });
+
+  it("holds the question and the latest steps of a turn that is too long for it", () => {
+    const step = [calls, first, second];
+    expect(windowOf([question, ...step, ...step, ...step], 7)).toEqual([question, ...step, ...step]);
+  });
+
+  it("keeps instructions just before the question, and a greeting if everything fits", () => {
+    const system = { role: "system", content: "Be brief." };
+    expect(windowOf([question, answer, system, question, answer], 4)).toEqual([system, question, answer]);
+    expect(windowOf([answer, question, answer], 3)).toEqual([answer, question, answer]);
   });
 
   it("leaves out a result whose call was removed, and keeps what came before it", () => {
@@ -49,13 +65,28 @@ describe("a window", () => {
       content: [{ type: "tool-approval-request", approvalId: "p", toolCallId: "c" }],
     };
     const response = { role: "tool", content: [{ type: "tool-approval-response", approvalId: "p", approved: true }] };
-    expect(windowOf([question, request, response, answer], 2)).toEqual([answer]);
-    expect(windowOf([question, request, response], 1)).toEqual([request, response]);
+    expect(windowOf([question, request, response, answer], 3)).toEqual([question, answer]);
+    expect(windowOf([question, request, response], 1)).toEqual([question, request, response]);
   });
 
   it("is empty for 0 and refuses a size that is not a count", () => {
     expect(windowOf([question], 0)).toEqual([]);
     for (const last of [-1, 1.5, Number.NaN]) expect(() => windowOf([question], last)).toThrow("whole number");
+  });
+
+  it("opens on the user's turn and ends with the last message, wherever it is cut", () => {
+    const turns = fc.array(fc.nat(4), { minLength: 1 });
+    const property = fc.property(turns, fc.integer({ min: 1, max: 20 }), (stepsOfTurns, last) => {
+      const messages = stepsOfTurns.flatMap((steps) => [
+        question,
+        ...Array(steps).fill([calls, first, second]).flat(),
+        answer,
+      ]);
+      const window = windowOf(messages, last);
+      expect([window[0], window.at(-1)]).toEqual([question, answer]);
+      expect(window.length).toBeLessThanOrEqual(Math.max(last, 2));
+    });
+    fc.assert(property, { seed: 5, numRuns: 300 });
   });
 
   it("never holds a result without its call, in any order of messages", () => {

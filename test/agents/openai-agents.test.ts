@@ -73,7 +73,7 @@ describe("an agent's run", () => {
     const turn = (input) => run(agent, input, { context: ids, session: agentSession(harness, ids, { last: 2 }) });
     await turn(orders(write));
     await turn(orders());
-    expect(asked.mock.lastCall[0].input.map((item) => item.role)).toEqual(["assistant", "user"]);
+    expect(asked.mock.lastCall[0].input.map((item) => item.role)).toEqual(["user", "assistant", "user"]);
     expect(await agentSession(harness, ids).getItems()).toHaveLength(6);
   });
 });
@@ -122,7 +122,15 @@ describe.each(STORES)("%s", (_, storeOn) => {
       output: { type: "image", image: { data } },
     });
     await session.addItems([result(Buffer.from([0, 255])), result(new Uint8Array([0, 255]))]);
-    expect(await session.getItems()).toEqual([result("AP8="), result("AP8=")]);
+    await session.addItems([result(new Uint8Array([0, 255]).buffer)]);
+    expect(await session.getItems()).toEqual([result("AP8="), result("AP8="), result("AP8=")]);
+  });
+
+  it("the runner is not given entries that are no items", async () => {
+    const session = replicaOn(memoryBucket());
+    const foreign = [null, 1, { step: 1 }, { type: "turn/start" }, { id: "u1", role: "user", parts: [] }];
+    await session.addItems([said("a"), ...foreign, said("b")]);
+    expect(await session.getItems()).toEqual([said("a"), said("b")]);
   });
 
   describe("a transaction", () => {

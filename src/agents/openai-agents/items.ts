@@ -1,16 +1,14 @@
-import type { AgentInputItem } from "@openai/agents-core";
-import type { Codec } from "../../contract/history.ts";
+import { type AgentInputItem, protocol } from "@openai/agents-core";
+import { messageCodec } from "../message-codec.ts";
 
-/** Images and files may hold bytes, which JSON would mangle. The SDK takes base64 in the same fields. */
-function bytesAsBase64(this: Record<string, unknown>, key: string, value: unknown): unknown {
-  const original = this[key];
-  return original instanceof Uint8Array ? Buffer.from(original).toString("base64") : value;
+export const itemCodec = messageCodec<AgentInputItem>();
+
+/** Whether an entry is of a kind that the runner knows. It throws on any other, in every turn. */
+export function isItem(entry: unknown): boolean {
+  const { type, role, content } = Object(entry);
+  if ((type ?? "message") === "message") return ["system", "user", "assistant"].includes(role) && content != null;
+  return protocol.ModelItem.options.some(({ shape }) => shape.type.safeParse(type).success);
 }
-
-export const itemCodec: Codec<AgentInputItem> = {
-  serialize: (item) => JSON.stringify(item, bytesAsBase64),
-  parse: (line) => JSON.parse(line),
-};
 
 function sortedFields(_: string, value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
@@ -19,4 +17,4 @@ function sortedFields(_: string, value: unknown): unknown {
 
 /** Text that is equal for two values exactly when they would be stored alike, whatever their fields' order. */
 export const canonical = (value: unknown): string =>
-  JSON.stringify(JSON.parse(JSON.stringify(value, bytesAsBase64)), sortedFields);
+  JSON.stringify(JSON.parse(messageCodec().serialize(value)), sortedFields);

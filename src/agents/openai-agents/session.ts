@@ -8,13 +8,13 @@ import { untilUncontended } from "../contention.ts";
 import type { Harness } from "../harness.ts";
 import type { RunIds } from "../run.ts";
 import { readWindow } from "../window.ts";
-import { itemCodec } from "./items.ts";
+import { isItem, itemCodec } from "./items.ts";
 import { prefetchInstructions } from "./tools.ts";
 import { applyTransaction, OPERATIONS } from "./transactions.ts";
 
 /**
  * One conversation's `Session`. Make one for each run: it costs no I/O. Without `ids` it is that of the enclosing
- * `withSession`. With `last`, the model gets a window of that many items, which never splits a call from its result.
+ * `withSession`. With `last`, the model gets a window of that many items, which opens on a user's turn.
  *
  * @example
  * const ids = { tenant: "acme", user: "u1", session: "trip" };
@@ -39,7 +39,7 @@ export function agentSession(
     async getItems(limit?: number, context?: RunContext) {
       // A failure comes up again when the runner asks for the instructions.
       if (context) prefetchInstructions(harness, context).catch(() => {});
-      if (limit === undefined) return readWindow(history, options.last);
+      if (limit === undefined) return readWindow(history, options.last, isItem);
       return limit > 0 ? (await history.read({ last: limit })).entries : [];
     },
     addItems,
