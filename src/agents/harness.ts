@@ -16,6 +16,8 @@ export interface Harness {
   open(ids?: RunIds): Run;
   /** Makes one run current for everything that `work` starts. */
   withSession<T>(ids: RunIds, work: (run: Run) => T): T;
+  /** As `withSession`, for a run that is open already. */
+  withRun<T>(run: Run, work: (run: Run) => T): T;
   /** What to tell the model about the tools, with the notebook's index. Read once per run. */
   instructions(run: Run): Promise<string>;
 }
@@ -32,6 +34,7 @@ const ID_FIELDS = ["tenant", "user", "session", "scope"];
 export function createHarness(options: HarnessOptions): Harness {
   const current = new AsyncLocalStorage<Run>();
   const told = new WeakMap<Run, Promise<string>>();
+  const withRun: Harness["withRun"] = (run, work) => current.run(run, work, run);
   return {
     tools: selectTools(options).map((tool) => ({ ...tool, needsApproval: options.approval?.[tool.access] ?? false })),
     open(given) {
@@ -40,10 +43,8 @@ export function createHarness(options: HarnessOptions): Harness {
       const enclosing = ID_FIELDS.some((field) => field in ids) ? undefined : current.getStore();
       return enclosing ?? openRun(options, ids);
     },
-    withSession(ids, work) {
-      const run = openRun(options, Object(ids));
-      return current.run(run, work, run);
-    },
+    withSession: (ids, work) => withRun(openRun(options, Object(ids)), work),
+    withRun,
     instructions(run) {
       const text = told.get(run) ?? instructionsFor(options, run);
       told.set(run, text);

@@ -8,5 +8,5 @@ export {
 } from "./history-provider.ts";
 export type { Run, RunIds } from "./run.ts";
 export type { Tool, ToolContext, ToolResult } from "./tools/tool.ts";
-export type { ToolGroup } from "./toolset.ts";
+export type { ToolGroup, ToolName } from "./toolset.ts";
 export { readWindow, windowOf } from "./window.ts";

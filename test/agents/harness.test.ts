@@ -3,6 +3,7 @@ import { describe, expect, it, vi } from "vitest";
 import { createHarness, createHistoryProvider } from "../../src/agents/index.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { counted } from "../../src/bucket/wrappers/counted.ts";
+import { TOOL_NAMES } from "../frameworks/types/tool-names.ts";
 import { FORMATS } from "./formats.ts";
 import { localStore } from "./stores.ts";
 
@@ -82,6 +83,8 @@ describe("a run", () => {
 });
 
 describe("the tools on offer", () => {
+  it("are those that the type `ToolName` names", () => expect(names({}).sort()).toEqual(TOOL_NAMES.toSorted()));
+
   const names = (options, keep = (_) => true) =>
     createHarness({ store: localStore(), ...options })
       .tools.filter(keep)
@@ -126,7 +129,26 @@ describe("a history provider", () => {
   it("loads a window that splits no pair", async () => {
     const [provider, run] = [createHistoryProvider({ last: 2 }), open()];
     await provider.save(run, { outputs: Array(20).fill(FORMATS.Anthropic).flat() });
-    expect(await provider.load(run)).toEqual(FORMATS.Anthropic.slice(-1));
+    expect(await provider.load(run)).toEqual([FORMATS.Anthropic[0], FORMATS.Anthropic.at(-1)]);
+  });
+
+  it("looks back for the question of a long turn, but not through the whole log", async () => {
+    const [question, call, result] = FORMATS.Anthropic;
+    const [provider, run] = [createHistoryProvider({ last: 3 }), open()];
+    await provider.save(run, { inputs: [question], outputs: Array(450).fill([call, result]).flat() });
+    expect(await provider.load(run)).toEqual([question, call, result]);
+    for (let turn = 0; turn < 3; turn++) await provider.save(run, { outputs: Array(450).fill([call, result]).flat() });
+    expect(await provider.load(run)).toEqual([call, result]);
+  });
+
+  it("stores bytes as base64, and refuses a Blob, which it would lose", async () => {
+    const [provider, run] = [createHistoryProvider(), open()];
+    const message = (data) => ({ role: "user", content: [{ type: "file", mediaType: "image/png", data }] });
+    const bytes = new Uint8Array([0, 255]);
+    const forms = [bytes, bytes.buffer, Buffer.from(bytes), new Uint8Array([9, 0, 255, 9]).subarray(1, 3)];
+    await provider.save(run, { inputs: forms.map(message) });
+    await expect(provider.save(run, { inputs: [message(new Blob([bytes]))] })).rejects.toThrow('"data" is a Blob');
+    expect(await provider.load(run)).toEqual(Array(4).fill(message("AP8=")));
   });
 
   it("fills its window past any number of excluded messages", async () => {

@@ -48,13 +48,18 @@ async function promptOf(messages: UIMessage[], tools: ToolSet, takesSystem: bool
   const converted = await convertToModelMessages(messages, { tools: readersOf(messages, tools) });
   const prompt = converted
     .filter(({ content }) => content.length > 0)
-    .map((message): ModelMessage => (message.role === "system" && !takesSystem ? { ...message, role: "user" } : message));
+    .map(
+      (message): ModelMessage => (message.role === "system" && !takesSystem ? { ...message, role: "user" } : message),
+    );
   // Some models refuse a prompt that ends with their own words, as the one for going on after a stop would.
   const last = prompt.at(-1);
   return last?.role === "assistant" && Object(last.content.at(-1)).type === "text" ? [...prompt, GO_ON] : prompt;
 }
 
-type ReplyOptions<Options, Tools extends ToolSet> = Pick<AgentStreamParameters<Options, Tools>, "abortSignal" | "onStepEnd"> &
+type ReplyOptions<Options, Tools extends ToolSet> = Pick<
+  AgentStreamParameters<Options, Tools>,
+  "abortSignal" | "onStepStart" | "onToolExecutionStart" | "onStepEnd"
+> &
   Pick<UIMessageStreamOptions<UIMessage>, "onError" | "redactToolErrors" | "messageMetadata" | "sendSources"> & {
     messages: readonly unknown[];
     options: Options;
@@ -63,11 +68,19 @@ type ReplyOptions<Options, Tools extends ToolSet> = Pick<AgentStreamParameters<O
 /** As the SDK's `createAgentUIStream`, which would hold stored calls to today's schemas and so fail for ever. */
 export async function streamReply<Options, Tools extends ToolSet>(
   agent: Agent<Options, Tools>,
-  { messages, options, abortSignal, onStepEnd, ...streamOptions }: ReplyOptions<Options, Tools>,
+  { messages, onError, redactToolErrors, messageMetadata, sendSources, ...call }: ReplyOptions<Options, Tools>,
 ): Promise<ReadableStream<UIMessageChunk>> {
   const { tools } = agent;
   const originalMessages = await replayable(messages);
   const prompt = await promptOf(originalMessages, tools, Boolean(Object(agent).settings?.allowSystemInMessages));
-  const { stream } = await agent.stream({ prompt, options, abortSignal, onStepEnd });
-  return toUIMessageStream({ ...streamOptions, stream, tools, originalMessages });
+  const { stream } = await agent.stream({ ...call, prompt });
+  return toUIMessageStream({
+    stream,
+    tools,
+    originalMessages,
+    onError,
+    redactToolErrors,
+    messageMetadata,
+    sendSources,
+  });
 }

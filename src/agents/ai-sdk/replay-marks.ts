@@ -33,6 +33,6 @@ export function markUnfinished(parts: readonly Part[]): Part[] {
 }
 
 export function isUnfinished(part: Part): boolean {
-  const metadata = isToolUIPart(part) ? part.callProviderMetadata : "providerMetadata" in part && part.providerMetadata;
-  return Boolean(metadata && metadata.haversack?.unfinished);
+  if (isToolUIPart(part)) return Boolean(part.callProviderMetadata?.haversack?.unfinished);
+  return "providerMetadata" in part && Boolean(part.providerMetadata?.haversack?.unfinished);
 }

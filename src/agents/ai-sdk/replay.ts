@@ -25,7 +25,8 @@ async function validParts(parts: Part[]): Promise<Part[]> {
 function canBeSent(part: Part, isLastMessage: boolean): boolean {
   if (isUnfinished(part)) return false;
   if (part.type === "text") return part.text.trim() !== "";
-  if (part.type === "steering-message") return part.parts.length > 0 && part.parts.every((own) => canBeSent(own, false));
+  if (part.type === "steering-message")
+    return part.parts.length > 0 && part.parts.every((own) => canBeSent(own, false));
   if (part.type === "file" && part.providerReference) return true;
   if (part.type === "file" || part.type === "reasoning-file") return URL.canParse(part.url);
   if (!isToolUIPart(part) || !part.providerExecuted) return true;
@@ -55,7 +56,9 @@ const withInput = (part: Part): Part =>
 async function replayMessage(stored: UIMessage, isLast: boolean): Promise<UIMessage> {
   const valid = { ...stored, parts: await validParts(stored.parts) };
   const { parts } = isLast ? valid : closeSkipped(valid);
-  const sent = parts.filter((part) => canBeSent(part, isLast) && !("state" in part && part.state === "input-streaming"));
+  const sent = parts.filter(
+    (part) => canBeSent(part, isLast) && !("state" in part && part.state === "input-streaming"),
+  );
   return { ...stored, parts: withoutLooseReasoning(sent).map(withInput) };
 }
 
