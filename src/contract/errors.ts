@@ -19,6 +19,8 @@ export const STATUS_OF = {
   not_empty: 409,
   already_exists: 409,
   session_deleting: 409,
+  /** The handle is pinned to a session that has been deleted, or a user who has been erased. */
+  session_deleted: 409,
   session_forking: 409,
   entry_removed: 409,
   history_changed: 409,

@@ -15,6 +15,8 @@ export const tenantPrefix = (tenant: Id): string => `${TENANTS}${segmentOf(tenan
 
 export const USERS = "users/";
 export const CATALOG = "recent/";
+/** Names a user's life for pins on shared workspaces. Erasure removes it. */
+export const USER_LIFE = "life";
 export const WORKSPACES = "workspaces/";
 export const userPrefix = (user: Id): string => `${USERS}${segmentOf(user)}/`;
 export const workspacePrefix = (name: Id): string => `${WORKSPACES}${segmentOf(name)}/`;
@@ -120,6 +122,8 @@ export type ParsedKey =
   | { type: "other"; session?: SessionAddress };
 
 const IN_USER = /^(tenants\/([^/]+)\/users\/([^/]+)\/)(?:recent\/(.+)|sessions\/([^/]+)\/(.*))$/s;
+export const isUserLife = (key: string): boolean => /^tenants\/[^/]+\/users\/[^/]+\/life$/.test(key);
+
 const IN_SHARED_WORKSPACE = /^tenants\/[^/]+\/(?:users\/[^/]+\/)?workspaces\/[^/]+\//;
 
 function memberAt(prefix: string, key: string): Member | undefined {

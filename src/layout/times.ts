@@ -19,6 +19,15 @@ export const CLOCK_SKEW_MS = 65 * SECOND;
 /** How far a session's recorded activity may lag behind its writes. */
 export const ACTIVITY_LAG_MS = 10 * SECOND;
 
+/** How long a commit to a log goes by a remembered record. Setting an expiry that is near waits as long. */
+export const RECORD_TRUST_MS = SECOND;
+
+/**
+ * A write that is answered this soon after it saw the record need not look again, because a delete waits as long
+ * before its last listing. Each is about what a delete takes anyway on such a store.
+ */
+export const GRACE_MS = { throttled: KEY_INTERVAL_MS, other: SECOND / 4 };
+
 /** How long the right to remove a session's objects lasts, unless it is renewed. */
 export const DELETE_LEASE_MS = 30 * SECOND;
 
@@ -31,7 +40,7 @@ export const LEASE_CHECK_MS = 5 * SECOND;
 /** How long an instance trusts anything that it has cached. */
 export const TRUST_MS = 10 * MINUTE;
 
-/** How long a deleted session's tombstones stay. A write to its id after half of this renews them first. */
+/** How long a deleted session's tombstones stay. */
 export const TOMBSTONE_MS = HOUR;
 
 /** A fork that has made no step for this long is abandoned, and may be removed. */
@@ -47,7 +56,7 @@ const RELATIONS = {
   "A throttled call is repeated twice": RETRY_MS > 2 * KEY_INTERVAL_MS,
   "A lease outlasts its DELETE and the next check": DELETE_LEASE_MS > DELETE_LANDS_MS + LEASE_CHECK_MS,
   "The sweep takes nothing from a write in flight": TRUST_MS > DEADLINE_MS + CLOCK_SKEW_MS,
-  "No writer outlives a tombstone": TOMBSTONE_MS / 2 > TRUST_MS + DEADLINE_MS + CLOCK_SKEW_MS,
+  "No writer outlives a tombstone": TOMBSTONE_MS > TRUST_MS + DEADLINE_MS + CLOCK_SKEW_MS,
   "A fork between two steps is not abandoned": FORK_IDLE_MS > DELETE_LEASE_MS + DEADLINE_MS + CLOCK_SKEW_MS,
   "No import can still name an orphan": ORPHAN_MS > STAGING_MS + DEADLINE_MS + CLOCK_SKEW_MS,
 };
