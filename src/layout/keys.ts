@@ -78,6 +78,13 @@ export function parseChunkKey(key: string): Chunk | undefined {
 export const FILES = "files/";
 export const PACK = "cache/pack/";
 export const UPLOADS = "uploads/";
+export const NOTICES = "notices/";
+/** A notice says that work of some kind is under way. `place` is a digest of the path that it concerns. */
+export const noticeKey = (kind: string, place: string, nonce: string): string => `${NOTICES}${kind}.${place}.${nonce}`;
+export function parseNoticeKey(key: string): { kind: string; place: string } {
+  const [kind = "", place = ""] = key.slice(NOTICES.length).split(".");
+  return { kind, place };
+}
 export const keyOf = (path: string): string => FILES + path;
 export const pathOf = (key: string): string => key.slice(FILES.length);
 /** The key of a directory's marker, which is also the prefix of all that it holds. */
@@ -87,7 +94,8 @@ export const isMarker = (key: string): boolean => key.endsWith("/");
 export const shardKey = ({ last }: { last: string }): string => PACK + last;
 export const lastPathOf = (shard: string): string => shard.slice(PACK.length);
 /** Whether a workspace's folder holds our own objects, and not the user's files. */
-export const isInternalFolder = (folder: string): boolean => [PACK, UPLOADS].some((at) => at.startsWith(`${folder}/`));
+export const isInternalFolder = (folder: string): boolean =>
+  [PACK, UPLOADS, NOTICES].some((at) => at.startsWith(`${folder}/`));
 export const uploadRecordKey = (id: string): string => `${UPLOADS}${id}.json`;
 export const joinedUploadKey = (id: string): string => `${UPLOADS}${id}.joined`;
 /** The id of the upload that an object in `uploads/` belongs to. */

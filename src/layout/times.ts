@@ -34,6 +34,15 @@ export const DELETE_LEASE_MS = 30 * SECOND;
 /** A DELETE is assumed to land within this time or never, so none is sent with less of a lease left. */
 export const DELETE_LANDS_MS = 20 * SECOND;
 
+/** How long writers leave a deleted file's claim alone, so that its DELETE can land. */
+export const CLAIM_MS = 25 * SECOND;
+
+/** A file's PUT that got no answer is assumed to land within this time or never. */
+export const PUT_LANDS_MS = 2 * MINUTE;
+
+/** How long a notice in a workspace counts, unless it is renewed. */
+export const NOTICE_MS = 2.5 * MINUTE;
+
 /** How often the holder checks its lease while a slow DELETE runs. */
 export const LEASE_CHECK_MS = 5 * SECOND;
 
@@ -53,6 +62,10 @@ export const STAGING_MS = 12 * HOUR;
 export const ORPHAN_MS = 24 * HOUR;
 
 const RELATIONS = {
+  "A claim outlasts its DELETE": CLAIM_MS > DELETE_LANDS_MS + RETRY_MS,
+  "A write outwaits a claim": DEADLINE_MS > CLAIM_MS + 2 * KEY_INTERVAL_MS,
+  "A notice outlasts its PUT and the next renewal": NOTICE_MS > PUT_LANDS_MS + 2 * LEASE_CHECK_MS,
+  "The sweep takes no notice that counts": TRUST_MS > NOTICE_MS + CLOCK_SKEW_MS,
   "A throttled call is repeated twice": RETRY_MS > 2 * KEY_INTERVAL_MS,
   "A lease outlasts its DELETE and the next check": DELETE_LEASE_MS > DELETE_LANDS_MS + LEASE_CHECK_MS,
   "The sweep takes nothing from a write in flight": TRUST_MS > DEADLINE_MS + CLOCK_SKEW_MS,
