@@ -1,16 +1,34 @@
+import { toBytes } from "../../contract/bytes.ts";
 import { type ErrorCode, HaversackError } from "../../contract/errors.ts";
 import type { Edit } from "../../contract/files.ts";
-import { checkInteger } from "../../contract/limits.ts";
+import { checkInteger, checkLimit, DEFAULT_LIMITS, type Limits } from "../../contract/limits.ts";
+import { NEWLINE } from "../../wire/jsonl.ts";
+import { concat } from "../../wire/streams.ts";
 import { excerpt } from "../../wire/text.ts";
-import { lineSpansOf } from "../text.ts";
+import {
+  byteFinder,
+  CR,
+  checkText,
+  crlfFinder,
+  foldLineEnds,
+  isSame,
+  positionFinder,
+  type Replace,
+  replaced,
+  withCrlf,
+} from "./byte-text.ts";
 
 type TextEdit = Extract<Edit, { oldText: string }>;
 type LineEdit = Extract<Edit, { line: number }>;
 
-/** Puts `text` in the place of `start` to `end`. */
-type TextReplacement = [start: number, end: number, text: string];
-
 const MAX_EDITS = 1000;
+
+/** A replacement takes about as long as searching this many bytes. */
+const REPLACEMENT_WORK = 12;
+
+const BOM = [0xef, 0xbb, 0xbf];
+
+const lineDecoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 function refuse(code: ErrorCode, index: number, fault: string): never {
   throw new HaversackError(code, `Edit ${index + 1}: ${fault}. Nothing was changed.`, { edit: index + 1 });
@@ -40,57 +58,35 @@ const isLineEdit = (edit: Edit): edit is LineEdit => (edit as LineEdit).line !==
 
 export const isAppend = (edit: Edit): edit is { append: string } => (edit as { append?: string }).append !== undefined;
 
-const withCrlf = (text: string): string => text.replace(/\r?\n/g, "\r\n");
-
-const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
-
-/** Tells, for positions in rising order, whether the line there ends with CRLF; an unended one follows the last that has an end. */
-function crlfFinder(text: string): (position: number) => boolean {
-  const last = text.lastIndexOf("\n");
-  let newline = -1;
-  return (position) => {
-    if (newline < Math.min(position, last)) newline = text.indexOf("\n", Math.min(position, last));
-    return text[newline - 1] === "\r";
-  };
-}
-
-/** Turns positions, in rising order, in `text` with its CRLFs read as LF into positions in `text` itself. */
-function positionFinder(text: string): (position: number) => number {
-  let passed = 0;
-  let crlf = text.indexOf("\r\n");
-  return (position) => {
-    for (; crlf >= 0 && crlf - passed < position; passed++) crlf = text.indexOf("\r\n", crlf + 2);
-    return position + passed;
-  };
-}
-
 /** A `\n` in the edit stands for the file's own line end, unless the edit spells out the file's `\r` too. */
-function* textChanges(
-  text: string,
-  { oldText, newText, replaceAll }: TextEdit,
-  index: number,
-): Generator<TextReplacement> {
-  const verbatim = oldText.includes("\r") && text.includes(oldText);
+function replaceText(text: Uint8Array, edit: TextEdit, index: number, replace: Replace): void {
+  const { oldText, newText, replaceAll } = edit;
+  const [given, replacement] = [toBytes(oldText), toBytes(newText)];
+  const verbatim = oldText.includes("\r") && byteFinder(given)(text) >= 0;
   const folds = !verbatim && oldText.includes("\n");
-  const haystack = folds ? withLf(text) : text;
-  const needle = folds ? withLf(oldText) : oldText;
-  let at = haystack.indexOf(needle);
+  const haystack = folds ? foldLineEnds(text) : text;
+  const needle = folds ? foldLineEnds(given) : given;
+  const find = byteFinder(needle);
+  let at = find(haystack);
   if (at < 0) refuse("no_match", index, "oldText is not in the file; read it again and copy the text exactly");
-  if (!replaceAll && haystack.includes(needle, at + 1)) {
+  if (!replaceAll && find(haystack, at + 1) >= 0) {
     refuse("ambiguous_match", index, "oldText occurs more than once; add the text around it, or set replaceAll");
   }
-  const [place, isCrlf] = [positionFinder(folds ? text : ""), crlfFinder(text)];
-  const asCrlf = verbatim ? newText : withCrlf(newText);
-  const asLf = needle !== oldText ? withLf(newText) : newText;
-  for (; at >= 0; at = haystack.indexOf(needle, at + needle.length)) {
+  const place = haystack === text ? (position: number): number => position : positionFinder(text);
+  const isCrlf = crlfFinder(text);
+  const asLf = needle.length < given.length ? foldLineEnds(replacement) : replacement;
+  let asCrlf: Uint8Array | undefined;
+  for (; at >= 0; at = replaceAll ? find(haystack, at + needle.length) : -1) {
     const start = place(at);
-    yield [start, place(at + needle.length), isCrlf(start) ? asCrlf : asLf];
+    if (isCrlf(start)) asCrlf ??= verbatim ? asLf : withCrlf(replacement);
+    replace(start, place(at + needle.length), asCrlf && isCrlf(start) ? asCrlf : asLf);
   }
 }
 
 const withoutLineEnd = (text: string): string => text.replace(/\r?\n$/, "");
 
-function* lineChanges(text: string, edits: readonly Edit[]): Generator<TextReplacement> {
+/** Lines are numbered as `lineSpansOf` numbers them. */
+function replaceLines(text: Uint8Array, edits: readonly Edit[], replace: Replace): void {
   const wanted = new Map<number, [LineEdit, number]>();
   for (const [index, edit] of edits.entries()) {
     if (!isLineEdit(edit)) continue;
@@ -98,54 +94,78 @@ function* lineChanges(text: string, edits: readonly Edit[]): Generator<TextRepla
     wanted.set(edit.line, [edit, index]);
   }
   const isCrlf = crlfFinder(text);
-  let total = 0;
-  for (const { number, start, end, next } of lineSpansOf(text)) {
-    if (wanted.size === 0) return;
-    total = number;
-    const found = wanted.get(number);
+  let number = 0;
+  for (let start = 0, next = 0; start < text.length && wanted.size > 0; start = next) {
+    while (next < text.length && text[next++] !== NEWLINE);
+    const found = wanted.get(++number);
     if (!found) continue;
     wanted.delete(number);
     const [{ newText, expectedText }, index] = found;
-    const actual = text.slice(start, end);
-    if (expectedText !== undefined && withoutLineEnd(expectedText) !== actual) {
+    const end = text[next - 1] !== NEWLINE ? next : next - (text[next - 2] === CR ? 2 : 1);
+    const actual = expectedText === undefined ? "" : lineDecoder.decode(text.subarray(start, end));
+    if (withoutLineEnd(expectedText ?? "") !== actual) {
       refuse("no_match", index, `line ${number} is ${JSON.stringify(excerpt(actual, 0, 200))}, not the expected text`);
     }
-    const line = end === next ? newText : withoutLineEnd(newText);
-    yield newText ? [start, end, isCrlf(start) ? withCrlf(line) : line] : [start, next, ""];
+    const line = toBytes(end === next ? newText : withoutLineEnd(newText));
+    replace(start, newText ? end : next, isCrlf(start) ? withCrlf(line) : line);
   }
   for (const [edit, index] of wanted.values())
-    refuse("no_match", index, `there is no line ${edit.line}, only ${total}`);
+    refuse("no_match", index, `there is no line ${edit.line}, only ${number}`);
 }
 
-/** The text after the edits. `checkLength` sees it grow, so that a runaway replacement is refused before it is built. */
+/** A file's bytes after the edits, which keep its BOM. If nothing changed, it is the array that was given. */
+export function editBytes(
+  content: Uint8Array,
+  edits: readonly Edit[],
+  limits: Limits,
+  path: string,
+): { content: Uint8Array; replacements: number } {
+  checkText(path, content);
+  const bom = content.subarray(0, BOM.every((byte, index) => content[index] === byte) ? BOM.length : 0);
+  const checkSize = (size: number): void => checkLimit(limits, "textBytes", bom.length + size, `"${path}", edited,`);
+  const checkWork = (work: number): void =>
+    checkLimit(limits, "editWork", work, `The number of edits times the size of "${path}"`);
+  let text = content.subarray(bom.length);
+  let appended: Uint8Array[] = [];
+  let [replacements, work] = [0, 0];
+
+  function joinAppended(): void {
+    if (appended.length > 0) text = concat([text, ...appended]);
+    appended = [];
+    checkSize(text.length);
+  }
+
+  function apply(change: (replace: Replace) => void): void {
+    const counting = (replace: Replace): void =>
+      change((start, end, replacement) => {
+        if (++replacements % 4096 === 0) checkWork(work + replacements * REPLACEMENT_WORK);
+        replace(start, end, replacement);
+      });
+    text = replaced(text, counting, checkSize);
+  }
+
+  // Only an edit that searches goes through the whole file. It can grow meanwhile, so the work is counted again below.
+  checkWork(edits.filter((edit) => !isAppend(edit) && !isLineEdit(edit)).length * text.length);
+  if (edits.some(isLineEdit)) apply((replace) => replaceLines(text, edits, replace));
+  for (const [index, edit] of edits.entries()) {
+    if (isAppend(edit)) appended.push(toBytes(edit.append));
+    if (isAppend(edit) || isLineEdit(edit)) continue;
+    joinAppended();
+    work += text.length;
+    checkWork(work);
+    apply((replace) => replaceText(text, edit, index, replace));
+  }
+  joinAppended();
+  if (isSame(text, content.subarray(bom.length))) return { content, replacements };
+  return { content: text.buffer.byteLength === text.length && !bom.length ? text : concat([bom, text]), replacements };
+}
+
 export function applyEdits(
   original: string,
   edits: readonly Edit[],
   checkLength: (length: number) => void,
 ): { text: string; replacements: number } {
-  let text = original;
-  let replacements = 0;
-
-  function apply(changes: Iterable<TextReplacement>): void {
-    let done = "";
-    let pieces: string[] = [];
-    let [kept, length] = [0, 0];
-    for (const [start, end, replacement] of changes) {
-      length += start - kept + replacement.length;
-      checkLength(length);
-      // Millions of small pieces would take many times the memory of their text.
-      if (pieces.push(text.slice(kept, start), replacement) > 4096) [done, pieces] = [done + pieces.join(""), []];
-      kept = end;
-      replacements++;
-    }
-    text = done + pieces.join("") + text.slice(kept);
-  }
-
-  apply(lineChanges(text, edits));
-  for (const [index, edit] of edits.entries()) {
-    if (isAppend(edit)) text += edit.append;
-    else if (!isLineEdit(edit)) apply(textChanges(text, edit, index));
-    checkLength(text.length);
-  }
-  return { text, replacements };
+  const { content, replacements } = editBytes(toBytes(original), edits, DEFAULT_LIMITS, "file");
+  checkLength(content.length);
+  return { text: lineDecoder.decode(content), replacements };
 }
