@@ -8,6 +8,7 @@ import { HEADER } from "../src/wire/headers.ts";
 import { type Exchange, openExchange } from "./exchange.ts";
 import { empty } from "./http/answers.ts";
 import { problemResponse, publicError } from "./http/problem.ts";
+import { MemoryBudget, SHARES } from "./memory.ts";
 import type { AppOptions } from "./options.ts";
 import type { Route } from "./route.ts";
 import { ROUTES } from "./routes/index.ts";
@@ -62,6 +63,7 @@ export function createApp<Env extends object = object>(
   options: AppOptions | ((env: Env) => AppOptions | Promise<AppOptions>),
 ): Hono<{ Bindings: Env }> {
   const cache = createCache(systemClock);
+  const memory = new MemoryBudget(cache);
   const services = new WeakMap<object, Service>();
 
   async function serviceFor(env: Env): Promise<Service> {
@@ -76,11 +78,13 @@ export function createApp<Env extends object = object>(
   const serve =
     (template: string, routes: readonly Route[]) =>
     async (context: Context): Promise<Response> => {
+      const request = context.req.raw;
       const trace = startTrace(context.req.method, template);
       let service: Service | undefined;
       let response: Response;
       try {
         service = await serviceFor(context.env);
+        SHARES.set(request, memory.open(service.limits.heldBytes));
         response = await dispatch(routes, openExchange(context, template, service, trace));
       } catch (error) {
         trace.error = error;
@@ -88,7 +92,8 @@ export function createApp<Env extends object = object>(
       }
       if (!response.headers.has("Cache-Control")) response.headers.set("Cache-Control", "no-store");
       response.headers.set("X-Content-Type-Options", "nosniff");
-      return withCors(context, endTrace(trace, response, service?.log), service?.corsOrigins);
+      const traced = endTrace(trace, request, response, service?.log, () => SHARES.get(request)?.close());
+      return withCors(context, traced, service?.corsOrigins);
     };
 
   // The default router compiles every route during the first request.

@@ -7,6 +7,7 @@ import { HaversackError } from "../src/contract/errors.ts";
 import type { Limits } from "../src/contract/limits.ts";
 import type { Store } from "../src/contract/store.ts";
 import { createStore } from "../src/store.ts";
+import { SHARES } from "./memory.ts";
 import type { Service } from "./service.ts";
 import type { Trace } from "./trace.ts";
 
@@ -21,6 +22,8 @@ export interface Exchange {
   /** The decoded `{path}`; "" when there is none. */
   path: string;
   limits: Limits;
+  /** Origins whose pages may call the service, or "*". */
+  corsOrigins: readonly string[];
   trace: Trace;
   subrequestsLeft(): number;
   authenticate(): Promise<Access>;
@@ -74,15 +77,18 @@ export function openExchange(context: Context, template: string, service: Servic
   const { mount, params, path } = parseUrl(context, url, template);
   const { bucket, limits, ring, cache, linkKeys, rateLimiter, subrequests = Number.POSITIVE_INFINITY } = service;
   const base = service.url?.replace(/\/$/, "") ?? url.origin + mount;
+  const request = context.req.raw;
+  const subrequestsLeft = (): number => subrequests - (trace.tally?.requests ?? 0);
   return {
-    request: context.req.raw,
+    request,
     url,
     base,
     params,
     path,
     limits,
+    corsOrigins: service.corsOrigins ?? [],
     trace,
-    subrequestsLeft: () => subrequests - (trace.tally?.requests ?? 0),
+    subrequestsLeft,
     authenticate: () => authenticate(context, service),
     openTicket: (ticket) => openTicket(ticket, linkKeys),
     async storeFor({ tenant, expiresAt }) {
@@ -93,7 +99,12 @@ export function openExchange(context: Context, template: string, service: Servic
       const meter = counted(typeof bucket === "function" ? await bucket(tenant) : bucket);
       trace.tally = meter.tally;
       const signLink = signerWith(linkKeys[0], base, expiresAt);
-      return createStore({ bucket: meter.bucket, limits, ring, cache, signLink, waitUntil: waitUntilOf(context) });
+      const ofRequest = {
+        waitUntil: waitUntilOf(context),
+        hold: SHARES.get(request)?.hold,
+        callsLeft: subrequestsLeft,
+      };
+      return createStore({ bucket: meter.bucket, limits, ring, cache, signLink, ...ofRequest });
     },
   };
 }

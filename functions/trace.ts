@@ -28,13 +28,20 @@ function faultIn(error: unknown): Pick<LogLine, "code" | "cause"> {
 }
 
 /** The same bytes, with a call of `onEnd` when they end, fail or are cancelled. */
-function watched(body: ReadableStream<Uint8Array>, trace: Trace, onEnd: () => void): ReadableStream<Uint8Array> {
+function watched(
+  body: ReadableStream<Uint8Array>,
+  trace: Trace,
+  request: Request,
+  onEnd: () => void,
+): ReadableStream<Uint8Array> {
   const reader = body.getReader();
   void reader.closed
     .catch((error: unknown) => {
       trace.error = error;
     })
     .then(onEnd);
+  // A server neither reads nor cancels the body of an answer to HEAD, or to a caller that has already gone.
+  if (request.method === "HEAD" || request.signal.aborted) reader.cancel().catch(() => {});
   return new ReadableStream(
     {
       async pull(controller) {
@@ -50,8 +57,14 @@ function watched(body: ReadableStream<Uint8Array>, trace: Trace, onEnd: () => vo
 
 const logJson = (line: LogLine): void => console.log(JSON.stringify(line));
 
-/** Adds the trace's headers to the response, and logs the request once its bucket calls are over. */
-export function endTrace(trace: Trace, response: Response, log = logJson): Response {
+/** Adds the trace's headers to the response. Once its bucket calls are over, logs the request and calls `onEnd`. */
+export function endTrace(
+  trace: Trace,
+  request: Request,
+  response: Response,
+  log: typeof logJson | undefined,
+  onEnd: () => void,
+): Response {
   const { id, method, route, tenant, tally, started } = trace;
   const { status, headers, body } = response;
   const calls = `requests=${tally?.requests ?? 0} round-trips=${tally?.roundTrips ?? 0}`;
@@ -59,11 +72,12 @@ export function endTrace(trace: Trace, response: Response, log = logJson): Respo
   headers.set("Server-Timing", `total;dur=${Date.now() - started}, bucket;desc="${calls}"`);
   function write(): void {
     const ms = Date.now() - started;
-    log({ id, method, route, status, ms, tenant, bucket: tally && { ...tally }, ...faultIn(trace.error) });
+    onEnd();
+    (log ?? logJson)({ id, method, route, status, ms, tenant, bucket: tally && { ...tally }, ...faultIn(trace.error) });
   }
   // A file that happens to have such a type has a declared length, which wrapping its body would lose.
   if (body && LONG_BODIES.includes(headers.get("Content-Type") ?? "") && !headers.has("Content-Length")) {
-    return new Response(watched(body, trace, write), response);
+    return new Response(watched(body, trace, request, write), response);
   }
   write();
   return response;

@@ -2,12 +2,20 @@ import type * as z from "zod";
 import { HaversackError, hasCode } from "../../src/contract/errors.ts";
 import type { Limits } from "../../src/contract/limits.ts";
 import { JSONL } from "../../src/wire/headers.ts";
-import { entriesOfDocument, membersOf, NEWLINE, readJsonl } from "../../src/wire/jsonl.ts";
-import { decodeBody, mediaTypeOf, parseJson, readBytes } from "./body.ts";
+import { memberOf } from "../../src/wire/json-parts.ts";
+import {
+  checkEntryCount,
+  checkNested,
+  entriesOfArray,
+  entriesOfDocument,
+  NEWLINE,
+  readJsonl,
+} from "../../src/wire/jsonl.ts";
+import { decodeBody, mediaTypeOf, parseJson, readBytes, refuseBadJson } from "./body.ts";
 
 async function linesIn(bytes: Uint8Array, limits: Limits): Promise<string[]> {
-  let lines: string[] = [];
-  for await (const batch of readJsonl(bytes, limits)) lines = lines.concat(batch);
+  const lines: string[] = [];
+  for await (const batch of readJsonl(bytes, limits)) checkEntryCount(lines.push(...batch), limits);
   return lines;
 }
 
@@ -16,17 +24,20 @@ export async function readEntries(request: Request, limits: Limits): Promise<str
   const bytes = await readBytes(request, limits, "appendBytes");
   if (mediaTypeOf(request) !== "application/json") return linesIn(bytes, limits);
   try {
-    return entriesOfDocument(decodeBody(bytes, "invalid_entry"));
+    return entriesOfDocument(decodeBody(bytes, "invalid_entry"), limits);
   } catch (error) {
     if (!hasCode(error, "invalid_entry") || !bytes.subarray(0, -1).includes(NEWLINE)) throw error;
     throw new HaversackError(error.code, `${error.message} If it is JSONL, send it as ${JSONL}.`, error.fields);
   }
 }
 
-/** The source text of the `entries` in a valid JSON object. Of two such keys the last counts, as in `JSON.parse`. */
-function entriesMember(json: string): string[] {
-  const member = membersOf(json).findLast((pair) => JSON.parse(pair.slice(0, pair.indexOf(":"))) === "entries");
-  return member ? membersOf(member.slice(member.indexOf(":") + 1)) : [];
+/** A command's JSON as the text of its entries, and the rest. Only the rest is ever built. */
+function splitCommand(json: string, limits: Limits): { entries: string[]; rest: string } {
+  refuseBadJson(() => checkNested(json || "{}", limits, "The body", 2));
+  const member = memberOf(json, "entries");
+  if (!member?.text.startsWith("[")) return { entries: [], rest: json };
+  const { text, start } = member;
+  return { entries: entriesOfArray(text, limits), rest: `${json.slice(0, start)}[]${json.slice(start + text.length)}` };
 }
 
 /**
@@ -40,7 +51,6 @@ export async function readCommand<T extends { entries?: unknown[] }>(
 ): Promise<Omit<T, "entries"> & { entries: string[] }> {
   const bytes = await readBytes(request, limits, "appendBytes");
   const end = (mediaTypeOf(request) === JSONL && bytes.indexOf(NEWLINE) + 1) || bytes.length;
-  const json = decodeBody(bytes.subarray(0, end));
-  const options = parseJson(json, schema);
-  return { ...options, entries: entriesMember(json).concat(await linesIn(bytes.subarray(end), limits)) };
+  const { entries, rest } = splitCommand(decodeBody(bytes.subarray(0, end)), limits);
+  return { ...parseJson(rest, schema, limits), entries: entries.concat(await linesIn(bytes.subarray(end), limits)) };
 }

@@ -17,6 +17,7 @@ export function problemResponse(error: HaversackError): Response {
   if (status === 401) headers.set("WWW-Authenticate", "Bearer");
   if (status === 405) headers.set("Allow", String(fields.allow));
   if (status === 416) headers.set("Content-Range", `bytes */${fields.size}`);
-  if (status === 429 || status === 503) headers.set("Retry-After", String(fields.retryAfter ?? 1));
+  const isHopeless = fields.repeatable === false && error.code === "unavailable";
+  if (status === 429 || (status === 503 && !isHopeless)) headers.set("Retry-After", String(fields.retryAfter ?? 1));
   return new Response(JSON.stringify(problemOf(error)), { status, headers });
 }

@@ -11,7 +11,8 @@ export const DEFAULT_LIMITS = {
   appendEntries: 100_000,
   /** One request's file body; larger files go in parts. */
   uploadBytes: 100_000_000,
-  fileBytes: 5 * 1024 * MiB,
+  /** The most that R2 takes in one PUT, which a copy or a move is. */
+  fileBytes: 5 * 1024 * MiB - 5 * MiB,
   /** A file that is edited, searched or read by line. */
   textBytes: 16 * MiB,
   /** Files in one `writeMany` or `readMany`, and their bytes together. */
@@ -21,7 +22,7 @@ export const DEFAULT_LIMITS = {
   editWork: 256 * MiB,
   patternLength: 1024,
   /** The instructions that a pattern or a glob compiles to. A count such as `{100}` multiplies what it repeats. */
-  patternSize: 10_000,
+  patternSize: 5_000,
   jsonDepth: 256,
   linkSeconds: 7 * 24 * 3600,
   /** A session's title and metadata together, as JSON. */

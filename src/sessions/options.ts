@@ -22,6 +22,8 @@ export interface RuntimeOptions {
    * The service sets this for each request, and takes back what is left when the request ends.
    */
   hold?: (bytes: number) => Promise<() => void>;
+  /** How many more bucket calls the platform allows this request. A zip that needs more is refused before it begins. */
+  callsLeft?: () => number;
 }
 
 export function runtimeOf({
@@ -31,7 +33,8 @@ export function runtimeOf({
   cache = createCache(clock),
   waitUntil,
   hold = async () => () => {},
-}: RuntimeOptions): Runtime & Required<Pick<RuntimeOptions, "hold">> {
+  callsLeft,
+}: RuntimeOptions): Runtime {
   if (ring !== undefined && !(Number.isInteger(ring) && ring >= 1 && ring <= MAX_RING)) {
     throw new HaversackError("misconfigured", `The ring must have 1 to ${MAX_RING} slots, not ${ring}.`);
   }
@@ -41,6 +44,7 @@ export function runtimeOf({
     ring,
     limits: limitsWith(limits),
     hold,
+    callsLeft,
     defer(work) {
       const quiet = work.catch(() => {});
       waitUntil?.(quiet);

@@ -1,5 +1,7 @@
 import { type Bytes, toBytes, toText } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
+import type { Limits } from "../contract/limits.ts";
+import { checkBodyJson, NEWLINE } from "./jsonl.ts";
 import { concat } from "./streams.ts";
 
 /** Many files in one body: a line of JSON that lists them, with each `content` as its length, and then their bytes. */
@@ -10,15 +12,21 @@ export function toBundle(files: readonly ({ content: Uint8Array } | null)[]): By
   return concat([toBytes(`${JSON.stringify(index)}\n`), ...files.flatMap((file) => (file ? [file.content] : []))]);
 }
 
-export function fromBundle<T extends { content: Uint8Array } | null>(bundle: Uint8Array): T[] {
-  let offset = bundle.indexOf(10) + 1;
+/** Give `limits` for a bundle that a caller sent. */
+export function fromBundle<T extends { content: Uint8Array } | null>(bundle: Uint8Array, limits?: Limits): T[] {
+  let offset = bundle.indexOf(NEWLINE) + 1;
+  const index = toText(bundle.subarray(0, offset));
   try {
-    const files = JSON.parse(toText(bundle.subarray(0, offset))).map((file: { content: number } | null) => {
-      if (!file) return file;
-      offset += file.content >>> 0;
+    if (limits) checkBodyJson(index, limits);
+    const files = JSON.parse(index).map((file: { content: number } | null) => {
+      if (file === null) return file;
+      if (!Number.isInteger(file.content) || file.content < 0) throw new RangeError();
+      offset += file.content;
       return { ...file, content: bundle.slice(offset - file.content, offset) };
     });
     if (offset === bundle.length) return files;
-  } catch {}
+  } catch (error) {
+    if (error instanceof HaversackError) throw error;
+  }
   throw new HaversackError("invalid_request", "The bundle's first line does not describe the bytes that follow it.");
 }

@@ -15,6 +15,7 @@ export async function importJsonl(
 ): Promise<Commit> {
   const { name, onProgress, ...conditions } = options;
   const partBytes = Math.min(PART_BYTES, limits.appendBytes / 2);
+  const partLines = limits.appendEntries / 2;
   const tickets: string[] = [];
   // The commit cuts its entries so that the newest are cheap to read; holding a full part back gives it enough.
   let held = { lines: [] as string[], bytes: 0 };
@@ -33,12 +34,13 @@ export async function importJsonl(
     for await (const batch of readJsonl(jsonl, limits, name)) {
       for (const line of batch) {
         const bytes = toBytes(line).length + 1;
-        if (open.lines.length && open.bytes + bytes > partBytes) await stageHeld();
+        const isFull = open.bytes + bytes > partBytes || open.lines.length + 1 > partLines;
+        if (open.lines.length && isFull) await stageHeld();
         open.lines.push(line);
         open.bytes += bytes;
       }
     }
-    if (held.bytes + open.bytes > 2 * partBytes) await stageHeld();
+    if (held.bytes + open.bytes > 2 * partBytes || held.lines.length > partLines) await stageHeld();
     const rest = held.lines.concat(open.lines);
     const commit = await (tickets.length ? log.commitStaged(tickets, rest, conditions) : log.append(rest, conditions));
     onProgress?.(count + rest.length);

@@ -1,9 +1,15 @@
 import type { Content } from "../contract/bytes.ts";
 import { HaversackError, messageOf } from "../contract/errors.ts";
 import { checkLimit, type Limits } from "../contract/limits.ts";
+import { checkJson, isSpace } from "./json-check.ts";
+import { membersOf, withoutSpace } from "./json-parts.ts";
 import { concat, piecesOf } from "./streams.ts";
 
 export const NEWLINE = 10;
+export const CARRIAGE_RETURN = 13;
+
+/** A piece of tiny lines would otherwise become millions of strings at once. */
+const BATCH_LINES = 4096;
 
 const strictDecoder = new TextDecoder("utf-8", { fatal: true });
 
@@ -13,47 +19,26 @@ export const joinLines = (lines: readonly string[]): string => (lines.length ? `
 /** Splits JSONL whose every line ends in `\n`. */
 export const splitLines = (jsonl: string): string[] => jsonl.split("\n").slice(0, -1);
 
-/** Calls `visit` for each character outside the strings of valid JSON, with the nesting depth around it. */
-function walk(json: string, visit: (character: string, index: number, depth: number) => void): void {
-  let depth = 0;
-  for (let index = 0; index < json.length; index++) {
-    const character = json.charAt(index);
-    if (character === '"') {
-      for (index++; index < json.length && json[index] !== '"'; index++) if (json[index] === "\\") index++;
-      continue;
-    }
-    if (character === "]" || character === "}") depth--;
-    visit(character, index, depth);
-    if (character === "[" || character === "{") depth++;
-  }
+/** Checks the syntax, and the nesting of entries that lie within `outerDepth` levels. Throws a `SyntaxError`. */
+export function checkNested(json: string, limits: Limits, subject: string, outerDepth = 0): { values: number } {
+  const { depth, values } = checkJson(json, limits.jsonDepth + outerDepth);
+  checkLimit(limits, "jsonDepth", depth - outerDepth, `The nesting of ${subject.toLowerCase()}`);
+  return { values };
 }
 
-function depthOf(json: string): number {
-  let deepest = 0;
-  walk(json, (character, _, depth) => {
-    if (character === "[" || character === "{") deepest = Math.max(deepest, depth + 1);
-  });
-  return deepest;
+/** Checks that a request's JSON is safe to build. Throws a `SyntaxError` if it is not JSON. */
+export function checkBodyJson(json: string, limits: Limits): void {
+  const { values } = checkNested(json, limits, "The body", 2);
+  checkLimit(limits, "bodyValues", values, "The number of JSON values in the body");
 }
 
-function withoutSpace(json: string): string {
-  let kept = "";
-  let start = 0;
-  walk(json, (character, index) => {
-    if (character > " ") return;
-    kept += json.slice(start, index);
-    start = index + 1;
-  });
-  return kept + json.slice(start);
-}
-
-function checkSyntax(json: string, subject: string, line: number): void {
+function checkEntries(json: string, limits: Limits, subject: string, line: number, outerDepth = 0): void {
   try {
-    JSON.parse(json);
-    if (!json.isWellFormed()) throw new Error("it holds half of a surrogate pair");
+    checkNested(json, limits, subject, outerDepth);
+    if (!json.isWellFormed()) throw new SyntaxError("it holds half of a surrogate pair");
   } catch (cause) {
-    const message = `${subject} is not valid JSON: ${messageOf(cause).toWellFormed()}`;
-    throw new HaversackError("invalid_entry", message, { line }, { cause });
+    if (cause instanceof HaversackError) throw cause;
+    throw new HaversackError("invalid_entry", `${subject} is not valid JSON: ${messageOf(cause)}`, { line }, { cause });
   }
 }
 
@@ -61,32 +46,25 @@ function checkSyntax(json: string, subject: string, line: number): void {
 export function parseEntry(json: string, limits: Limits, line = 1, subject = `Entry ${line}`): string {
   if (typeof json !== "string") throw new HaversackError("invalid_entry", `${subject} is not JSON text.`, { line });
   checkLimit(limits, "entryBytes", json.length, subject);
-  // Few entries have enough brackets to be too deep, and counting them is far cheaper than walking.
-  const mayBeDeep =
-    json.split("{", limits.jsonDepth).length + json.split("[", limits.jsonDepth).length > limits.jsonDepth;
-  if (mayBeDeep) checkLimit(limits, "jsonDepth", depthOf(json), `The nesting of ${subject.toLowerCase()}`);
-  checkSyntax(json, subject, line);
+  checkEntries(json, limits, subject, line);
   return json.includes("\n") || json.includes("\r") ? withoutSpace(json) : json;
 }
 
-/** The entries in a JSON document: an array's elements, or else the document itself. Their text is not normalised. */
-export function entriesOfDocument(json: string): string[] {
-  checkSyntax(json, "The body", 1);
-  const document = json.trim();
-  return document.startsWith("[") ? membersOf(document) : [document];
+export const checkEntryCount = (count: number, limits: Limits): void =>
+  checkLimit(limits, "appendEntries", count, "The number of entries in the batch");
+
+/** The text of each element of a valid JSON array of entries. */
+export function entriesOfArray(json: string, limits: Limits): string[] {
+  const entries: string[] = [];
+  for (const { text } of membersOf(json)) checkEntryCount(entries.push(text), limits);
+  return entries;
 }
 
-/** The text of each element of a valid JSON array, or of each `"key": value` pair of an object. */
-export function membersOf(json: string): string[] {
-  const members: string[] = [];
-  let start = 0;
-  walk(json, (character, index, depth) => {
-    if (depth > 1 || (depth === 1 && character !== ",")) return;
-    const member = json.slice(start, index).trim();
-    if (member) members.push(member);
-    start = index + 1;
-  });
-  return members;
+/** The entries in a JSON document: an array's elements, or else the document itself. Their text is not normalised. */
+export function entriesOfDocument(json: string, limits: Limits): string[] {
+  checkEntries(json, limits, "The body", 1, 1);
+  const document = json.trim();
+  return document.startsWith("[") ? entriesOfArray(document, limits) : [document];
 }
 
 /**
@@ -101,7 +79,7 @@ export async function* readJsonl(content: Content, limits: Limits, source?: stri
     number++;
     let text: string;
     try {
-      text = strictDecoder.decode(bytes).replace(/\r+$/, "");
+      text = strictDecoder.decode(bytes.subarray(0, bytes.findLastIndex((byte) => byte !== CARRIAGE_RETURN) + 1));
     } catch (cause) {
       const message = `${subject(number)} is not UTF-8; save the file as UTF-8.`;
       throw new HaversackError("invalid_entry", message, { line: number }, { cause });
@@ -112,16 +90,28 @@ export async function* readJsonl(content: Content, limits: Limits, source?: stri
   let open: Uint8Array[] = [];
   let openBytes = 0;
   for await (const piece of piecesOf(content)) {
-    const batch: string[] = [];
+    let batch: string[] = [];
     let start = 0;
-    for (let end = piece.indexOf(NEWLINE); end >= 0; end = piece.indexOf(NEWLINE, start)) {
-      const rest = piece.subarray(start, end);
+    for (let index = 0; index < piece.length; index++) {
+      // Blank lines are passed over here, since making a view of each would take seconds for millions of them.
+      if (openBytes === 0 && isSpace(piece[index])) {
+        if (piece[index] !== NEWLINE) continue;
+        number++;
+        start = index + 1;
+        continue;
+      }
+      index = piece.indexOf(NEWLINE, index);
+      if (index < 0) break;
+      const rest = piece.subarray(start, index);
       take(openBytes ? concat([...open, rest]) : rest, batch);
       open = [];
       openBytes = 0;
-      start = end + 1;
+      start = index + 1;
+      if (batch.length < BATCH_LINES) continue;
+      yield batch;
+      batch = [];
     }
-    open.push(piece.slice(start));
+    if (start < piece.length) open.push(piece.slice(start));
     openBytes += piece.length - start;
     // A BOM and a carriage return are not part of the entry.
     checkLimit(limits, "entryBytes", openBytes - 4, subject(number + 1));

@@ -19,7 +19,9 @@ async function linesIn(pieces: Iterable<Uint8Array>, limits = DEFAULT_LIMITS) {
 
 it("a pretty-printed array gives each element's compact text", () => {
   const property = fc.property(values, (list) => {
-    const entries = entriesOfDocument(JSON.stringify(list, null, 2)).map((text) => parseEntry(text, DEFAULT_LIMITS));
+    const entries = entriesOfDocument(JSON.stringify(list, null, 2), DEFAULT_LIMITS).map((text) =>
+      parseEntry(text, DEFAULT_LIMITS),
+    );
     expect(entries).toEqual(compact(list));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });

@@ -2,12 +2,11 @@ import { toBytes } from "../../contract/bytes.ts";
 import { type ErrorCode, HaversackError } from "../../contract/errors.ts";
 import type { Edit } from "../../contract/files.ts";
 import { checkInteger, checkLimit, DEFAULT_LIMITS, type Limits } from "../../contract/limits.ts";
-import { NEWLINE } from "../../wire/jsonl.ts";
+import { CARRIAGE_RETURN, NEWLINE } from "../../wire/jsonl.ts";
 import { concat } from "../../wire/streams.ts";
 import { excerpt } from "../../wire/text.ts";
 import {
   byteFinder,
-  CR,
   checkText,
   crlfFinder,
   foldLineEnds,
@@ -101,7 +100,7 @@ function replaceLines(text: Uint8Array, edits: readonly Edit[], replace: Replace
     if (!found) continue;
     wanted.delete(number);
     const [{ newText, expectedText }, index] = found;
-    const end = text[next - 1] !== NEWLINE ? next : next - (text[next - 2] === CR ? 2 : 1);
+    const end = text[next - 1] !== NEWLINE ? next : next - (text[next - 2] === CARRIAGE_RETURN ? 2 : 1);
     const actual = expectedText === undefined ? "" : lineDecoder.decode(text.subarray(start, end));
     if (withoutLineEnd(expectedText ?? "") !== actual) {
       refuse("no_match", index, `line ${number} is ${JSON.stringify(excerpt(actual, 0, 200))}, not the expected text`);

@@ -1,9 +1,7 @@
 // UTF-8 text handled as its bytes. As a string, one character beyond Latin-1 would double the size of a whole file.
-import { NEWLINE } from "../../wire/jsonl.ts";
+import { CARRIAGE_RETURN, NEWLINE } from "../../wire/jsonl.ts";
 import { searchSteps } from "../../wire/search-steps.ts";
 import { textOf } from "../text.ts";
-
-export const CR = 13;
 
 const CHECKED_AT_ONCE = 64 * 1024;
 
@@ -39,11 +37,11 @@ export function byteFinder(needle: Uint8Array): (text: Uint8Array, from?: number
 
 /** The text with each CRLF as LF; the same array if it has no CR. */
 export function foldLineEnds(text: Uint8Array): Uint8Array {
-  if (!text.includes(CR)) return text;
+  if (!text.includes(CARRIAGE_RETURN)) return text;
   const folded = new Uint8Array(text.length);
   let length = 0;
   for (let index = 0; index < text.length; index++) {
-    if (text[index] !== CR || text[index + 1] !== NEWLINE) folded[length++] = text[index] as number;
+    if (text[index] !== CARRIAGE_RETURN || text[index + 1] !== NEWLINE) folded[length++] = text[index] as number;
   }
   return folded.subarray(0, length);
 }
@@ -53,7 +51,7 @@ export function withCrlf(text: Uint8Array): Uint8Array {
   const result = new Uint8Array(2 * text.length);
   let length = 0;
   for (let index = 0; index < text.length; index++) {
-    if (text[index] === NEWLINE && text[index - 1] !== CR) result[length++] = CR;
+    if (text[index] === NEWLINE && text[index - 1] !== CARRIAGE_RETURN) result[length++] = CARRIAGE_RETURN;
     result[length++] = text[index] as number;
   }
   return result.subarray(0, length);
@@ -63,19 +61,20 @@ export function withCrlf(text: Uint8Array): Uint8Array {
 export function positionFinder(text: Uint8Array): (position: number) => number {
   let [folded, actual] = [0, 0];
   return (position) => {
-    for (; folded < position; folded++) actual += text[actual] === CR && text[actual + 1] === NEWLINE ? 2 : 1;
+    for (; folded < position; folded++)
+      actual += text[actual] === CARRIAGE_RETURN && text[actual + 1] === NEWLINE ? 2 : 1;
     return actual;
   };
 }
 
 /** Tells, for positions in rising order, whether the line there ends with CRLF; an unended one follows the last that has an end. */
 export function crlfFinder(text: Uint8Array): (position: number) => boolean {
-  if (!text.includes(CR)) return () => false;
+  if (!text.includes(CARRIAGE_RETURN)) return () => false;
   const last = text.lastIndexOf(NEWLINE);
   let newline = -1;
   return (position) => {
     if (newline < Math.min(position, last)) newline = text.indexOf(NEWLINE, Math.min(position, last));
-    return text[newline - 1] === CR;
+    return text[newline - 1] === CARRIAGE_RETURN;
   };
 }
 

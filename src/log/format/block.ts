@@ -1,6 +1,6 @@
 import { toBytes, toText } from "../../contract/bytes.ts";
 import { checkLimit, type Limits } from "../../contract/limits.ts";
-import { joinLines, NEWLINE, parseEntry, splitLines } from "../../wire/jsonl.ts";
+import { checkEntryCount, NEWLINE, parseEntry, splitLines } from "../../wire/jsonl.ts";
 import { concat } from "../../wire/streams.ts";
 
 /** Whole JSONL lines in memory. */
@@ -11,12 +11,28 @@ export interface Block {
 
 export const EMPTY_BLOCK: Block = { bytes: new Uint8Array(), count: 0 };
 
-export const blockOf = (lines: readonly string[]): Block => ({ bytes: toBytes(joinLines(lines)), count: lines.length });
+const LINE_END = Uint8Array.of(NEWLINE);
+
+/** Lines are encoded in runs of about this many characters, so that no string of the whole is made. */
+const RUN_LENGTH = 256 * 1024;
+
+export function blockOf(lines: readonly string[]): Block {
+  const runs: Uint8Array[] = [];
+  let [first, length] = [0, 0];
+  for (const [index, line] of lines.entries()) {
+    length += line.length;
+    if (length < RUN_LENGTH && index < lines.length - 1) continue;
+    runs.push(toBytes(lines.slice(first, index + 1).join("\n")), LINE_END);
+    [first, length] = [index + 1, 0];
+  }
+  return { bytes: concat(runs), count: lines.length };
+}
 
 export const entriesIn = (block: Block): string[] => splitLines(toText(block.bytes));
 
 /** Checks a caller's entries against the syntax and the limits. */
 export function parseBlock(entries: readonly string[], limits: Limits): Block {
+  checkEntryCount(entries.length, limits);
   const characters = entries.reduce((sum, entry) => sum + entry.length, 0);
   const lines = entries.map((entry, index) => {
     const line = parseEntry(entry, limits, index + 1);

@@ -1,34 +1,39 @@
-import { membersOf } from "../../wire/jsonl.ts";
+import { memberOf, membersOf } from "../../wire/json-parts.ts";
 import { shortHash } from "./digest.ts";
+
+/** An entry with more fields that look like ids is a table keyed by data, and each mark costs a hash and its storage. */
+const MAX_GUESSED_FIELDS = 1000;
 
 /** A splice cannot know which field a later merge will take as the id, so it closes all that look like one. */
 export const looksLikeIdField = (field: string): boolean =>
   /(^|[_-])(uu)?id$|^key$/i.test(field) || /Id$|ID$|Uuid$/.test(field);
 
-function fieldsOf(line: string): Record<string, unknown> {
-  const entry: unknown = JSON.parse(line);
-  return typeof entry === "object" && entry !== null ? (entry as Record<string, unknown>) : {};
-}
-
-function idIn(line: string, field: string, value: unknown): string | undefined {
-  if (typeof value === "string") return value || undefined;
-  if (typeof value !== "number") return undefined;
-  if (Number.isSafeInteger(value)) return String(value);
+/** The id that a field's source text gives, if it is a string or a number. An empty string is no id. */
+function idIn(text = ""): string | undefined {
+  // Parsed even where it has no escape, because a slice would keep the whole entry in memory.
+  if (text.startsWith('"')) return JSON.parse(text) || undefined;
+  if (!/^[-\d]/.test(text)) return undefined;
   // Parsing rounds a 64-bit id, which would make neighbours equal.
-  const member = membersOf(line).findLast((text) => field in JSON.parse(`{${text}}`));
-  return member?.slice(member.lastIndexOf(":") + 1).trim();
+  return Number.isSafeInteger(Number(text)) ? String(Number(text)) : text;
 }
 
-/** An entry's id as text. An empty string is no id. */
-export const idOf = (line: string, field: string): string | undefined => idIn(line, field, fieldsOf(line)[field]);
+/** An entry's id as text. */
+export const idOf = (line: string, field: string): string | undefined => idIn(memberOf(line, field)?.text);
 
 /** How a closed id is stored. */
 export const markOf = (field: string, id: string): string => JSON.stringify(shortHash([field, id]));
 
 /** The marks of all of an entry's possible ids. */
 export function marksOf(line: string, idFields: readonly string[]): string[] {
-  return Object.entries(fieldsOf(line)).flatMap(([field, value]) => {
-    const id = looksLikeIdField(field) || idFields.includes(field) ? idIn(line, field, value) : undefined;
+  const fields = new Map<string, string>();
+  for (const { key, text } of membersOf(line)) {
+    const field = String(key);
+    const isCertain = field === "id" || idFields.includes(field) || fields.has(field);
+    const mayGuess = typeof key === "string" && fields.size < MAX_GUESSED_FIELDS;
+    if (isCertain || (mayGuess && looksLikeIdField(field))) fields.set(field, text);
+  }
+  return [...fields].flatMap(([field, text]) => {
+    const id = idIn(text);
     return id === undefined ? [] : [markOf(field, id)];
   });
 }
