@@ -40,7 +40,7 @@ export const STATUS_OF = {
   unsupported_format: 500,
   damaged: 500,
   not_supported: 501,
-  /** Safe to repeat. */
+  /** Nothing was stored. Worth repeating, unless the field `repeatable` is false. */
   unavailable: 503,
   /** Other writers kept winning until the deadline. Nothing was stored. */
   contended: 503,
@@ -89,8 +89,8 @@ export interface ErrorFields<C extends ErrorCode = ErrorCode> {
   readonly retryAfter?: Field<number, "rate_limited", C>;
   /** When the other run loses the thread unless it renews its lease, as an ISO 8601 time. */
   readonly leaseEndsAt?: Field<string, "run_in_progress", C>;
-  /** The write may be sent again with the same idempotency key. */
-  readonly repeatable?: Field<boolean, "outcome_unknown", C>;
+  /** True: the write may be sent again with the same idempotency key. False, on `unavailable`: the store will refuse again. */
+  readonly repeatable?: Field<boolean, "outcome_unknown" | "unavailable", C>;
   /** The key of the object in the bucket that cannot be read. */
   readonly object?: Field<string, "damaged", C>;
   /** The format that the stored data has. */
