@@ -1,17 +1,11 @@
 import * as z from "zod";
 import { HaversackError } from "../../src/contract/errors.ts";
-import { type AppendOptions, EMPTY_VERSION } from "../../src/contract/history.ts";
-import { JSONL, termsIn } from "../../src/wire/headers.ts";
+import { JSONL } from "../../src/wire/headers.ts";
 import { json, noContent, versioned } from "../http/answers.ts";
 import { readCommand, readEntries } from "../http/entries.ts";
 import { sessionRoute } from "../route.ts";
-import { LOG, RETRY_HEADERS } from "./schemas.ts";
+import { Commit, LOG, RETRY_HEADERS, Space, termsOf } from "./schemas.ts";
 
-const Commit = z.object({
-  first: z.number(),
-  count: z.number().describe("The log's new length."),
-  version: z.string(),
-});
 const entries = z.array(z.unknown()).optional();
 const tickets = z.array(z.string());
 
@@ -20,6 +14,29 @@ const Splice = z.strictObject({
   remove: z.number().optional().describe("To the end by default."),
   entries,
   erase: z.boolean().optional(),
+  keep: z.boolean().optional().describe("Keeps the removed entries as a branch."),
+});
+
+const Text = z.string().describe("JSON, as text.");
+
+const ValueWrite = z.strictObject({
+  value: Text,
+  transient: z.boolean().optional(),
+  leaseMs: z.number().optional(),
+  upTo: z.number().optional(),
+});
+
+const Change = z.strictObject({
+  ...Splice.partial().shape,
+  keepFrom: z.number().optional(),
+  keepAs: Text.optional(),
+  addBranch: z.strictObject({ position: z.number(), entries: z.array(Text) }).optional(),
+  switchTo: z.string().optional(),
+  refuseRemoved: z.boolean().optional(),
+  space: Space,
+  ifValues: z.record(z.string(), z.string()).optional(),
+  values: z.record(z.string(), ValueWrite.nullable()).optional(),
+  journal: z.strictObject({ clear: z.boolean().optional(), append: z.array(Text).optional() }).optional(),
 });
 
 const Merge = z.strictObject({
@@ -33,11 +50,6 @@ const Staged = z.strictObject({ tickets, entries });
 
 const WRITE = { access: "write", query: z.object(LOG) } as const;
 const COMMIT = { ...WRITE, headers: ["If-Match", ...RETRY_HEADERS], answers: { 200: Commit } };
-
-function termsOf(request: Request): AppendOptions {
-  const { ifAbsent, ...terms } = termsIn(request.headers);
-  return ifAbsent ? { ...terms, ifVersion: terms.ifVersion ?? EMPTY_VERSION } : terms;
-}
 
 /** The routes that change a log. Entries stay text from the body to the bucket. */
 export const commitRoutes = [
@@ -64,6 +76,16 @@ export const commitRoutes = [
       }
       const splice = await readCommand(request, limits, Splice);
       return versioned(await session.history(query.log).raw.splice({ ...splice, ...retry, ifVersion }));
+    },
+  }),
+  sessionRoute("POST", "/history/commit", {
+    ...COMMIT,
+    summary: "Change entries, branches and values in one commit",
+    accepts: { "application/json": Change, [JSONL]: null },
+    answers: { 200: Commit.extend({ valueVersion: z.string() }) },
+    async handle({ session, query, request, limits }) {
+      const change = await readCommand(request, limits, Change);
+      return versioned(await session.history(query.log).raw.commit({ ...change, ...termsOf(request) }));
     },
   }),
   sessionRoute("POST", "/history/merge", {

@@ -1,9 +1,11 @@
 import * as z from "zod";
+import { toBytes } from "../../src/contract/bytes.ts";
 import { etagOf, HEADER, JSONL } from "../../src/wire/headers.ts";
+import { piecesOf, streamFrom } from "../../src/wire/streams.ts";
 import { content, isUnchanged, json, missing, noContent, notModified, versioned } from "../http/answers.ts";
 import { followResponse } from "../http/events.ts";
 import { sessionRoute } from "../route.ts";
-import { Link, LOG, Match, PAGE, Progress } from "./schemas.ts";
+import { Link, LOG, Match, PAGE, Progress, Space, WINDOW } from "./schemas.ts";
 
 const LogInfo = z.object({ name: z.string(), count: z.number(), version: z.string(), updatedAt: z.string() });
 
@@ -11,7 +13,7 @@ export const historyRoutes = [
   sessionRoute("GET", "/history", {
     summary: "Read a log: all of it, the last entries, or a range",
     access: "read",
-    query: z.object({ ...LOG, last: z.number().optional(), from: z.number().optional(), limit: z.number().optional() }),
+    query: z.object({ ...LOG, ...WINDOW }),
     headers: ["If-None-Match"],
     answers: { 200: JSONL, 304: null },
     async handle({ session, request, query: { log, ...window } }) {
@@ -24,6 +26,28 @@ export const historyRoutes = [
         [HEADER.count]: String(count),
       };
       return content(200, JSONL, body, headers);
+    },
+  }),
+  sessionRoute("GET", "/history/snapshot", {
+    summary: "Read entries, values and branches as of one commit: a line with all but the entries, then those",
+    access: "read",
+    query: z.object({
+      ...LOG,
+      ...WINDOW,
+      space: Space,
+      values: z.string().optional().describe("Names, with commas between them; all by default."),
+      branches: z.boolean().optional(),
+      journalFrom: z.number().optional(),
+    }),
+    answers: { 200: JSONL },
+    async handle({ session, query: { log, values, ...query } }) {
+      const names = values?.split(",").filter(Boolean);
+      const { body, ...facts } = await session.history(log).raw.exportSnapshot({ ...query, values: names });
+      async function* lines(): AsyncGenerator<Uint8Array> {
+        yield toBytes(`${JSON.stringify(facts)}\n`);
+        yield* piecesOf(body);
+      }
+      return content(200, JSONL, streamFrom(lines()));
     },
   }),
   sessionRoute("DELETE", "/history", {

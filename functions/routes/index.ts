@@ -3,6 +3,7 @@ import { content, json } from "../http/answers.ts";
 import { publicRoute, type Route } from "../route.ts";
 import { adminRoutes } from "./admin.ts";
 import { batchRoutes } from "./batches.ts";
+import { branchRoutes } from "./branches.ts";
 import { commitRoutes } from "./commits.ts";
 import { consoleRoutes } from "./console.ts";
 import { directoryRoutes } from "./directories.ts";
@@ -36,6 +37,7 @@ export const ROUTES: readonly Route[] = [
   sessionRoutes,
   historyRoutes,
   commitRoutes,
+  branchRoutes,
   stateRoutes,
   fileRoutes,
   directoryRoutes,

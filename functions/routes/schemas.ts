@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { HEADER } from "../../src/wire/headers.ts";
+import { type AppendOptions, EMPTY_VERSION } from "../../src/contract/history.ts";
+import { HEADER, termsIn } from "../../src/wire/headers.ts";
 
 /** Spread into a query. The core checks the ranges, so that the library and the service refuse alike. */
 export const PAGE = { limit: z.number().optional(), cursor: z.string().optional() };
@@ -16,3 +17,20 @@ export const LOG = { log: z.string().optional().describe('"main" by default.') }
 export const Match = z.object({ position: z.number(), preview: z.string() });
 
 export const RETRY_HEADERS = ["Idempotency-Key", HEADER.retryAge];
+
+export const WINDOW = { last: z.number().optional(), from: z.number().optional(), limit: z.number().optional() };
+
+export const Space = z.enum(["host", "haversack"]).optional().describe('Whose values; "host" by default.');
+
+export const Commit = z.object({
+  first: z.number(),
+  count: z.number().describe("The log's new length."),
+  version: z.string(),
+  branch: z.string().optional().describe("The branch that holds what was displaced."),
+});
+
+/** The terms of a write to a log, where `If-None-Match: *` asks for the empty version. */
+export function termsOf(request: Request): AppendOptions {
+  const { ifAbsent, ...terms } = termsIn(request.headers);
+  return ifAbsent ? { ...terms, ifVersion: terms.ifVersion ?? EMPTY_VERSION } : terms;
+}

@@ -36,6 +36,13 @@ const UPLOADS: Needs<Uploads> = { start: WRITE, putPart: WRITE, complete: WRITE,
 const LOG: Needs<Omit<RawLog & HistoryLog<unknown>, "raw">> = {
   read: READ,
   export: READ,
+  snapshot: READ,
+  exportSnapshot: READ,
+  branches: READ,
+  readBranch: READ,
+  commit: WRITE,
+  switchBranch: WRITE,
+  eraseBranch: WRITE,
   follow: READ,
   followLink: READ,
   search: READ,
@@ -120,8 +127,8 @@ export function guardedUser(store: Store, access: Access): User {
     return user;
   }
   return {
-    session: (id) => guardSession(user.session(id), scopesAt(access, { kind: "session", name: id })),
-    workspace: (kind, name) => guardWorkspace(user.workspace(kind, name), scopesAt(access, { kind, name })),
+    session: (id, options) => guardSession(user.session(id, options), scopesAt(access, { kind: "session", name: id })),
+    workspace: (kind, name, options) => guardWorkspace(user.workspace(kind, name, options), scopesAt(access, { kind, name })),
     sessions: async (options) => across("list sessions", READ).sessions(options),
     search: async (query) => across("search across sessions", READ).search(query),
     fork: async (from, to, options) => across("fork", BOTH).fork(from, to, options),

@@ -1,10 +1,19 @@
 import { toBytes, toText } from "../contract/bytes.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
-import type { Commit, HistoryStream, HistoryWindow, RawLog } from "../contract/history.ts";
+import type {
+  Branch,
+  Commit,
+  HistoryStream,
+  HistoryWindow,
+  RawLog,
+  SnapshotParts,
+  SnapshotQuery,
+} from "../contract/history.ts";
+import { parseId } from "../contract/ids.ts";
 import { checkLimit } from "../contract/limits.ts";
-import { HEADER, JSONL, versionIn } from "../wire/headers.ts";
+import { HEADER, JSONL, versionOfAnswer } from "../wire/headers.ts";
 import { joinLines, NEWLINE, parseEntry, splitLines } from "../wire/jsonl.ts";
-import { gather, piecesOf, streamFrom } from "../wire/streams.ts";
+import { concat, gather, piecesOf, streamFrom } from "../wire/streams.ts";
 import { follow } from "./follow.ts";
 import { type Call, orNull, type Transport } from "./transport.ts";
 
@@ -12,7 +21,7 @@ function windowIn({ headers, body }: Response): HistoryStream {
   const number = (name: string): number => Number(headers.get(name) ?? Number.NaN);
   const length = number(HEADER.entries);
   if (!(length >= 0)) throw new Error(`the answer has no ${HEADER.entries} header`);
-  const version = versionIn(headers.get("ETag") ?? "");
+  const version = versionOfAnswer(headers);
   return {
     first: number(HEADER.first),
     count: number(HEADER.count),
@@ -20,6 +29,46 @@ function windowIn({ headers, body }: Response): HistoryStream {
     length,
     body: body ?? new Blob().stream(),
   };
+}
+
+type SnapshotStream = HistoryStream & SnapshotParts<string>;
+
+/** The first line describes the snapshot, and the rest are its entries. */
+async function snapshotIn({ body }: Response): Promise<SnapshotStream> {
+  const pieces = piecesOf(body ?? new Blob().stream());
+  const start: Uint8Array[] = [];
+  for (;;) {
+    const { done, value } = await pieces.next();
+    if (done) throw new Error("the answer was cut");
+    const end = value.indexOf(NEWLINE) + 1;
+    start.push(end ? value.subarray(0, end) : value);
+    if (!end) continue;
+    async function* entries(): AsyncGenerator<Uint8Array> {
+      yield value.subarray(end);
+      yield* pieces;
+    }
+    return { ...JSON.parse(toText(concat(start))), body: streamFrom(entries()) };
+  }
+}
+
+/** Reads a stream to its end, and starts again if the log changes while a cut stream is resumed. */
+async function gathered<T extends HistoryStream>(
+  open: () => Promise<T>,
+): Promise<Omit<T, "body" | "length"> & { entries: string[] }> {
+  for (let attempt = 1; ; attempt++) {
+    const { body, length: _, ...page } = await open();
+    try {
+      return { entries: splitLines(toText(await gather(piecesOf(body)))), ...page };
+    } catch (error) {
+      if (attempt === 3 || !hasCode(error, "history_changed")) throw error;
+    }
+  }
+}
+
+async function branchIn(response: Response): Promise<string[]> {
+  const entries = splitLines(await response.text());
+  if (String(entries.length) !== response.headers.get(HEADER.entries)) throw new Error("the answer was cut");
+  return entries;
 }
 
 /** Whole lines only. A stream that is cut goes on from the next entry, as long as each request brings some. */
@@ -86,10 +135,17 @@ export function remoteLog(session: Transport, log: string): RawLog {
     return { ...whole, body: streamFrom(resumed(whole, open)) };
   }
 
+  async function exportSnapshot(query?: SnapshotQuery): Promise<SnapshotStream> {
+    const whole = await session.send(at("/snapshot", { query }), snapshotIn);
+    return { ...whole, body: streamFrom(resumed(whole, open)) };
+  }
+
+  const branch = (id: string): string => `/branches/${encodeURIComponent(parseId(id, "branch"))}`;
+
   return {
     append: (entries, terms) => send("", entries, { terms }),
-    splice: ({ from, remove, erase, entries = [], ...terms }) =>
-      send("", entries, { method: "PATCH", terms }, { from, remove, erase }),
+    splice: ({ from, remove, erase, keep, entries = [], ...terms }) =>
+      send("", entries, { method: "PATCH", terms }, { from, remove, erase, keep }),
     merge: (entries, { idField, replace, loadedVersion, ...terms } = {}) =>
       send("/merge", entries, { terms }, { idField, replace, loadedVersion }),
     stage: async (entries) => (await send<{ ticket: string }>("/parts", entries, { repeat: "safe" })).ticket,
@@ -97,16 +153,17 @@ export function remoteLog(session: Transport, log: string): RawLog {
     async discardStaged(tickets) {
       await session.json(at("/parts/discard", { method: "POST", json: { tickets }, repeat: "safe" }));
     },
-    async read(window) {
-      for (let attempt = 1; ; attempt++) {
-        const { body, length: _, ...page } = await exportWindow(window);
-        try {
-          return { entries: splitLines(toText(await gather(piecesOf(body)))), ...page };
-        } catch (error) {
-          if (attempt === 3 || !hasCode(error, "history_changed")) throw error;
-        }
-      }
-    },
+    read: (window) => gathered(() => exportWindow(window)),
+    commit: ({ entries = [], ifVersion, idempotencyKey, retryAge, ...change }) =>
+      send("/commit", entries, { terms: { ifVersion, idempotencyKey, retryAge } }, change),
+    snapshot: (query) => gathered(() => exportSnapshot(query)),
+    exportSnapshot,
+    branches: async () => (await session.json<{ branches: Branch[] }>(at("/branches"))).branches,
+    readBranch: async (id) => orNull(session.send(at(branch(id)), branchIn)),
+    switchBranch: async (id, terms) =>
+      session.json(at(`${branch(id)}/switch`, { method: "POST", terms, repeat: "keyed" })),
+    eraseBranch: async (id, terms) =>
+      !!(await orNull(session.json(at(branch(id), { method: "DELETE", terms, repeat: "keyed" })))),
     export: exportWindow,
     follow: (options) => follow(session, at("/events"), options),
     followLink: (json = {}) => session.json(at("/links", { method: "POST", json, repeat: "safe" })),

@@ -4,12 +4,14 @@ import { writeTombstone } from "../log/cleanup/tombstone.ts";
 import type { LogFolder, NamedLog } from "../log/folder.ts";
 import { importJsonl } from "../wire/import.ts";
 import { append } from "./append.ts";
+import { eraseBranch, listBranches, readBranch, switchBranch } from "./branches/branches.ts";
+import { commit, splice } from "./change.ts";
 import { follow } from "./follow.ts";
 import { stat } from "./listing.ts";
 import { merge } from "./merge.ts";
-import { exportJsonl, read, readyToWrite } from "./read.ts";
+import { exportJsonl, pageOf, read, readyToWrite, streamOf } from "./read.ts";
 import { search } from "./search.ts";
-import { splice } from "./splice.ts";
+import { snapshot } from "./snapshot.ts";
 import { commitStaged, discardStaged, stage } from "./staging.ts";
 
 export function openLog(log: NamedLog): Omit<RawLog, "followLink"> {
@@ -17,6 +19,13 @@ export function openLog(log: NamedLog): Omit<RawLog, "followLink"> {
     append: (entries, options) => append(log, entries, options),
     splice: (request) => splice(log, request),
     merge: (entries, options) => merge(log, entries, options),
+    commit: (change) => commit(log, change),
+    snapshot: (query) => snapshot(log, pageOf, query),
+    exportSnapshot: (query) => snapshot(log, streamOf, query),
+    branches: () => listBranches(log),
+    readBranch: (id) => readBranch(log, id),
+    switchBranch: (id, options) => switchBranch(log, id, options),
+    eraseBranch: (id, options) => eraseBranch(log, id, options),
     read: (window) => readyToWrite(log, read(log, window)),
     export: (window) => readyToWrite(log, exportJsonl(log, window)),
     follow: (options) => follow(log, options),

@@ -2,10 +2,12 @@ import { HaversackError, hasCode } from "../contract/errors.ts";
 import type { HistoryPage, HistoryStream, HistoryWindow } from "../contract/history.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { LogFolder } from "../log/folder.ts";
+import { logBusy } from "../log/folder.ts";
 import { entriesIn } from "../log/format/block.ts";
 import type { Head } from "../log/format/head.ts";
 import { type PlacedBlock, readSpans, spansOf } from "../log/format/sequence.ts";
 import { continues, versionOf } from "../log/format/version.ts";
+import type { Ring } from "../log/ring.ts";
 import { readRing, ringAfterMiss } from "../log/ring.ts";
 import { retry, TryAgain } from "../wire/retry.ts";
 import { streamFrom } from "../wire/streams.ts";
@@ -30,13 +32,15 @@ export async function* readBlocks(log: LogFolder, head: Head, from: number, to: 
 }
 
 /** Runs `use` on the current head, and again on a newer one if the log changes under it. */
-export async function withHead<T>(log: LogFolder, use: (head: Head) => Promise<T>): Promise<T> {
-  return retry(log.runtime.clock, async () =>
-    use((await readRing(log)).head).catch((error: unknown) => {
+export async function withHead<T>(log: LogFolder, use: (head: Head, ring: Ring) => Promise<T>): Promise<T> {
+  return retry(log.runtime.clock, async () => {
+    const ring = await readRing(log);
+    return use(ring.head, ring).catch(async (error: unknown) => {
       if (hasCode(error, "history_changed")) return new TryAgain(error);
-      throw error;
-    }),
-  );
+      await ringAfterMiss(log, ring.head, error);
+      return new TryAgain(logBusy(), "at once");
+    });
+  });
 }
 
 /** A turn is a load and then a write. Readying the fence meanwhile saves that write a round trip or two. */
@@ -45,7 +49,7 @@ export async function readyToWrite<T>(log: LogFolder, reading: Promise<T>): Prom
   return result;
 }
 
-function checkWindow({ last, from, limit }: HistoryWindow): void {
+export function checkWindow({ last, from, limit }: HistoryWindow): void {
   checkInteger("last", last);
   checkInteger("from", from);
   checkInteger("limit", limit);
@@ -60,34 +64,37 @@ function bounds({ count }: Head, { last, from = 0, limit = count }: HistoryWindo
     : [Math.max(count - last, 0), count];
 }
 
+export async function pageOf(log: LogFolder, head: Head, window: HistoryWindow): Promise<HistoryPage<string>> {
+  const [first, end] = bounds(head, window);
+  const entries: string[] = [];
+  for await (const block of readBlocks(log, head, first, end)) for (const line of entriesIn(block)) entries.push(line);
+  return { entries, first, count: head.count, version: versionOf(head) };
+}
+
+export async function streamOf(log: LogFolder, head: Head, window: HistoryWindow): Promise<HistoryStream> {
+  const [first, end] = bounds(head, window);
+  const blocks = readBlocks(log, head, first, end);
+  const preloaded: PlacedBlock[] = [];
+  for (let size = 0; size < PRELOAD_BYTES; ) {
+    const next = await blocks.next();
+    if (next.done) break;
+    preloaded.push(next.value);
+    size += next.value.bytes.length;
+  }
+  // Copies, because the reader owns what it is given and these bytes are the cache's.
+  async function* body(): AsyncGenerator<Uint8Array> {
+    for (const block of preloaded.splice(0)) yield new Uint8Array(block.bytes);
+    for await (const block of blocks) yield new Uint8Array(block.bytes);
+  }
+  return { first, length: end - first, count: head.count, version: versionOf(head), body: streamFrom(body()) };
+}
+
 export async function read(log: LogFolder, window: HistoryWindow = {}): Promise<HistoryPage<string>> {
   checkWindow(window);
-  return withHead(log, async (head) => {
-    const [first, end] = bounds(head, window);
-    const entries: string[] = [];
-    for await (const block of readBlocks(log, head, first, end))
-      for (const line of entriesIn(block)) entries.push(line);
-    return { entries, first, count: head.count, version: versionOf(head) };
-  });
+  return withHead(log, (head) => pageOf(log, head, window));
 }
 
 export async function exportJsonl(log: LogFolder, window: HistoryWindow = {}): Promise<HistoryStream> {
   checkWindow(window);
-  return withHead(log, async (head) => {
-    const [first, end] = bounds(head, window);
-    const blocks = readBlocks(log, head, first, end);
-    const preloaded: PlacedBlock[] = [];
-    for (let size = 0; size < PRELOAD_BYTES; ) {
-      const next = await blocks.next();
-      if (next.done) break;
-      preloaded.push(next.value);
-      size += next.value.bytes.length;
-    }
-    // Copies, because the reader owns what it is given and these bytes are the cache's.
-    async function* body(): AsyncGenerator<Uint8Array> {
-      for (const block of preloaded.splice(0)) yield new Uint8Array(block.bytes);
-      for await (const block of blocks) yield new Uint8Array(block.bytes);
-    }
-    return { first, length: end - first, count: head.count, version: versionOf(head), body: streamFrom(body()) };
-  });
+  return withHead(log, (head) => streamOf(log, head, window));
 }

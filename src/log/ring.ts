@@ -2,7 +2,8 @@ import type { CacheSection } from "../bucket/cache.ts";
 import { hasCode } from "../contract/errors.ts";
 import { ANCHOR, slotKey } from "../layout/keys.ts";
 import { damaged, type LogFolder } from "./folder.ts";
-import { blankHead, chunksOf, decodeHead, type Head } from "./format/head.ts";
+import { blankHead, chunksOf, type Head, SEQUENCES } from "./format/head.ts";
+import { decodeHead } from "./format/manifest.ts";
 
 const nextSlot = (head: Head): number => (head.commit + 1) % head.slots;
 
@@ -10,6 +11,8 @@ const nextSlot = (head: Head): number => (head.commit + 1) % head.slots;
 export interface Ring {
   head: Head;
   etags: readonly (string | undefined)[];
+  /** The date of the head's object by the store's clock, if it was read and not written here. */
+  writtenAt?: number;
 }
 
 const rings = (folder: LogFolder): CacheSection<Ring> => folder.runtime.cache.section("ring");
@@ -20,9 +23,13 @@ export const cachedRing = (folder: LogFolder): Ring | undefined => rings(folder)
 export function rememberRing(folder: LogFolder, ring: Ring, since: number): void {
   const known = cachedRing(folder)?.head;
   if (known?.incarnation === ring.head.incarnation && known.commit > ring.head.commit) return;
-  const { entries, closed, keyed, unkeyed } = ring.head;
-  const records = keyed.recent.length + unkeyed.recent.length + entries.chunks.length;
-  const size = entries.tail.bytes.length + closed.tail.bytes.length + 256 * records;
+  const { keyed, unkeyed, values } = ring.head;
+  const records = keyed.recent.length + unkeyed.recent.length + chunksOf(ring.head).length;
+  const sequences = [
+    ...SEQUENCES.map((name) => ring.head[name]),
+    ...Object.values(values).map(({ content }) => content),
+  ];
+  const size = sequences.reduce((sum, { tail }) => sum + tail.bytes.length, 256 * records);
   rings(folder).set(folder.bucket.identity, ring, size, since);
 }
 
@@ -30,12 +37,14 @@ export function rememberRing(folder: LogFolder, ring: Ring, since: number): void
 interface SlotState {
   etag: string | undefined;
   head?: Head;
+  writtenAt?: number;
 }
 
 export async function readSlot(folder: LogFolder, key: string, known: string | undefined): Promise<SlotState> {
   const object = await (known === undefined ? folder.bucket.get(key) : folder.bucket.getIfChanged(key, known));
   if (object === "unchanged") return { etag: known };
-  return object ? { etag: object.etag, head: decodeHead(folder, key, await object.bytes()) } : { etag: undefined };
+  if (!object) return { etag: undefined };
+  return { etag: object.etag, head: decodeHead(folder, key, await object.bytes()), writtenAt: object.modifiedAt };
 }
 
 async function readSlots(folder: LogFolder, known: Ring | undefined): Promise<Ring> {
@@ -58,10 +67,9 @@ async function readSlots(folder: LogFolder, known: Ring | undefined): Promise<Ri
   );
   // safeguard: highest-commit
   const newer = (best: Head, head: Head | undefined): Head => (head && head.commit > best.commit ? head : best);
-  return {
-    head: slots.map((found) => found.head).reduce(newer, newer(base, same?.head)),
-    etags: slots.map((found) => found.etag),
-  };
+  const head = slots.map((found) => found.head).reduce(newer, newer(base, same?.head));
+  const writtenAt = slots.find((found) => found.head === head)?.writtenAt;
+  return { head, etags: slots.map((found) => found.etag), writtenAt };
 }
 
 /** A slot can seem empty once because it was filled meanwhile, and once more because the log is being deleted. */

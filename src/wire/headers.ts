@@ -35,6 +35,16 @@ export const etagOf = (version: string): string => `"${encode(version)}"`;
 /** The version in an ETag, which a compressing proxy may have weakened, or a person typed without quotes. */
 export const versionIn = (etag: string): string => decode(etag.replace(/^(?:W\/)?"(.*)"$/, "$1"));
 
+/** The version of an answer. Without one, the caller's next conditional write would be wrong. */
+export function versionOfAnswer(headers: Headers): string {
+  const etag = headers.get("ETag");
+  if (etag) return versionIn(etag);
+  throw new HaversackError(
+    "misconfigured",
+    "The answer has no ETag. A proxy has dropped it, or CORS does not expose it.",
+  );
+}
+
 export type WriteTerms = Precondition & RetryOptions;
 
 export function headersFor({ ifVersion, ifAbsent, idempotencyKey, retryAge }: WriteTerms = {}): Record<string, string> {

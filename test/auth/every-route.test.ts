@@ -14,14 +14,16 @@ async function seeded() {
   const site = service();
   const user = site.client(OWNER);
   const session = user.session("a");
-  const { version } = await session.history().append([MARK]);
+  const first = await session.history().commit({ entries: [MARK], values: { a: { value: MARK } } });
+  const again = { ifVersion: first.version, from: 0, entries: [MARK], keep: true };
+  const { version, branch = "" } = await session.history().splice(again);
   await session.state("a").put(MARK);
   await session.update({ title: MARK });
   for (const files of [session.files, session.notes, user.workspace("user", "a"), user.workspace("tenant", "a")]) {
     await files.writeMany([`d/${MARK}.txt`, "d/a.txt"].map((path) => ({ path, content: `a ${MARK}` })));
   }
   const ticket = (await session.files.link("d", { kind: "directory" })).url.split("/").at(-2) ?? "";
-  return { ...site, version, ticket };
+  return { ...site, version, branch, ticket };
 }
 
 const call = { name: "file_access_write", arguments: { file_name: "new.txt", content: "x" } };
@@ -31,7 +33,7 @@ const BODIES: [RegExp, unknown][] = [
   [/^PATCH .*files/, { edits: [{ append: "x" }] }],
   [/^PATCH .*uploads/, { parts: [] }],
   [/fork$/, { to: "b" }],
-  [/merge$/, { entries: [1] }],
+  [/(merge|history\/commit)$/, { entries: [1] }],
   [/parts\/\w+$/, { tickets: [] }],
   [/history\/links$/, {}],
   [/\/links$/, { path: "d/a.txt" }],
@@ -55,11 +57,12 @@ const OPERATIONS = Object.entries<Record<string, { security: { token: string[] }
 
 /** Sends a request that would succeed for the owner, and says what came of it for Ann's data. */
 async function attempt(name: string, credential: (ticket: string) => Promise<string | null> | string | null) {
-  const { ask, bucket, version, ticket } = await seeded();
+  const { ask, bucket, version, branch, ticket } = await seeded();
   const [method = "", template = ""] = name.split(" ");
   const file = /directories|zip/.test(template) ? "d" : "d/a.txt";
   const path = template
     .replace("{path}", file)
+    .replace("{branch}", branch)
     .replace("{user}", "ann")
     .replace(/\{\w+\}/g, "a");
   const headers = {

@@ -3,7 +3,8 @@ import { ANCHOR } from "../../layout/keys.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { putHead } from "../commit/put-head.ts";
 import { type LogFolder, logBusy } from "../folder.ts";
-import { blankHead, decodeHead, type Head, isLive } from "../format/head.ts";
+import { blankHead, type Head, isLive } from "../format/head.ts";
+import { decodeHead } from "../format/manifest.ts";
 
 /** A damaged anchor counts as a live log, so that it can be deleted. */
 function decodeOrAssume(folder: LogFolder, bytes: Uint8Array, modifiedAt: number): Head {

@@ -2,18 +2,15 @@ import { type Attempt, BucketFault } from "../../bucket/bucket.ts";
 import type { CacheSection } from "../../bucket/cache.ts";
 import { type NextStep, NO_FENCE } from "../../bucket/scope.ts";
 import { hasCode, messageOf } from "../../contract/errors.ts";
-import type { Chunk } from "../../layout/keys.ts";
 import type { LogFolder, NamedLog } from "../folder.ts";
-import type { Block } from "../format/block.ts";
-import { TAIL_BYTES } from "../format/chunk-sizes.ts";
-import { type Head, isLive } from "../format/head.ts";
+import { chunkKeysOf, chunksOf, FORMAT, type Head, isLive } from "../format/head.ts";
 import { issued } from "../format/receipts.ts";
-import { pieceSize } from "../format/sequence.ts";
 import { versionOf } from "../format/version.ts";
+import { withLeasesDated } from "../leases.ts";
 import { type Ring, readRing } from "../ring.ts";
 import { type Decision, type Draft, draftCommit, type Job } from "./draft.ts";
 import { putHead } from "./put-head.ts";
-import { rewrite } from "./rewrite.ts";
+import { needsChunks, sealDraft } from "./seal.ts";
 import type { SpareChunks } from "./spare-chunks.ts";
 
 /** An agent commits faster than the one write a second that R2 allows a key. */
@@ -25,18 +22,23 @@ function successor(log: NamedLog, head: Head): Head {
   const { clock, ring } = log.runtime;
   const slots = ring ?? (log.bucket.throttlesKeys ? THROTTLED_SLOTS : 1);
   // safeguard: new-incarnation
-  return { ...head, name: log.name, incarnation: clock.nonce(), slots, commit: 0, updatedAt: clock.now() };
-}
-
-function needsChunks(log: LogFolder, draft: Draft): boolean {
-  const pieces = draft.replacements.flatMap((replacement) => replacement.insert);
-  return pieces.reduce((size, piece) => size + pieceSize(piece), 0) > TAIL_BYTES[log.kind];
+  return {
+    ...head,
+    name: log.name,
+    createdInFormat: FORMAT,
+    incarnation: clock.nonce(),
+    slots,
+    commit: 0,
+    updatedAt: clock.now(),
+  };
 }
 
 /** Chunks are read after the head, so one that is missing may have gone with a later commit. */
 async function hasMovedOn(log: LogFolder, { head }: Ring): Promise<boolean> {
   const fresh = (await readRing(log)).head;
-  return fresh.incarnation !== head.incarnation || versionOf(fresh) !== versionOf(head);
+  const named = chunkKeysOf(fresh);
+  const dropsChunks = chunksOf(head).some(({ key }) => !named.has(key));
+  return fresh.incarnation !== head.incarnation || versionOf(fresh) !== versionOf(head) || dropsChunks;
 }
 
 const lacksParts = (decision: Decision): boolean =>
@@ -95,7 +97,7 @@ export class CommitAttempt {
   async #decide(ring: Ring, isFresh: boolean): Promise<NextStep<Ending>> {
     const log = this.#log;
     this.judged = { commit: ring.head.commit, at: log.runtime.clock.now() };
-    const base = successor(log, ring.head);
+    const base = successor(log, withLeasesDated(ring));
     const draft = await draftCommit(base, this.#jobs, log.runtime.clock.now());
     const stored = draft.decisions.map((decision) => "stored" in decision && decision.stored);
     if (!stored.includes("now")) {
@@ -106,7 +108,7 @@ export class CommitAttempt {
     // Nothing may be written under an incarnation before its anchor exists.
     // safeguard: anchor-first
     if (base.commit === 0 && needsChunks(log, draft)) return { answer: await putHead(log, ring, base) };
-    const head = await this.#seal(draft);
+    const head = await sealDraft(log, draft, (block) => this.#spare.seal(draft.head, block));
     // safeguard: recheck-record
     const recheck = head.commit > 0 ? "alongside" : "afterwards";
     return {
@@ -115,18 +117,9 @@ export class CommitAttempt {
         return this.#sent.ending;
       },
       landed: Array.isArray,
+      anchored: head.commit > 0,
       recheck: covered(log).get(log.bucket.identity) === head.incarnation ? undefined : recheck,
     };
-  }
-
-  async #seal({ head, replacements, closings }: Draft): Promise<Head> {
-    const log = this.#log;
-    const seal = (block: Block): Promise<Chunk> => this.#spare.seal(head, block);
-    const [entries, closed] = await Promise.all([
-      rewrite(log, head.entries, replacements, seal),
-      rewrite(log, head.closed, closings, seal),
-    ]);
-    return { ...head, entries, closed };
   }
 
   async #put(ring: Ring, base: Head, head: Head, { decisions }: Draft): Promise<Ending> {
@@ -144,7 +137,7 @@ function confirmRepeat(log: LogFolder, head: Head, decisions: Decision[]): NextS
     stands = (await readRing(log)).head.incarnation === head.incarnation;
     return decisions;
   }
-  return { send, landed: () => stands, recheck: "alongside" };
+  return { send, landed: () => stands, anchored: true, recheck: "alongside" };
 }
 
 function markInDoubt(jobs: readonly Job[], decisions: readonly Decision[], base: Head): void {

@@ -1,8 +1,8 @@
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { Commit } from "../../contract/history.ts";
-import type { Head } from "../format/head.ts";
+import type { Head, SequenceName } from "../format/head.ts";
 import { findReceipt, type Receipt, withReceipt } from "../format/receipts.ts";
-import { versionOf } from "../format/version.ts";
+import { stampOf, versionOf } from "../format/version.ts";
 import type { LogEdit, LogWrite, WriteIdentity } from "./log-write.ts";
 import type { Replacement } from "./rewrite.ts";
 
@@ -25,16 +25,15 @@ export type Decision = { commit: Commit; stored: "now" | "before" | "nothing" } 
 /** The next commit, short of sealing: `head` has every field but its sequences up to date. */
 export interface Draft {
   head: Head;
-  replacements: Replacement[];
-  closings: Replacement[];
+  edits: Record<SequenceName, Replacement[]>;
   decisions: Decision[];
 }
 
-const commitOf = (head: Head, [, , first, count, generation]: Receipt): Commit => ({
-  first,
-  count,
-  version: versionOf({ incarnation: head.incarnation, generation, count }),
-});
+function commitOf({ incarnation }: Head, [, , first, count, generation, , commit, kept]: Receipt): Commit {
+  const stamp = commit === undefined ? undefined : stampOf(incarnation, commit);
+  const version = versionOf({ incarnation, generation, count });
+  return { first, count, version, ...(stamp && { valueVersion: stamp }), ...(kept && { branch: stamp }) };
+}
 
 /** The receipt of an earlier attempt, if it landed. Throws where the head cannot tell: it never guesses. */
 function earlierReceipt(head: Head, identity: WriteIdentity, doubt: Doubt | undefined): Receipt | undefined {
@@ -65,24 +64,43 @@ function include(draft: Draft, plan: LogEdit, identity: WriteIdentity | undefine
   if (plan.replacements.some(({ from }) => from < before.count)) head.generation++;
   if (plan.erase) head.erasing = { commit: head.commit, at: now };
   // safeguard: close-ids
-  if (plan.close?.count) draft.closings.push({ from: Number.POSITIVE_INFINITY, remove: 0, insert: [plan.close] });
-  draft.replacements = draft.replacements.concat(plan.replacements);
+  if (plan.close?.count) draft.edits.closed.push({ from: Number.POSITIVE_INFINITY, remove: 0, insert: [plan.close] });
+  const edits: LogEdit["beside"] & { entries: LogEdit["replacements"] } = {
+    ...plan.beside,
+    entries: plan.replacements,
+  };
+  for (const name of ["entries", "journal", "kept", "branches"] as const)
+    draft.edits[name] = draft.edits[name].concat(edits[name] ?? []);
+  // safeguard: values-follow
+  head.values = valuesUpTo(head, plan.replacements[0]?.from);
 
-  const first = plan.first ?? before.count;
-  const changed = plan.replacements.length > 0 || plan.set !== undefined;
+  const changed = Object.values(edits).some((list) => list.length > 0) || plan.set !== undefined;
+  const at = Math.ceil(Math.max(now, head.updatedAt) / 1000);
+  const facts = [plan.first ?? before.count, head.count, head.generation, at] as const;
+  const stamp = plan.keeps === undefined ? ([] as const) : ([head.commit, plan.keeps ? 1 : 0] as const);
+  const receipt: Receipt = [identity?.id ?? "", identity?.body ?? "", ...facts, ...stamp];
   // safeguard: receipt
   if (changed && identity) {
-    const at = Math.ceil(head.updatedAt / 1000);
-    const receipt: Receipt = [identity.id, identity.body, first, head.count, head.generation, at];
     head[identity.list] = withReceipt(head[identity.list], receipt);
   }
   draft.head = head;
-  return { commit: { first, count: head.count, version: versionOf(head) }, stored: changed ? "now" : "nothing" };
+  return { commit: commitOf(head, receipt), stored: changed ? "now" : "nothing" };
+}
+
+/** Without the older values that describe entries at or after the first changed position. */
+function valuesUpTo({ values, commit }: Head, changed = Number.POSITIVE_INFINITY): Head["values"] {
+  return Object.fromEntries(
+    Object.entries(values).filter(([, value]) => value.commit === commit || (value.upTo ?? 0) <= changed),
+  );
 }
 
 /** Judges the jobs in order on `base`, which already carries the next commit's number. */
 export async function draftCommit(base: Head, jobs: readonly Job[], now: number): Promise<Draft> {
-  const draft: Draft = { head: base, replacements: [], closings: [], decisions: [] };
+  const draft: Draft = {
+    head: base,
+    edits: { entries: [], closed: [], journal: [], kept: [], branches: [] },
+    decisions: [],
+  };
   for (const job of jobs) {
     const { identity } = job.write;
     try {

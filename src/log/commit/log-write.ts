@@ -15,10 +15,14 @@ export interface LogEdit {
   first?: number;
   /** Digests of ids to close to merges. */
   close?: Block;
+  /** Changes to the sequences beside the entries. */
+  beside?: Partial<Record<"journal" | "kept" | "branches", readonly Replacement[]>>;
+  /** Given by a write whose answer names its commit: whether it kept a branch. */
+  keeps?: boolean;
   /** Marks the removed text for erasure. */
   erase?: boolean;
   /** Other fields to set. A plan with these is committed even if it replaces nothing. */
-  set?: Partial<Pick<Head, "idFields" | "erasing">>;
+  set?: Partial<Pick<Head, "idFields" | "erasing" | "values">>;
 }
 
 export const NO_CHANGE: LogEdit = { replacements: [] };

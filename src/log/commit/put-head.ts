@@ -4,7 +4,8 @@ import { ANCHOR, slotKey } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { JSONL } from "../../wire/headers.ts";
 import type { LogFolder } from "../folder.ts";
-import { encodeHead, type Head } from "../format/head.ts";
+import type { Head } from "../format/head.ts";
+import { encodeHead } from "../format/manifest.ts";
 import { type Ring, readSlot, rememberRing } from "../ring.ts";
 
 /**

@@ -1,8 +1,19 @@
 import type { Chunk } from "../../layout/keys.ts";
 import type { LogFolder } from "../folder.ts";
-import { type Block, joinBlocks, sliceBlock } from "../format/block.ts";
-import { cut, runToMerge, TAIL_BYTES } from "../format/chunk-sizes.ts";
-import { isChunk, loadPiece, type Piece, pieceSize, type Sequence, spansOf } from "../format/sequence.ts";
+import { type Block, joinBlocks } from "../format/block.ts";
+import { cut, runToMerge } from "../format/chunk-sizes.ts";
+import type { Span } from "../format/sequence.ts";
+import {
+  isChunk,
+  loadPiece,
+  type Piece,
+  pieceSize,
+  piecesIn,
+  type Sequence,
+  sliceSpans,
+  spanOf,
+  spansOf,
+} from "../format/sequence.ts";
 
 /** Replaces `remove` lines at `from`. In a list of them, positions rise and refer to the unedited sequence. */
 export interface Replacement {
@@ -11,24 +22,16 @@ export interface Replacement {
   insert: readonly Piece[];
 }
 
-/** The sequence after the replacements. Only a chunk that one of them cuts into is read. */
-function apply(folder: LogFolder, sequence: Sequence, replacements: readonly Replacement[]): Promise<Piece[]> {
-  const loading = new Map<Piece, Promise<Block>>();
-  const kept = (start: number, end?: number): (Piece | Promise<Piece>)[] =>
-    spansOf(sequence, start, end).map(({ piece, from, to }) => {
-      if (to - from === piece.count) return piece;
-      const block = loading.get(piece) ?? loadPiece(folder, piece);
-      loading.set(piece, block);
-      return block.then((whole) => sliceBlock(whole, from, to));
-    });
-
+/** The spans of a sequence after the replacements. */
+export function replaced(sequence: Sequence, replacements: readonly Replacement[]): Span[] {
+  const whole = spansOf(sequence);
   let position = 0;
-  const pieces = replacements.flatMap(({ from, remove, insert }) => {
-    const before = kept(position, from);
+  const spans = replacements.flatMap(({ from, remove, insert }) => {
+    const before = sliceSpans(whole, position, from);
     position = from + remove;
-    return [...before, ...insert];
+    return [...before, ...insert.map(spanOf)];
   });
-  return Promise.all([...pieces, ...kept(position)]);
+  return [...spans, ...sliceSpans(whole, position)];
 }
 
 /** Joins neighbouring blocks and cuts them to size. What ends the sequence stays inline if it is small. */
@@ -53,10 +56,11 @@ export async function rewrite(
   folder: LogFolder,
   sequence: Sequence,
   replacements: readonly Replacement[],
+  tailBytes: number,
   seal: (block: Block) => Promise<Chunk>,
 ): Promise<Sequence> {
   if (replacements.length === 0) return sequence;
-  const { sealed, tail } = arrange(await apply(folder, sequence, replacements), TAIL_BYTES[folder.kind]);
+  const { sealed, tail } = arrange(await piecesIn(folder, replaced(sequence, replacements)), tailBytes);
   // Merging rides on a commit that has chunks to write anyway.
   const run = sealed.every(isChunk) ? undefined : runToMerge(sealed.map(pieceSize));
   if (run) {

@@ -7,6 +7,9 @@ const KiB = 1024;
 /** Every commit uploads the tail again, so it stays small. A state document is rewritten whole anyway. */
 export const TAIL_BYTES: Record<LogKind, number> = { history: 32 * KiB, state: 256 * KiB };
 
+/** The same for a value, and for each sequence beside the entries. */
+export const SIDE_BYTES = 16 * KiB;
+
 const MAX_CHUNK_BYTES = 2048 * KiB;
 const MERGE_COUNT = 4;
 const MERGE_REACH = 24;

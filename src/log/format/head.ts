@@ -1,13 +1,24 @@
-import { toBytes, toText } from "../../contract/bytes.ts";
-import { unsupportedFormat } from "../../contract/errors.ts";
-import { type Chunk, incarnationPrefix, parseChunkKey } from "../../layout/keys.ts";
-import { NEWLINE } from "../../wire/jsonl.ts";
-import { concat } from "../../wire/streams.ts";
-import { damaged, type LogFolder } from "../folder.ts";
-import { blockOf, entriesIn } from "./block.ts";
-import { checksum } from "./digest.ts";
+import type { Chunk } from "../../layout/keys.ts";
 import { noReceipts, type Receipts } from "./receipts.ts";
 import { EMPTY_SEQUENCE, type Sequence } from "./sequence.ts";
+
+export const FORMAT = 2;
+
+export const SEQUENCES = ["entries", "closed", "journal", "kept", "branches"] as const;
+
+export type SequenceName = (typeof SEQUENCES)[number];
+
+/** A named value in a head. */
+export interface HeadValue {
+  /** The commit that set it. */
+  commit: number;
+  /** One line. */
+  content: Sequence;
+  transient?: boolean;
+  upTo?: number;
+  /** `writtenAt` is noted by the first later commit that knows a date by the store's clock. */
+  lease?: { until: number; duration: number; writtenAt?: number };
+}
 
 /** A log as of one commit. A tombstone is the head that the log's next life starts from. */
 export interface Head {
@@ -17,6 +28,8 @@ export interface Head {
   life: number;
   incarnation: string;
   slots: number;
+  /** Says where the slots lie. */
+  createdInFormat: number;
   /** -1 until the log is created. */
   commit: number;
   /** Rises whenever stored entries are changed or removed. */
@@ -26,6 +39,14 @@ export interface Head {
   entries: Sequence;
   /** Digests of the ids that splices have closed to merges. */
   closed: Sequence;
+  /** A run's events. */
+  journal: Sequence;
+  /** The entries of all branches, one branch after the other. */
+  kept: Sequence;
+  /** A line for each branch, in the order of `kept`. */
+  branches: Sequence;
+  /** By space and name. */
+  values: Readonly<Record<string, HeadValue>>;
   /** Id fields that merges have used, beyond those that look like one. */
   idFields: readonly string[];
   /** Kept apart, so that writes without an idempotency key never push one out. */
@@ -37,7 +58,10 @@ export interface Head {
 
 export const isLive = (head: Head): boolean => head.commit >= 0;
 
-export const chunksOf = (head: Head): Chunk[] => [...head.entries.chunks, ...head.closed.chunks];
+export const chunksOf = (head: Head): Chunk[] => [
+  ...SEQUENCES.flatMap((name) => head[name].chunks),
+  ...Object.values(head.values).flatMap(({ content }) => content.chunks),
+];
 
 export const chunkKeysOf = (head: Head): Set<string> => new Set(chunksOf(head).map(({ key }) => key));
 
@@ -48,57 +72,19 @@ export function blankHead(life: number, deletedAt: number): Head {
     life,
     incarnation: "",
     slots: 1,
+    createdInFormat: FORMAT,
     commit: -1,
     generation: 0,
     count: 0,
     updatedAt: deletedAt,
     entries: EMPTY_SEQUENCE,
     closed: EMPTY_SEQUENCE,
+    journal: EMPTY_SEQUENCE,
+    kept: EMPTY_SEQUENCE,
+    branches: EMPTY_SEQUENCE,
+    values: {},
     idFields: [],
     keyed: receipts,
     unkeyed: receipts,
-  };
-}
-
-type Manifest = Omit<Head, "entries" | "closed"> & { chunks: string[]; closedChunks: string[]; closedIds: string[] };
-
-const FORMAT = 1;
-
-/** The manifest opens with its format and a checksum of every byte that follows this opening. */
-const opening = (sum: string): string => `{"format":${FORMAT},"checksum":"${sum}",`;
-const OPENING_BYTES = opening("00000000").length;
-
-/** One manifest line, then the inline entries. */
-export function encodeHead({ entries, closed, ...fields }: Head): Uint8Array {
-  const manifest: Manifest = {
-    ...fields,
-    chunks: entries.chunks.map((chunk) => chunk.name),
-    closedChunks: closed.chunks.map((chunk) => chunk.name),
-    closedIds: entriesIn(closed.tail),
-  };
-  const afterOpening = toBytes(`${JSON.stringify(manifest).slice(1)}\n`);
-  const bytes = concat([new Uint8Array(OPENING_BYTES), afterOpening, entries.tail.bytes]);
-  bytes.set(toBytes(opening(checksum(bytes.subarray(OPENING_BYTES)))));
-  return bytes;
-}
-
-export function decodeHead(folder: LogFolder, key: string, bytes: Uint8Array): Head {
-  const start = toText(bytes.subarray(0, OPENING_BYTES));
-  const format = Number(/^\{"format":(\d+)/.exec(start)?.[1] ?? FORMAT);
-  if (format !== FORMAT) throw unsupportedFormat(folder.withinSession + key, format, FORMAT);
-  if (start !== opening(checksum(bytes.subarray(OPENING_BYTES))))
-    throw damaged(folder, key, "does not match its checksum");
-
-  const end = bytes.indexOf(NEWLINE);
-  const manifest = `{${toText(bytes.subarray(OPENING_BYTES, end))}`;
-  const { chunks, closedChunks, closedIds, ...fields }: Manifest = JSON.parse(manifest);
-  const index = (names: string[]): Chunk[] =>
-    names.flatMap((name) => parseChunkKey(incarnationPrefix(fields.incarnation) + name) ?? []);
-  const sealed = index(chunks);
-  const inline = sealed.reduce((left, chunk) => left - chunk.count, fields.count);
-  return {
-    ...fields,
-    entries: { chunks: sealed, tail: { bytes: bytes.subarray(end + 1), count: inline } },
-    closed: { chunks: index(closedChunks), tail: blockOf(closedIds) },
   };
 }

@@ -1,5 +1,17 @@
-/** What a head remembers of one write: enough to give a repeat the same answer. `at` is in seconds. */
-export type Receipt = readonly [id: string, body: string, first: number, count: number, generation: number, at: number];
+/**
+ * What a head remembers of one write: enough to give a repeat the same answer. `at` is in seconds. A write that can set
+ * values or keep a branch also notes its commit's number, and whether it kept one.
+ */
+export type Receipt = readonly [
+  id: string,
+  body: string,
+  first: number,
+  count: number,
+  generation: number,
+  at: number,
+  commit?: number,
+  kept?: 0 | 1,
+];
 
 export interface Receipts {
   recent: readonly Receipt[];

@@ -1,6 +1,6 @@
 import type { Chunk } from "../../layout/keys.ts";
 import type { LogFolder } from "../folder.ts";
-import { type Block, EMPTY_BLOCK, sliceBlock } from "./block.ts";
+import { type Block, EMPTY_BLOCK, entriesIn, sliceBlock } from "./block.ts";
 import { loadChunk } from "./chunk.ts";
 
 /** Lines in order: the sealed chunks, then the newest inline in the head. */
@@ -28,16 +28,40 @@ export interface Span {
   position: number;
 }
 
-/** The pieces that hold positions `from` up to `to`. */
-export function spansOf(sequence: Sequence, from = 0, to = Number.POSITIVE_INFINITY): Span[] {
-  const spans: Span[] = [];
+/** The part of consecutive spans from their line `from` up to `to`. */
+export function sliceSpans(spans: readonly Span[], from = 0, to = Number.POSITIVE_INFINITY): Span[] {
+  const slices: Span[] = [];
   let start = 0;
-  for (const piece of [...sequence.chunks, sequence.tail]) {
-    const span = { piece, from: Math.max(from - start, 0), to: Math.min(to - start, piece.count) };
-    if (span.from < span.to) spans.push({ ...span, position: start + span.from });
-    start += piece.count;
+  for (const span of spans) {
+    const length = span.to - span.from;
+    const [first, end] = [Math.max(from - start, 0), Math.min(to - start, length)];
+    if (first < end) slices.push({ ...span, from: span.from + first, to: span.from + end, position: start + first });
+    start += length;
   }
-  return spans;
+  return slices;
+}
+
+export const spanOf = (piece: Piece): Span => ({ piece, from: 0, to: piece.count, position: 0 });
+
+/** The pieces that hold positions `from` up to `to`. */
+export const spansOf = ({ chunks, tail }: Sequence, from?: number, to?: number): Span[] =>
+  sliceSpans([...chunks, tail].map(spanOf), from, to);
+
+export const linesIn = (spans: readonly Span[]): number => spans.reduce((sum, { from, to }) => sum + to - from, 0);
+
+export const lengthOf = (sequence: Sequence): number => linesIn(spansOf(sequence));
+
+/** The spans as pieces of their own. Only a chunk that is cut into is read, and only once. */
+export function piecesIn(folder: LogFolder, spans: readonly Span[]): Promise<Piece[]> {
+  const loading = new Map<Piece, Promise<Block>>();
+  return Promise.all(
+    spans.map(({ piece, from, to }) => {
+      if (to - from === piece.count) return piece;
+      const block = loading.get(piece) ?? loadPiece(folder, piece);
+      loading.set(piece, block);
+      return block.then((whole) => sliceBlock(whole, from, to));
+    }),
+  );
 }
 
 const READ_AHEAD_BYTES = 12 * 1024 * 1024;
@@ -71,4 +95,10 @@ export function readSpans(folder: LogFolder, spans: readonly Span[]): AsyncGener
     ...sliceBlock(await loadPiece(folder, piece), from, to),
     position,
   }));
+}
+
+export async function readLines(folder: LogFolder, spans: readonly Span[]): Promise<string[]> {
+  const lines: string[] = [];
+  for await (const block of readSpans(folder, spans)) for (const line of entriesIn(block)) lines.push(line);
+  return lines;
 }

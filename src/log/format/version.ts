@@ -28,3 +28,6 @@ export function continues(later: Version, earlier: Version): boolean {
     isEmptyVersion(earlier) || (later.incarnation === earlier.incarnation && unspliced && later.count >= earlier.count)
   );
 }
+
+/** Names a commit for good. It is the version of the values that it set, and the id of the branch that it kept. */
+export const stampOf = (incarnation: string, commit: number): string => `${incarnation}-${commit}`;

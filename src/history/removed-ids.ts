@@ -1,0 +1,39 @@
+import type { LogFolder } from "../log/folder.ts";
+import { entriesIn } from "../log/format/block.ts";
+import { idOf, markOf, marksOf } from "../log/format/entry-ids.ts";
+import type { Head } from "../log/format/head.ts";
+import { readSpans, type Span, spansOf } from "../log/format/sequence.ts";
+
+/** Calls `visit` for each line, with few chunks in memory at a time. */
+export async function eachLine(log: LogFolder, spans: readonly Span[], visit: (line: string) => void): Promise<void> {
+  for await (const block of readSpans(log, spans)) for (const line of entriesIn(block)) visit(line);
+}
+
+/** The marks of the ids in the removed entries, less those of the entries in `spared`. */
+export async function marksToClose(
+  log: LogFolder,
+  { idFields }: Head,
+  removed: readonly Span[],
+  spared: readonly Span[],
+): Promise<string[]> {
+  const marks = new Set<string>();
+  await eachLine(log, removed, (line) => {
+    for (const mark of marksOf(line, idFields)) marks.add(mark);
+  });
+  await eachLine(log, marks.size ? spared : [], (line) => {
+    for (const mark of marksOf(line, idFields)) marks.delete(mark);
+  });
+  return [...marks];
+}
+
+/** The first of these ids that a splice has closed, or that lies in a branch. */
+export async function firstRemoved(log: LogFolder, head: Head, ids: readonly string[]): Promise<string | undefined> {
+  if (ids.length === 0) return undefined;
+  const byMark = new Map(ids.map((id) => [markOf("id", id), id]));
+  const removed = new Set<string | undefined>();
+  await Promise.all([
+    eachLine(log, spansOf(head.closed), (mark) => removed.add(byMark.get(mark))),
+    eachLine(log, spansOf(head.kept), (line) => removed.add(idOf(line, "id"))),
+  ]);
+  return ids.find((id) => removed.has(id));
+}
