@@ -128,7 +128,8 @@ export function guardedUser(store: Store, access: Access): User {
   }
   return {
     session: (id, options) => guardSession(user.session(id, options), scopesAt(access, { kind: "session", name: id })),
-    workspace: (kind, name, options) => guardWorkspace(user.workspace(kind, name, options), scopesAt(access, { kind, name })),
+    workspace: (kind, name, options) =>
+      guardWorkspace(user.workspace(kind, name, options), scopesAt(access, { kind, name })),
     sessions: async (options) => across("list sessions", READ).sessions(options),
     search: async (query) => across("search across sessions", READ).search(query),
     fork: async (from, to, options) => across("fork", BOTH).fork(from, to, options),
