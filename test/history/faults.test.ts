@@ -43,9 +43,9 @@ describe("damage is an error that names the object, never a shorter history", ()
 
   it.each([ANCHOR, `${PREFIX}session.json`])("a later format in %s is refused, and left as it is", async (key) => {
     const { session, memory, rewrite } = await withChunks();
-    await rewrite(key, (text) => text.replace('"format":1', '"format":3'));
+    await rewrite(key, (text) => text.replace(/"format":\d/, '"format":3'));
     const before = await contentsOf(memory);
-    await expectError(session().history().append([1]), "unsupported_format", "format 2");
+    await expectError(session().history().append([1]), "unsupported_format", "format 3");
     expect(await contentsOf(memory)).toEqual(before);
   });
 });
