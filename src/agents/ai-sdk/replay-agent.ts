@@ -21,6 +21,8 @@ const OMITTED = { type: "text", value: "The output is left out, because the tool
 
 const GO_ON: ModelMessage = { role: "user", content: "Go on from where your last message ends, without repeating it." };
 
+const BEGIN: ModelMessage = { role: "user", content: "Begin." };
+
 /** A tool's `toModelOutput` may have been written after the outputs that are stored. */
 function lenient(tool: Tool): Tool {
   const { toModelOutput } = tool;
@@ -44,6 +46,27 @@ function readersOf(messages: UIMessage[], tools: ToolSet = {}): ToolSet {
   ]);
 }
 
+const countOf = (type: string, { content }: ModelMessage): number =>
+  typeof content === "string" ? 0 : content.filter((part) => part.type === type).length;
+
+/**
+ * Some models refuse a prompt that ends with their own words, or a call that follows no user's turn. Going on after a
+ * stop makes both, since the request for it is no message.
+ */
+function withUserTurns(prompt: ModelMessage[]): ModelMessage[] {
+  return prompt.flatMap((message, at) => {
+    if (message.role !== "assistant") return [message];
+    const [previous, next] = [prompt[at - 1]?.role ?? "system", prompt[at + 1]?.role ?? "assistant"];
+    const calls = countOf("tool-call", message);
+    const isOver = calls <= countOf("tool-result", message);
+    return [
+      ...(calls && previous === "system" ? [BEGIN] : []),
+      message,
+      ...(isOver && next === "assistant" ? [GO_ON] : []),
+    ];
+  });
+}
+
 async function promptOf(messages: UIMessage[], tools: ToolSet, takesSystem: boolean): Promise<ModelMessage[]> {
   const converted = await convertToModelMessages(messages, { tools: readersOf(messages, tools) });
   const prompt = converted
@@ -51,9 +74,7 @@ async function promptOf(messages: UIMessage[], tools: ToolSet, takesSystem: bool
     .map(
       (message): ModelMessage => (message.role === "system" && !takesSystem ? { ...message, role: "user" } : message),
     );
-  // Some models refuse a prompt that ends with their own words, as the one for going on after a stop would.
-  const last = prompt.at(-1);
-  return last?.role === "assistant" && Object(last.content.at(-1)).type === "text" ? [...prompt, GO_ON] : prompt;
+  return withUserTurns(prompt);
 }
 
 type ReplyOptions<Options, Tools extends ToolSet> = Pick<

@@ -1,11 +1,17 @@
-import { isToolUIPart, type ProviderMetadata, type UIMessage } from "ai";
+import { type DynamicToolUIPart, isToolUIPart, type ProviderMetadata, type ToolUIPart, type UIMessage } from "ai";
 
 type Part = UIMessage["parts"][number];
+
+/** As `isToolUIPart`, for a stored part, which an older SDK or a host may have given another shape. */
+export const isCall = (part: Part): part is ToolUIPart | DynamicToolUIPart =>
+  isToolUIPart(part) &&
+  typeof part.state === "string" &&
+  (!part.state.startsWith("approval-") || Boolean(part.approval));
 
 /** Takes the place of a provider's own metadata in a part that the page shows but no model is given. */
 const UNFINISHED: ProviderMetadata = { haversack: { unfinished: true } };
 
-const hasItemId = (metadata: ProviderMetadata = {}): boolean => Object.values(metadata).some((own) => own.itemId);
+const hasItemId = (metadata: ProviderMetadata): boolean => Object.values(metadata).some((own) => own?.itemId);
 
 const withoutItemIds = (metadata: ProviderMetadata): ProviderMetadata =>
   Object.fromEntries(Object.entries(metadata).map(([provider, { itemId: _, ...rest }]) => [provider, rest]));

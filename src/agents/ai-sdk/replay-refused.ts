@@ -1,4 +1,4 @@
-import type { LanguageModelMiddleware } from "ai";
+import { AISDKError, APICallError, type LanguageModelMiddleware } from "ai";
 
 type Call = Parameters<NonNullable<LanguageModelMiddleware["wrapStream"]>>[0]["params"];
 type Message = Call["prompt"][number];
@@ -21,9 +21,16 @@ const leansOnProvider = (message: Message): boolean =>
   message.role === "assistant" &&
   message.content.some((part) => part.providerOptions || (part.type !== "text" && part.type !== "tool-call"));
 
+/** By the API, or by its package before any request, as when a result is that of another provider's tool. */
+function isRefusal(error: unknown): boolean {
+  const { statusCode } = Object(error);
+  return statusCode ? [400, 404].includes(statusCode) : AISDKError.isInstance(error) && !APICallError.isInstance(error);
+}
+
 /**
- * Middleware for one turn's model. A provider refuses earlier replies when the items that they name have expired, or
- * when their reasoning was signed for other instructions or tools. The request is then sent again with their content alone.
+ * Middleware for one turn's model. A provider refuses earlier replies when the items that they name have expired, when
+ * their reasoning was signed for other instructions or tools, or when another provider made them.
+ * The request is then sent again with their content alone.
  *
  * @example
  * streamText({ model: wrapLanguageModel({ model, middleware: replayFallback() }), messages });
@@ -39,7 +46,7 @@ export function replayFallback(): LanguageModelMiddleware {
     try {
       return await attempt();
     } catch (error) {
-      if (![400, 404].includes(Object(error).statusCode) || !prompt.slice(refused).some(leansOnProvider)) throw error;
+      if (!isRefusal(error) || !prompt.slice(refused).some(leansOnProvider)) throw error;
       refused = prompt.length;
       return attempt();
     }

@@ -1,7 +1,7 @@
 import { isToolUIPart, safeValidateUIMessages, type UIMessage } from "ai";
 import { NO_RESULT } from "../runs/protocol.ts";
 import { closeSkipped, type Part } from "./parts.ts";
-import { isUnfinished } from "./replay-marks.ts";
+import { isUnfinished, markUnfinished } from "./replay-marks.ts";
 
 const ROLES: unknown[] = ["system", "user", "assistant"];
 
@@ -37,14 +37,14 @@ function canBeSent(part: Part, isLastMessage: boolean): boolean {
 const isReasoning = ({ type }: Part): boolean => type === "reasoning" || type === "reasoning-file";
 const isOutput = (part: Part): boolean => part.type === "text" || part.type === "file" || isToolUIPart(part);
 
-/** Providers refuse reasoning that led to nothing in its step. */
-function withoutLooseReasoning(parts: Part[]): Part[] {
-  let ledToOutput = false;
-  const kept = parts.toReversed().filter((part) => {
-    ledToOutput = part.type !== "step-start" && (ledToOutput || isOutput(part));
-    return ledToOutput || !isReasoning(part);
+/** Providers refuse reasoning that led to nothing in its step, and a step that holds nothing but another's notes. */
+function withoutLooseEnds(parts: Part[]): Part[] {
+  const starts = parts.flatMap(({ type }, index) => (index === 0 || type === "step-start" ? [index] : []));
+  return starts.flatMap((start, number) => {
+    const step = parts.slice(start, starts[number + 1]);
+    const lastOutput = step.findLastIndex(isOutput);
+    return step.filter((part, at) => (isReasoning(part) ? at < lastOutput : part.type !== "custom" || lastOutput >= 0));
   });
-  return kept.reverse();
 }
 
 /** A call whose input never parsed has none, but providers want one. */
@@ -53,13 +53,14 @@ const withInput = (part: Part): Part =>
     ? { ...part, input: {} }
     : part;
 
+const stateOf = (part: Part): string | undefined => ("state" in part ? part.state : undefined);
+
 async function replayMessage(stored: UIMessage, isLast: boolean): Promise<UIMessage> {
-  const valid = { ...stored, parts: await validParts(stored.parts) };
-  const { parts } = isLast ? valid : closeSkipped(valid);
-  const sent = parts.filter(
-    (part) => canBeSent(part, isLast) && !("state" in part && part.state === "input-streaming"),
-  );
-  return { ...stored, parts: withoutLooseReasoning(sent).map(withInput) };
+  const valid = (await validParts(stored.parts)).filter((part) => stateOf(part) !== "input-streaming");
+  // A stream that just ends counts as finished, and leaves its last part open.
+  const marked = { ...stored, parts: valid.map(stateOf).includes("streaming") ? markUnfinished(valid) : valid };
+  const sent = (isLast ? marked : closeSkipped(marked)).parts.filter((part) => canBeSent(part, isLast));
+  return { ...stored, parts: withoutLooseEnds(sent).map(withInput) };
 }
 
 /** A stop can fall between the halves of an emoji, and a request that holds one half is not valid JSON to every API. */
