@@ -1,5 +1,5 @@
 import type { Progress } from "../contract/calls.ts";
-import { HaversackError } from "../contract/errors.ts";
+import { HaversackError, hasCode } from "../contract/errors.ts";
 import type { ListOptions, Workspace } from "../contract/files.ts";
 import type { Clock } from "../wire/clock.ts";
 import { untilUncontended } from "./contention.ts";
@@ -40,8 +40,14 @@ export async function listNotes(notes: Workspace, options: ListOptions): Promise
   return { rows, cursor: page?.cursor };
 }
 
-/** What the model is told of its notebook at the start of a run. */
-export async function notebookIndex(notes: Workspace): Promise<string> {
+/** What the model is told of its notebook at the start of a run. Damage there must not stop every run. */
+export const notebookIndex = (notes: Workspace): Promise<string> =>
+  readIndex(notes).catch((error: unknown) => {
+    if (!hasCode(error, "damaged")) throw error;
+    return `Your notes cannot be listed. ${error.message}`;
+  });
+
+async function readIndex(notes: Workspace): Promise<string> {
   const { rows, cursor } = await listNotes(notes, { limit: INDEX_NOTES + 2 });
   if (!rows.length && !cursor) return "Your notebook is empty.";
   const index = rows.slice(0, INDEX_NOTES).map((row) => `- ${row}`);

@@ -152,7 +152,7 @@ describe.each(STORES)("the notebook %s", (_, storeOn) => {
   it("names the cause when its descriptions were overwritten from outside", async () => {
     const { run, index } = desk(storeOn());
     await run.notes.write(".descriptions.json", "{");
-    await expect(index()).rejects.toThrow(/descriptions\.json.*Mend or delete it/);
+    expect(await index()).toMatch(/descriptions\.json.*Mend or delete it/);
   });
 
   it("indexes 50 notes and says that there are more", async () => {
