@@ -14,7 +14,10 @@ export interface RunIds {
   scope?: string;
 }
 
-/** The handles of one run. Let go of it when the run ends; the harness keeps no reference. */
+/**
+ * The handles of one run. Let go of it when the run ends; the harness keeps no reference. They belong to one life of
+ * the session: once that is deleted, their writes throw `session_deleted`.
+ */
 export interface Run {
   readonly ids: RunIds & { tenant: string; user: string };
   readonly user: User;
@@ -54,7 +57,8 @@ function scoped(user: User, scope: string): Pick<Session, "files" | "notes"> {
   if (parseId(scope, "scope").startsWith(NOTES_OF)) {
     throw new HaversackError("invalid_id", `The scope id cannot start with "${NOTES_OF}", which marks a notebook.`);
   }
-  return { files: user.workspace("user", scope), notes: user.workspace("user", NOTES_OF + scope) };
+  const pinned = (name: string): Workspace => user.workspace("user", name, { pin: {} });
+  return { files: pinned(scope), notes: pinned(NOTES_OF + scope) };
 }
 
 function missingSession(): never {
@@ -71,7 +75,7 @@ export function openRun(options: RunOptions, given: RunIds): Run {
   const tenant = fixedOrGiven("tenant", options, given);
   const caller = { tenant, user: fixedOrGiven("user", options, given), session: id };
   const user = options.store.user(caller);
-  const own = id === undefined ? undefined : user.session(id);
+  const own = id === undefined ? undefined : user.session(id, { pin: {} });
   const session = (): Session => own ?? missingSession();
   const home = scope === undefined ? session() : scoped(user, scope);
   const run = { ids: { ...caller, scope }, user, clock: options.clock ?? systemClock, notes: home.notes, session };

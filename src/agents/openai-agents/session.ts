@@ -4,12 +4,13 @@ import type {
   RunContextAwareSession,
   SessionHistoryTransactionAwareSession,
 } from "@openai/agents-core";
+import type { HistoryLog } from "../../contract/history.ts";
 import { untilUncontended } from "../contention.ts";
 import type { Harness } from "../harness.ts";
-import type { RunIds } from "../run.ts";
+import type { Run, RunIds } from "../run.ts";
 import { readWindow } from "../window.ts";
 import { isItem, itemCodec } from "./items.ts";
-import { prefetchInstructions } from "./tools.ts";
+import { prefetchInstructions, runOfSession } from "./tools.ts";
 import { applyTransaction, OPERATIONS } from "./transactions.ts";
 
 /**
@@ -25,35 +26,48 @@ export function agentSession(
   ids?: RunIds,
   options: { last?: number } = {},
 ): RunContextAwareSession & SessionHistoryTransactionAwareSession {
-  const run = harness.open(ids);
-  const session = run.session();
-  const history = session.history(undefined, itemCodec);
+  const opened = harness.open(ids);
+  const { id } = opened.session();
+  // A run's handles end with their session, but a host may keep this object and use the id again.
+  const runs = new WeakMap<RunContext, Run>();
+  function runIn(context?: RunContext): Run {
+    if (!context) return harness.open(opened.ids);
+    const run = runs.get(context) ?? runOfSession(harness, opened.ids, context) ?? harness.open(opened.ids);
+    runs.set(context, run);
+    return run;
+  }
+  const historyIn = (context?: RunContext): HistoryLog<AgentInputItem> =>
+    runIn(context).session().history(undefined, itemCodec);
 
-  async function addItems(items: AgentInputItem[]): Promise<void> {
-    if (items.length) await history.append(items);
+  async function addItems(items: AgentInputItem[], context?: RunContext): Promise<void> {
+    if (items.length) await historyIn(context).append(items);
   }
 
   return {
     acceptsRunContext: true,
-    getSessionId: async () => session.id,
+    getSessionId: async () => id,
     async getItems(limit?: number, context?: RunContext) {
       // A failure comes up again when the runner asks for the instructions.
       if (context) prefetchInstructions(harness, context).catch(() => {});
+      const history = historyIn(context);
       if (limit === undefined) return readWindow(history, options.last, isItem);
       return limit > 0 ? (await history.read({ last: limit })).entries : [];
     },
     addItems,
     // The runner replays from the latest compaction item, so the full log can stay for search and audit.
     replaceHistoryWithCompaction: addItems,
-    popItem: () =>
-      untilUncontended(run.clock, "the history", async () => {
+    popItem(context?: RunContext) {
+      const history = historyIn(context);
+      return untilUncontended(opened.clock, "the history", async () => {
         const { entries, first, version } = await history.read({ last: 1 });
         if (entries.length) await history.splice({ from: first, ifVersion: version, erase: false });
         return entries[0];
-      }),
-    async clearSession() {
-      await Promise.all([history.delete(), session.history(OPERATIONS).delete()]);
+      });
     },
-    applyHistoryTransaction: (operation) => applyTransaction(run, history, operation),
+    async clearSession(context?: RunContext) {
+      const session = runIn(context).session();
+      await Promise.all([session.history().delete(), session.history(OPERATIONS).delete()]);
+    },
+    applyHistoryTransaction: (operation, context) => applyTransaction(runIn(context), historyIn(context), operation),
   };
 }

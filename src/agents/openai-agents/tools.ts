@@ -1,4 +1,5 @@
 import { type FunctionTool, type RunContext, tool } from "@openai/agents-core";
+import { hasCode } from "../../contract/errors.ts";
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
 
@@ -10,6 +11,20 @@ function runOf(harness: Harness, context: RunContext): Run {
   const run = byHarness.get(harness) ?? harness.open(context.context as RunIds);
   runs.set(context, byHarness.set(harness, run));
   return run;
+}
+
+/**
+ * The run that the tools use, if it is in the session of `ids`. A `Session` reads the history through it, so that they
+ * cannot bring back a session which is deleted after that.
+ */
+export function runOfSession(harness: Harness, ids: Run["ids"], context: RunContext): Run | undefined {
+  try {
+    const run = runOf(harness, context);
+    if ((["tenant", "user", "session"] as const).every((field) => run.ids[field] === ids[field])) return run;
+  } catch (error) {
+    if (!hasCode(error, "missing_session", "invalid_id", "forbidden")) throw error;
+  }
+  return undefined;
 }
 
 /** The harness's tools for an `Agent`. Each call takes its session from the run's `context`, or from `withSession`. */
