@@ -1,6 +1,6 @@
 import { create as contentDisposition } from "content-disposition";
 import type { Precondition } from "../../src/contract/calls.ts";
-import { HaversackError } from "../../src/contract/errors.ts";
+import { HaversackError, hasCode } from "../../src/contract/errors.ts";
 import type { ByteRange, FileContent, FileInfo, Workspace, WrittenFile } from "../../src/contract/files.ts";
 import { etagOf, HEADER } from "../../src/wire/headers.ts";
 import { streamFrom } from "../../src/wire/streams.ts";
@@ -36,17 +36,32 @@ function headersOf(file: FileInfo, download = false): Record<string, string> {
   };
 }
 
+/**
+ * The rest of a download, if the file is still the version that it began with. A date proves nothing, since a file can
+ * change twice in a second.
+ */
+async function resume(
+  workspace: Workspace,
+  path: string,
+  range: ByteRange,
+  ifRange: string,
+  pinned?: string,
+): Promise<FileContent | null> {
+  const version = (await workspace.stat(path))?.version;
+  if (version === undefined || etagOf(version) !== ifRange) return null;
+  return workspace.read(path, { range, ifVersion: pinned ?? version }).catch((error: unknown) => {
+    if (hasCode(error, "precondition_failed")) return null;
+    throw error;
+  });
+}
+
 async function open(request: Request, workspace: Workspace, path: string, ifVersion?: string): Promise<FileContent> {
   const range = request.method === "GET" ? rangeIn(request) : undefined;
   const ifRange = request.headers.get("If-Range");
-  // A download that is being resumed gets the rest only of the version that it began with.
-  const current = range && ifRange ? await workspace.stat(path) : undefined;
-  const resumes =
-    current && [etagOf(current.version), new Date(current.modifiedAt).toUTCString()].includes(ifRange ?? "");
-  const options = resumes
-    ? { range, ifVersion: ifVersion ?? current.version }
-    : { range: ifRange ? undefined : range, ifVersion };
-  return (await workspace.read(path, options)) ?? missing(`file "${path}"`);
+  const rest = range && ifRange ? await resume(workspace, path, range, ifRange, ifVersion) : null;
+  return (
+    rest ?? (await workspace.read(path, { range: ifRange ? undefined : range, ifVersion })) ?? missing(`file "${path}"`)
+  );
 }
 
 /** The one answer that carries a file, to a token or to a link. */

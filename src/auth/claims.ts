@@ -29,7 +29,8 @@ function isGrants(value: unknown): value is Access["workspaces"] {
 
 /** What a verified token allows. A claim that is present but malformed is refused, since ignoring it could widen access. */
 export function accessIn(payload: JWTPayload, renamed?: Partial<ClaimNames>): Access {
-  const names = { ...CLAIM_NAMES, ...renamed };
+  const given = Object.entries(renamed ?? {}).filter(([, name]) => name !== undefined);
+  const names: ClaimNames = { ...CLAIM_NAMES, ...Object.fromEntries(given) };
   const id = (name: string): string => parseId(claim(payload, name), `"${name}" claim's`);
   const scope = claim(payload, names.scope);
   const words: unknown[] = typeof scope === "string" ? scope.split(" ") : [scope].flat();

@@ -1,18 +1,12 @@
-import {
-  createRemoteJWKSet,
-  decodeProtectedHeader,
-  errors,
-  type JWTPayload,
-  type JWTVerifyGetKey,
-  jwtVerify,
-  SignJWT,
-} from "jose";
+import { decodeProtectedHeader, errors, type JWTPayload, jwtVerify, SignJWT } from "jose";
 import { toBytes } from "../contract/bytes.ts";
 import { HaversackError, messageOf } from "../contract/errors.ts";
 import { parseId } from "../contract/ids.ts";
 import { checkInteger } from "../contract/limits.ts";
+import { CLOCK_SKEW_MS } from "../layout/times.ts";
 import type { Access } from "./access.ts";
 import { accessIn, type ClaimNames } from "./claims.ts";
+import { providerKeys } from "./provider-keys.ts";
 import { checkSecret } from "./secret.ts";
 
 const AUDIENCE = "haversack";
@@ -58,26 +52,23 @@ export interface IdentityProvider {
 
 export type TokenVerifier = (token: string) => Promise<Access>;
 
-const KEY_SET_FAULTS = ["ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID"];
+/** The signer's clock may be ahead of this one. The tolerance is meant for `nbf` only, so `unexpired` checks `exp` again. */
+const TIMES = { requiredClaims: ["exp"], clockTolerance: CLOCK_SKEW_MS / 1000 };
+
+function unexpired({ payload }: { payload: JWTPayload }): JWTPayload {
+  if ((payload.exp ?? 0) > Math.floor(Date.now() / 1000)) return payload;
+  throw new errors.JWTExpired("The token has expired.", payload);
+}
 
 function providerVerifier({ jwksUrl, issuer, audience = AUDIENCE, claims }: IdentityProvider): TokenVerifier {
-  const keys = createRemoteJWKSet(new URL(jwksUrl));
-  const keyFor: JWTVerifyGetKey = (header, token) =>
-    keys(header, token).catch((cause: unknown) => {
-      if (cause instanceof errors.JOSEError && !KEY_SET_FAULTS.includes(cause.code)) throw cause;
-      throw new HaversackError("unavailable", `The provider's keys could not be fetched: ${messageOf(cause)}`);
-    });
-  return async (token) => {
-    const { payload } = await jwtVerify(token, keyFor, { issuer, audience, requiredClaims: ["exp"] });
-    return accessIn(payload, claims);
-  };
+  const keys = providerKeys(jwksUrl);
+  return async (token) => accessIn(unexpired(await jwtVerify(token, keys, { issuer, audience, ...TIMES })), claims);
 }
 
 async function verifyOwn(token: string, keys: readonly CryptoKey[]): Promise<JWTPayload> {
   for (const key of keys) {
     try {
-      return (await jwtVerify(token, key, { algorithms: ["HS256"], audience: AUDIENCE, requiredClaims: ["exp"] }))
-        .payload;
+      return unexpired(await jwtVerify(token, key, { algorithms: ["HS256"], audience: AUDIENCE, ...TIMES }));
     } catch (error) {
       if (!(error instanceof errors.JWSSignatureVerificationFailed)) throw error;
     }

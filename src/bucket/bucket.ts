@@ -20,7 +20,12 @@ export interface Attributes {
 }
 
 /** All that is known of an object without reading its bytes. */
-export type ObjectHead = ObjectInfo & Attributes;
+export interface ObjectHead extends ObjectInfo, Attributes {
+  /** The store keeps earlier versions of it, if it says so. */
+  versioned?: true;
+  /** A rule of the store will delete it, if it says so. */
+  expires?: true;
+}
 
 /** Use exactly one of `stream()` and `bytes()`, once; cancel the stream to drop the body. */
 export interface StoredObject extends ObjectHead {
@@ -146,8 +151,9 @@ export type FaultKind = "throttled" | "refused" | "unsure";
 export class BucketFault extends HaversackError<"unavailable"> {
   readonly kind: FaultKind;
 
-  constructor(kind: FaultKind, message: string, cause?: unknown) {
-    super("unavailable", message, {}, { cause });
+  /** A `lasting` fault tells the caller not to try again. */
+  constructor(kind: FaultKind, message: string, cause?: unknown, lasting = kind === "refused") {
+    super("unavailable", message, lasting ? { repeatable: false } : {}, { cause });
     this.kind = kind;
   }
 }

@@ -71,17 +71,19 @@ export async function readProbeResult(bucket: Bucket, clock: Clock): Promise<Pro
   return resultIn(await readFormatFile(bucket), bucket, clock);
 }
 
-/** The same, but probes a store that has none and keeps the result, with the format version. */
-export async function ensureProbed(bucket: Bucket, clock: Clock): Promise<ProbeResult> {
-  let file = await readFormatFile(bucket);
-  const kept = resultIn(file, bucket, clock);
-  if (kept) return kept;
-  const probed: Probed = { store: storeOf(bucket), at: clock.now(), ...(await probe(bucket, clock)) };
-  async function keep(isFirst: boolean): Promise<ProbeResult | TryAgain> {
-    if (!isFirst) file = await readFormatFile(bucket);
-    // Replicas that probed together all go by the result that was kept.
-    const first = resultIn(file, bucket, clock);
-    if (first) return probed.safe ? first : probed;
+/** Writes a probe result into the file, unless `settle` finds in that file what to answer instead. */
+function keep(
+  bucket: Bucket,
+  clock: Clock,
+  result: ProbeResult,
+  seen: FormatFile,
+  settle: (file: FormatFile) => ProbeResult | undefined,
+): Promise<ProbeResult> {
+  const probed: Probed = { store: storeOf(bucket), at: clock.now(), ...result };
+  async function write(isFirst: boolean): Promise<ProbeResult | TryAgain> {
+    const file = isFirst ? seen : await readFormatFile(bucket);
+    const settled = settle(file);
+    if (settled) return settled;
     const probes = [probed, ...file.probes.filter(({ store }) => store !== probed.store)].slice(0, MAX_PROBES);
     const body = toBytes(`${JSON.stringify({ format: file.format, probes }, null, 2)}\n`);
     const mode = probed.safe ? replacing(file.etag) : OVERWRITE;
@@ -90,5 +92,24 @@ export async function ensureProbed(bucket: Bucket, clock: Clock): Promise<ProbeR
     const fault = new BucketFault("unsure", `The bucket would not store ${FORMAT_KEY}. Try again.`);
     return new TryAgain(fault, outcome === "throttled" ? KEY_INTERVAL_MS : 0);
   }
-  return retry(clock, keep, RETRY_MS);
+  return retry(clock, write, RETRY_MS);
+}
+
+/** The probe result that is kept for this store. A store that has none is probed first. */
+export async function ensureProbed(bucket: Bucket, clock: Clock): Promise<ProbeResult> {
+  const file = await readFormatFile(bucket);
+  const kept = resultIn(file, bucket, clock);
+  if (kept) return kept;
+  const result = await probe(bucket, clock);
+  // Replicas that probed together all go by the result that was kept, unless their own was bad.
+  return keep(bucket, clock, result, file, (current) => {
+    const first = resultIn(current, bucket, clock);
+    return first && (result.safe ? first : result);
+  });
+}
+
+/** Puts a fresh probe result in the place of the one that is kept for this store, if there is one. */
+export async function renewProbeResult(bucket: Bucket, clock: Clock, result: ProbeResult): Promise<void> {
+  const isKept = ({ probes }: FormatFile): boolean => probes.some(({ store }) => store === storeOf(bucket));
+  await keep(bucket, clock, result, await readFormatFile(bucket), (file) => (isKept(file) ? undefined : result));
 }

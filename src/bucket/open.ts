@@ -53,7 +53,9 @@ function refuseUnsafe(probed: ProbeResult): void {
 
 /** The write that waited for a failed check was never sent, so its outcome is not in doubt. */
 function neverSent(error: unknown): never {
-  throw error instanceof BucketFault ? new BucketFault("refused", error.message, error) : error;
+  throw error instanceof BucketFault && error.kind !== "refused"
+    ? new BucketFault("refused", error.message, error, false)
+    : error;
 }
 
 /**

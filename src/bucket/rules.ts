@@ -1,6 +1,6 @@
 import { HaversackError } from "../contract/errors.ts";
 import type { ByteRange } from "../contract/files.ts";
-import type { ObjectInfo, Part, StoredObject, WriteMode } from "./bucket.ts";
+import { BucketFault, type ObjectInfo, type Part, type StoredObject, type WriteMode } from "./bucket.ts";
 
 // What every backend must answer alike, whether it decides for itself or translates a provider's answer.
 
@@ -60,6 +60,23 @@ export function chooseParts<T extends { etag: string; size: number }>(
 /** `keys` in as few requests to delete as will hold them. */
 export const batchesOf = (keys: readonly string[]): string[][] =>
   Array.from({ length: Math.ceil(keys.length / PAGE_KEYS) }, (_, n) => keys.slice(n * PAGE_KEYS, (n + 1) * PAGE_KEYS));
+
+/** Waits for the requests of one delete. If there are several, a failure of one no longer means that nothing happened. */
+export async function allDeleted(requests: readonly Promise<unknown>[]): Promise<void> {
+  await Promise.allSettled(requests);
+  await Promise.all(requests).catch((fault) => {
+    const isPartial = requests.length > 1 && fault instanceof BucketFault && fault.kind === "throttled";
+    throw isPartial ? new BucketFault("unsure", fault.message, fault) : fault;
+  });
+}
+
+/** The `limit_exceeded` error for an object that is over the store's own limit. */
+export const tooLarge = (): HaversackError =>
+  new HaversackError("limit_exceeded", "The store refuses an object of this size.");
+
+/** The fault for an object that a retention rule protects. */
+export const locked = (cause: unknown): BucketFault =>
+  new BucketFault("refused", "A lock on the bucket forbids changing this object. Remove the rule.", cause);
 
 /** Ends a read whose range the provider refused, given a fresh look at the object. */
 export function refuseRange(object: ObjectInfo | null): null {

@@ -2,7 +2,7 @@ import type { Access } from "../auth/access.ts";
 import { createClient } from "../client/index.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { Workspace } from "../contract/files.ts";
-import { DEFAULT_LIMITS, type Limits } from "../contract/limits.ts";
+import { type Limits, limitsWith } from "../contract/limits.ts";
 import type { WorkspaceId } from "../contract/links.ts";
 import type { User } from "../contract/store.ts";
 import { missing } from "./failure.ts";
@@ -31,7 +31,7 @@ interface Needs {
 /** The service's limits, by which imports and uploads are cut. The settings are slow to load, and seldom needed. */
 export async function limitsInForce(): Promise<Limits> {
   const settings = process.env.HAVERSACK_LIMITS ? await import("../../functions/settings.ts") : undefined;
-  return { ...DEFAULT_LIMITS, ...settings?.settingsIn(process.env).HAVERSACK_LIMITS };
+  return limitsWith(settings?.settingsIn(process.env).HAVERSACK_LIMITS);
 }
 
 async function ownTokens(options: ConnectOptions, isLocal: boolean, needs: Needs): Promise<() => Promise<string>> {

@@ -1,10 +1,11 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { type Bucket, CREATE } from "../bucket/bucket.ts";
-import { readProbeResult } from "../bucket/format.ts";
+import { type Abilities, type Bucket, CREATE } from "../bucket/bucket.ts";
+import { readProbeResult, renewProbeResult } from "../bucket/format.ts";
 import { probe } from "../bucket/probe/probe.ts";
 import { withRetry } from "../bucket/wrappers/retry.ts";
 import { systemClock } from "../wire/clock.ts";
 import { concat } from "../wire/streams.ts";
+import { faultsOf } from "./store-faults.ts";
 
 const SAMPLES = 9;
 const SMALL_BYTES = 1024;
@@ -17,7 +18,8 @@ export interface Speed {
   bytesPerSecond: Record<"write" | "read", number>;
 }
 
-export type Findings = ({ safe: true } & Speed) | { safe: false; reason: string };
+export type Findings =
+  ({ safe: true; abilities: Abilities; faults: string[] } & Speed) | { safe: false; reason: string };
 
 /** A promise that Haversack relies on and that the store has just broken. */
 class BrokenGuarantee extends Error {}
@@ -66,10 +68,15 @@ export async function examine(store: Bucket): Promise<Findings> {
   // Refuses a format that is too new, before anything is written.
   await readProbeResult(bucket, systemClock);
   const verdict = await probe(store);
+  // This is how servers learn that their store has been upgraded, or has got worse.
+  if (!(verdict.safe && verdict.unsettled)) await renewProbeResult(bucket, systemClock, verdict);
   if (!verdict.safe) return verdict;
   const prefix = `probe/${randomUUID()}-`;
   try {
-    return { ...verdict, ...(await measure(bucket, prefix)) };
+    const speed = await measure(bucket, prefix);
+    const faults = await faultsOf(bucket, verdict.abilities, prefix);
+    if (verdict.unsettled) faults.push("It failed during a trial, so it may have more abilities than were seen.");
+    return { safe: true, abilities: verdict.abilities, faults, ...speed };
   } catch (error) {
     await bucket.delete(Array.from({ length: SAMPLES + 1 }, (_, index) => prefix + index)).catch(() => {});
     if (error instanceof BrokenGuarantee) return { safe: false, reason: error.message };

@@ -1,6 +1,6 @@
 import type { Progress, StepOptions } from "../contract/calls.ts";
 import { HaversackError, hasCode, messageOf } from "../contract/errors.ts";
-import { DEFAULT_LIMITS, type Limits } from "../contract/limits.ts";
+import { type Limits, limitsWith } from "../contract/limits.ts";
 import { sleep } from "../wire/clock.ts";
 import { headersFor, type WriteTerms } from "../wire/headers.ts";
 import { inSteps } from "../wire/steps.ts";
@@ -68,6 +68,10 @@ async function failureOf(response: Response): Promise<Error> {
   return new HaversackError(codes[status as 401] ?? "invalid_request", message);
 }
 
+/** Whether a refusal may be gone in a moment. The store's refusal of its credentials, for one, will not be. */
+const mayPass = (error: HaversackError): boolean =>
+  hasCode(error, "unavailable", "contended", "rate_limited") && error.fields.repeatable !== false;
+
 /** Null in place of the service's answer that the thing asked for is not there. */
 export function orNull<T>(call: Promise<T>): Promise<T | null> {
   return call.catch((error: unknown) => {
@@ -111,7 +115,7 @@ export function createTransport(options: ClientOptions, base = options.url.repla
         // An outcome that the service itself does not know, but that the key can settle, is as good as a lost answer.
         const answered = error instanceof HaversackError && !error.fields.repeatable;
         if (!answered) lost = error;
-        const again = answered ? hasCode(error, "unavailable", "contended", "rate_limited") : repeat;
+        const again = answered ? mayPass(error) : repeat;
         if (!again || attempt === ATTEMPTS) {
           // After a lost answer, a refusal to try tells nothing of the earlier attempt.
           const unsure = lost && repeat !== "safe" && (!answered || error.status > 428 || error.status === 401);
@@ -128,7 +132,7 @@ export function createTransport(options: ClientOptions, base = options.url.repla
   const json = <T>(call: Call): Promise<T> =>
     send(call, (response) => (response.status === 204 ? ({} as T) : response.json()));
   return {
-    limits: { ...DEFAULT_LIMITS, ...options.limits },
+    limits: limitsWith(options.limits),
     withPath: (path) => createTransport(options, base + path),
     send,
     json,

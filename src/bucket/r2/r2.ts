@@ -1,43 +1,17 @@
-import { HaversackError, messageOf } from "../../contract/errors.ts";
 import type { ByteRange } from "../../contract/files.ts";
 import type { Payload } from "../body.ts";
-import { bytesOfBody, IN_WORKERD, sending } from "../body.ts";
-import {
-  type Attributes,
-  type Body,
-  type Bucket,
-  BucketFault,
-  type ObjectHead,
-  type ObjectInfo,
-  type StoredObject,
-  type WriteMode,
-} from "../bucket.ts";
+import { bytesOfBody, IN_WORKERD, sending, sizeOf } from "../body.ts";
+import type { Attributes, Body, Bucket, ObjectHead, ObjectInfo, StoredObject, WriteMode } from "../bucket.ts";
 import { pageOf } from "../listing.ts";
-import { batchesOf, inOrder, invalidParts, rangeServed, refuseRange, unknownUpload } from "../rules.ts";
-import { intercept } from "../wrappers/intercept.ts";
+import { allDeleted, batchesOf, inOrder, rangeServed, refuseRange } from "../rules.ts";
+import { allowanceFor, BULK_MS, READ_MS, withinTime } from "../time-limit.ts";
+import { type Call, hasBody, intercept } from "../wrappers/intercept.ts";
 import type { R2Binding, R2Body, R2Head } from "./binding.ts";
+import { codeOf, INVALID_RANGE, NO_SUCH_UPLOAD, translate } from "./errors.ts";
 
 export type { R2Binding };
 
-const NO_SUCH_UPLOAD = 10024;
-const INVALID_RANGE = 10039;
-const TOO_MANY_REQUESTS = 10058;
-/** A part that is too small, unknown, or not the size of the others. */
-const BAD_PARTS = [10011, 10025, 10048];
-/** No authorisation, no access, no such bucket, too much metadata, a bad key, no subscription. */
-const REFUSALS = [10002, 10003, 10006, 10012, 10020, 10042];
-
-/** The binding throws plain errors whose message ends in R2's code. */
-const codeOf = (error: unknown): number => Number(/\((\d+)\)$/.exec(messageOf(error))?.[1]);
-
-function translate(error: unknown): never {
-  if (error instanceof HaversackError) throw error;
-  const code = codeOf(error);
-  if (code === NO_SUCH_UPLOAD) throw unknownUpload();
-  if (BAD_PARTS.includes(code)) throw invalidParts();
-  const kind = code === TOO_MANY_REQUESTS ? "throttled" : REFUSALS.includes(code) ? "refused" : "unsure";
-  throw new BucketFault(kind, `The R2 bucket failed: ${messageOf(error)}`, error);
-}
+const STORE = "The R2 bucket";
 
 const infoOf = ({ key, size, etag, uploaded }: R2Head): ObjectInfo => ({
   key,
@@ -58,7 +32,7 @@ async function storedOf(object: R2Body, range?: ByteRange): Promise<StoredObject
     ...headOf(object),
     range: await rangeServed(range, object.size, stream),
     stream,
-    bytes: async () => new Uint8Array(await object.arrayBuffer()),
+    bytes: async () => new Uint8Array(await withinTime(STORE, allowanceFor(object.size), () => object.arrayBuffer())),
   };
 }
 
@@ -79,13 +53,26 @@ function conditionOf(mode: WriteMode): object | undefined {
 const sendingToR2 = async <T>(body: Body, send: (payload: Payload) => Promise<T>): Promise<T> =>
   IN_WORKERD ? sending(body, send) : send(await bytesOfBody(body));
 
+function timeoutOf({ writes, body }: Call): number {
+  if (body) return allowanceFor(sizeOf(body), !(body instanceof Uint8Array));
+  return writes ? BULK_MS : READ_MS;
+}
+
+/** A call to a binding cannot be called off, so one that is given up on runs on, and its answer is dropped. */
+const guard = <T>(call: Call, send: () => Promise<T>): Promise<T> =>
+  withinTime(STORE, timeoutOf(call), async (late) => {
+    const result = await send().catch(translate);
+    if (late.aborted && hasBody(result)) await result.stream().cancel();
+    return result;
+  });
+
 // A binding does not say which bucket it is, but it is the same object in every request of an isolate.
 const buckets = new WeakMap<R2Binding, Bucket>();
 let bindings = 0;
 
 /** The bucket behind a Worker's R2 binding, such as `env.BUCKET`. */
 export function r2Bucket(binding: R2Binding): Bucket {
-  const bucket = buckets.get(binding) ?? intercept(overBinding(binding), (_, send) => send().catch(translate));
+  const bucket = buckets.get(binding) ?? intercept(overBinding(binding), guard);
   buckets.set(binding, bucket);
   return bucket;
 }
@@ -117,9 +104,7 @@ function overBinding(binding: R2Binding): Bucket {
       const object = await sendingToR2(body, (payload) => binding.put(key, payload, options));
       return object && { etag: object.etag };
     },
-    async delete(keys) {
-      await Promise.all(batchesOf(keys).map((batch) => binding.delete(batch)));
-    },
+    delete: (keys) => allDeleted(batchesOf(keys).map((batch) => binding.delete(batch).catch(translate))),
     list: (request) =>
       pageOf(request, async (query) => {
         const page = await binding.list(query);

@@ -2,7 +2,8 @@ import { DeleteObjectCommand, DeleteObjectsCommand, type S3Client } from "@aws-s
 import { md5 } from "@noble/hashes/legacy.js";
 import { toBytes } from "../../contract/bytes.ts";
 import { BucketFault } from "../bucket.ts";
-import { batchesOf } from "../rules.ts";
+import { allDeleted, batchesOf, locked } from "../rules.ts";
+import { isLock, translate } from "./errors.ts";
 
 /** XML cannot carry control characters, and some parsers trim white space. */
 const UNFIT_FOR_XML = /\p{Cc}|[\ufffe\uffff]|^\s|\s$/u;
@@ -24,15 +25,17 @@ async function deleteBatch(client: S3Client, Bucket: string, keys: string[]): Pr
   const failed = Errors.filter(({ Code }) => Code !== "NoSuchKey");
   if (failed.length === 0) return;
   const code = failed[0]?.Code;
+  if (isLock(code ?? "")) throw locked(failed[0]);
   const message = `The S3 endpoint did not delete ${failed.length} of ${keys.length} objects: ${code}.`;
   throw new BucketFault(code === "AccessDenied" ? "refused" : "unsure", message);
 }
 
 export async function deleteKeys(client: S3Client, Bucket: string, keys: readonly string[]): Promise<void> {
-  await Promise.all([
+  const requests: Promise<unknown>[] = [
     ...keys
       .filter((key) => UNFIT_FOR_XML.test(key))
       .map((Key) => client.send(new DeleteObjectCommand({ Bucket, Key }))),
     ...batchesOf(keys.filter((key) => !UNFIT_FOR_XML.test(key))).map((batch) => deleteBatch(client, Bucket, batch)),
-  ]);
+  ];
+  await allDeleted(requests.map((request) => request.catch(translate)));
 }

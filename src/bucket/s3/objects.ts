@@ -4,7 +4,7 @@ import type { ByteRange } from "../../contract/files.ts";
 import { BucketFault, type ObjectHead, type StoredObject } from "../bucket.ts";
 import type { ProviderPage } from "../listing.ts";
 import { rangeServed } from "../rules.ts";
-import { allowanceFor } from "./transport.ts";
+import { allowanceFor } from "../time-limit.ts";
 
 // S3's answers, in the terms of the Bucket interface.
 
@@ -24,6 +24,8 @@ export function headOf(key: string, answer: HeadObjectCommandOutput): ObjectHead
     modifiedAt: required(answer.LastModified, "date").getTime(),
     contentType: answer.ContentType,
     metadata: answer.Metadata ?? {},
+    ...(answer.VersionId && answer.VersionId !== "null" && { versioned: true }),
+    ...(answer.Expiration && { expires: true }),
   };
 }
 

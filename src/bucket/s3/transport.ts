@@ -2,6 +2,7 @@ import { systemClock } from "../../wire/clock.ts";
 import type { Payload } from "../body.ts";
 import { IN_WORKERD } from "../body.ts";
 import { BucketFault } from "../bucket.ts";
+import { allowanceFor, BULK_MS, READ_MS, withinTime } from "../time-limit.ts";
 
 /** A request as the SDK has signed it. */
 interface Signed {
@@ -21,24 +22,15 @@ interface Answer {
   body: Payload | Blob;
 }
 
-const READ_MS = 5_000;
-const WRITE_MS = 10_000;
-/** A POST deletes a thousand keys, or joins gigabytes of parts. A copy moves as many. */
-const POST_MS = 120_000;
 const MINIO_CLOSE_MS = 3;
-const SLOWEST_BYTES_PER_MS = 32;
 
 /** An answer this short is read at once: under the time-out, and freeing its connection whatever the caller does. */
 const GATHER_BYTES = 256 * 1024;
 
-/** How long moving this many bytes may take. */
-export const allowanceFor = (bytes: number): number => WRITE_MS + Math.ceil(bytes / SLOWEST_BYTES_PER_MS);
-
-function timeoutOf({ method, headers }: Signed): number {
+function timeoutOf({ method, headers, body }: Signed): number {
   if (method === "GET" || method === "HEAD") return READ_MS;
-  return method === "POST" || headers["x-amz-copy-source"]
-    ? POST_MS
-    : allowanceFor(Number(headers["content-length"] ?? 0));
+  if (method === "POST" || headers["x-amz-copy-source"]) return BULK_MS;
+  return allowanceFor(Number(headers["content-length"] ?? 0), body instanceof ReadableStream);
 }
 
 function urlOf({ protocol, hostname, port, path, query = {} }: Signed): string {
@@ -77,18 +69,10 @@ async function exchange(url: string, request: Signed, signal: AbortSignal): Prom
 export const transport = {
   async handle(request: Signed): Promise<{ response: Answer }> {
     const url = urlOf(request);
-    const timeout = timeoutOf(request);
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(), timeout);
-    try {
-      return { response: await exchange(url, request, late.signal) };
-    } catch (error) {
-      const problem = late.signal.aborted
-        ? `did not answer within ${Math.round(timeout / 1000)} s`
-        : "cannot be reached";
-      throw new BucketFault("unsure", `The S3 endpoint ${problem}.`, error);
-    } finally {
-      clearTimeout(timer);
-    }
+    const send = (signal: AbortSignal): Promise<Answer> =>
+      exchange(url, request, signal).catch((error) => {
+        throw new BucketFault("unsure", "The S3 endpoint cannot be reached.", error);
+      });
+    return { response: await withinTime("The S3 endpoint", timeoutOf(request), send) };
   },
 };

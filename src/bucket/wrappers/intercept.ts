@@ -47,7 +47,8 @@ export function intercept(bucket: Bucket, around: Interceptor): Bucket {
     deleteIf: deleteIf && ((key, etag) => around({ ...write("deleteIf", key), once: true }, () => deleteIf(key, etag))),
     copy:
       copy &&
-      ((from, to, mode, options) => around(write("copy", to, undefined, mode), () => copy(from, to, mode, options))),
+      ((from, to, mode, options) =>
+        around({ ...write("copy", to, undefined, mode), once: true }, () => copy(from, to, mode, options))),
     completeUploadIf:
       completeUploadIf &&
       ((key, upload, parts, mode) =>

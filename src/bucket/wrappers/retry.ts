@@ -33,7 +33,11 @@ export function withRetry(bucket: Bucket, clock: Clock): Bucket {
       if (!(fault instanceof BucketFault && mayResend(call, fault))) throw fault;
       return new TryAgain(fault, call.writes && fault.kind === "throttled" ? KEY_INTERVAL_MS : 0);
     }
-    return retry(clock, () => send().catch(resend), RETRY_MS);
+    if (call.writes) return retry(clock, () => send().catch(resend), RETRY_MS);
+    // A read's time counts from its first failure, so that one which timed out is repeated too.
+    return send().catch((fault) =>
+      retry(clock, async (isFirst) => (isFirst ? resend(fault) : send().catch(resend)), RETRY_MS),
+    );
   });
 
   /** A body that breaks off is fetched once more, and used if it is still the same object. */

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { createWriteStream, rmSync } from "node:fs";
-import { lstat, mkdir, rename, rm, stat } from "node:fs/promises";
+import { createWriteStream, renameSync, rmSync } from "node:fs";
+import { mkdir, rm, stat } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { HaversackError } from "../../contract/errors.ts";
@@ -11,6 +11,7 @@ import { type ConnectOptions, connect, connectWorkspace, requireSession, type Wo
 import { missing } from "../failure.ts";
 import { countText, printContent, report, showProgress, sizeText } from "../output.ts";
 import { eachOf } from "./each.ts";
+import { LocalNames } from "./local-names.ts";
 import { entriesIn, isJsonlName, namesDirectory } from "./paths.ts";
 
 const unfinished = new Set<string>();
@@ -19,8 +20,16 @@ process.once("exit", () => {
   for (const file of unfinished) rmSync(file, { force: true });
 });
 
-/** Puts a whole download in the file's place, or nothing. A symbolic link there is replaced, not followed. */
-async function save(file: string, body: ReadableStream<Uint8Array>, onBytes: (bytes: number) => void): Promise<number> {
+/**
+ * Puts a whole download in the file's place, or nothing. A symbolic link there is replaced, not followed. `names` is
+ * for a name that came from the store, and not from the user.
+ */
+async function save(
+  file: string,
+  body: ReadableStream<Uint8Array>,
+  names: LocalNames | undefined,
+  onBytes: (bytes: number) => void,
+): Promise<number> {
   const draft = join(dirname(file), `.haversack-${randomUUID()}`);
   let size = 0;
   async function* pieces(): AsyncGenerator<Uint8Array> {
@@ -34,24 +43,13 @@ async function save(file: string, body: ReadableStream<Uint8Array>, onBytes: (by
   unfinished.add(draft);
   try {
     await pipeline(pieces, createWriteStream(draft, { flags: "wx" }));
-    await rename(draft, file);
+    if (names) names.moveTo(draft, file);
+    else renameSync(draft, file);
     return size;
   } finally {
     await rm(draft, { force: true });
     unfinished.delete(draft);
   }
-}
-
-/** Where a stored name goes below `root`. Refused: a name that climbs out, and one that leads through a symbolic link. */
-async function safePathIn(root: string, name: string): Promise<string> {
-  const segments = parsePath(name).split("/");
-  for (let depth = 1; depth < segments.length; depth++) {
-    const folder = join(root, ...segments.slice(0, depth));
-    if ((await lstat(folder).catch(() => undefined))?.isSymbolicLink()) {
-      throw new HaversackError("invalid_path", `${folder} is a symbolic link, which may lead out of ${root}.`);
-    }
-  }
-  return join(root, ...segments);
 }
 
 /** An id as the name of one file or folder that is not hidden. */
@@ -70,10 +68,11 @@ export async function get(
   const files = await connectWorkspace(session, options);
   const path = parsePath(given);
   const name = posix.basename(path);
+  const local = new LocalNames();
   const total = { files: 0, bytes: 0 };
 
-  async function download(content: FileContent, file: string): Promise<void> {
-    const size = await save(file, content.body, (bytes) => {
+  async function download(content: FileContent, file: string, names?: LocalNames): Promise<void> {
+    const size = await save(file, content.body, names, (bytes) => {
       total.bytes += bytes;
       showProgress(`${countText(total.files, "file")}, ${sizeText(total.bytes)}`);
     });
@@ -83,28 +82,27 @@ export async function get(
 
   const content = namesDirectory(given) ? null : await files.read(path);
   if (target === "-") return printContent((content ?? missing("file", given)).body);
-  if (content) return download(content, target && !(await isFolder(target)) ? target : join(target ?? ".", name));
+  if (content && target && !(await isFolder(target))) return download(content, target);
+  if (content) return download(content, join(target ?? ".", name), local);
 
   // Never the working folder unasked: an agent chose these names.
   const root = target ?? (name || fileNameFor(session));
   async function downloadEntry({ name, type, invalid }: DirectoryEntry): Promise<void> {
     if (invalid) throw new HaversackError("invalid_path", invalid);
-    const place = await safePathIn(root, name);
-    if (type === "directory") await mkdir(place, { recursive: true });
-    else await download((await files.read(`${path}/${name}`)) ?? missing("file", name), place);
+    const place = local.placeIn(root, name);
+    if (type === "directory") local.makeFolder(place);
+    else await download((await files.read(`${path}/${name}`)) ?? missing("file", name), place, local);
   }
   for await (const entries of entriesIn(files, given, { recursive: true })) {
     if (!entries.length) await requireSession(session, options);
-    await mkdir(root, { recursive: true });
+    if (target === undefined) local.makeFolder(root);
+    else await mkdir(root, { recursive: true });
     await eachOf(entries, (entry) => entry.name, downloadEntry);
   }
 }
 
-export async function exportSession(
-  id: string,
-  file = `${fileNameFor(id)}.zip`,
-  options: ConnectOptions,
-): Promise<void> {
+export async function exportSession(id: string, target: string | undefined, options: ConnectOptions): Promise<void> {
+  const file = target ?? `${fileNameFor(id)}.zip`;
   if (file === "-" && process.stdout.isTTY) {
     throw new HaversackError("misconfigured", "An archive is not for a terminal. Name a file, or redirect the output.");
   }
@@ -113,7 +111,7 @@ export async function exportSession(
   const body = isJsonlName(file) ? (await session.history().export()).body : await session.zip();
   if (file === "-") return printContent(body);
   let saved = 0;
-  const size = await save(file, body, (bytes) => {
+  const size = await save(file, body, target === undefined ? new LocalNames() : undefined, (bytes) => {
     saved += bytes;
     showProgress(sizeText(saved));
   });

@@ -1,3 +1,4 @@
+import type { Abilities } from "../../bucket/bucket.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { emptyCounts, type SweepCounts } from "../../operations/sweep/report.ts";
 import { pages } from "../../wire/steps.ts";
@@ -33,6 +34,20 @@ export async function sweep({ data, dryRun = false, json }: SweepOptions): Promi
   }
 }
 
+const ABILITIES: Record<keyof Abilities, string> = {
+  updateNeedsKey: "If-Match refuses a missing key",
+  conditionalDelete: "conditional delete",
+  copy: "server-side copy",
+  copyIfSource: "a condition on a copy's source",
+  copyIfTarget: "a condition on a copy's target",
+  conditionalCompletion: "conditional completion of uploads",
+};
+
+function describeAbilities(abilities: Abilities, found: boolean): string {
+  const named = Object.entries(ABILITIES).filter(([name]) => abilities[name as keyof Abilities] === found);
+  return named.map(([, words]) => words).join(", ") || "nothing";
+}
+
 function describeFindings(bucket: string, findings: Findings): string[] {
   if (!findings.safe) return [`${bucket} is NOT safe to use: ${findings.reason}.`];
   const list = (figures: object, text: (figure: number) => string): string =>
@@ -40,9 +55,12 @@ function describeFindings(bucket: string, findings: Findings): string[] {
       .map(([call, figure]) => `${call} ${text(figure)}`)
       .join(", ");
   return [
-    `${bucket} is safe to use: it honours conditional writes, and each write showed at once.`,
+    `${bucket} is safe to use${findings.faults.length ? ", but for the faults below" : ""}: it honours conditional writes, and each write showed at once.`,
     `  1 KiB, median: ${list(findings.ms, (ms) => `${ms.toFixed(1)} ms`)}`,
     `  4 MB:          ${list(findings.bytesPerSecond, (rate) => `${sizeText(rate)}/s`)}`,
+    `  Has:           ${describeAbilities(findings.abilities, true)}`,
+    `  Lacks:         ${describeAbilities(findings.abilities, false)}`,
+    ...findings.faults.map((fault) => `  Fault: ${fault}`),
   ];
 }
 
