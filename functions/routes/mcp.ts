@@ -27,11 +27,22 @@ const mcp = {
   },
 } as const;
 
+/** The protocol has a server refuse a page of another origin. A host that is no browser sends none. */
+function checkOrigin({ request, url, base, corsOrigins }: Exchange): void {
+  const origin = request.headers.get("Origin");
+  if (origin === null || corsOrigins.includes(origin) || corsOrigins.includes("*")) return;
+  // Behind a proxy that ends TLS, only the host is still the page's.
+  if (URL.canParse(origin) && [url.host, new URL(base).host].includes(new URL(origin).host)) return;
+  throw new HaversackError("forbidden", "MCP takes calls from another origin only if HAVERSACK_CORS_ORIGINS lists it.");
+}
+
 /** The SDK and the tools load on first use, to keep them out of every other request's start-up. */
 async function answer(
-  { request, body, trace }: Exchange & { body: unknown },
+  call: Exchange & { body: unknown },
   endpoint: Omit<McpEndpoint, "report">,
 ): Promise<ReplyFor<typeof mcp.answers>> {
+  checkOrigin(call);
+  const { request, body, trace } = call;
   const { answerMcp } = await import("../../src/agents/mcp.ts");
   function report(error: unknown): HaversackError {
     trace.error = error;

@@ -142,3 +142,24 @@ it.each([new Error("bucket-7 is gone"), new HaversackError("misconfigured", "buc
 it("refuses a request without a token", async () => {
   expect((await fetch(`${worker.url}/v1/mcp`, { method: "POST", body: "{}" })).status).toBe(401);
 });
+
+it.each([
+  [undefined, [], 200],
+  ["http://haversack.test", [], 200],
+  ["https://haversack.test", [], 200],
+  ["https://other.test", ["https://other.test"], 200],
+  ["https://other.test", ["*"], 200],
+  ["https://other.test", [], 403],
+  ["https://other.test", ["https://app.test"], 403],
+  ["http://haversack.test:81", [], 403],
+  ["null", [], 403],
+])("a call from the origin %s, with %j allowed, gets %i", async (origin, corsOrigins, status) => {
+  const { ask, client } = service({ corsOrigins });
+  const headers = { Accept: "application/json, text/event-stream", ...(origin && { Origin: origin }) };
+  const params = { name: "file_access_write", arguments: { file_name: "a", content: "x" } };
+  const json = { jsonrpc: "2.0", id: 1, method: "tools/call", params };
+  const response = await ask("POST", "/v1/sessions/s/mcp", { headers, json });
+  await response.text();
+  expect(response.status).toBe(status);
+  expect((await client().session("s").files.stat("a")) !== null).toBe(status === 200);
+});

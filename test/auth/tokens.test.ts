@@ -1,5 +1,5 @@
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { signToken } from "../../src/auth/index.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
 import { listen } from "../support/serve.ts";
@@ -23,6 +23,8 @@ describe("a token signed with the secret", () => {
     ["an expiry in the past", { exp: 1 }, "401 token_expired"],
     ["no expiry", { exp: undefined }, "401 unauthorized"],
     ["a start in the future", { nbf: exp }, "401 unauthorized"],
+    ["a start by a clock that is a minute ahead", { nbf: exp - 3540 }, "200"],
+    ["an expiry a second ago", { exp: exp - 3601 }, "401 token_expired"],
     ["another audience", { aud: "other" }, "401 unauthorized"],
     ["no tenant", { tenant: undefined }, "401 unauthorized"],
     ["no user", { sub: undefined }, "401 unauthorized"],
@@ -101,10 +103,13 @@ describe("a token from an outside provider", async () => {
 
   let server: Awaited<ReturnType<typeof listen>>;
   let fetches = 0;
+  let published: object | undefined = jwks;
   beforeAll(async () => {
     server = await listen((request) => {
       fetches++;
-      return request.url.endsWith("/keys") ? Response.json(jwks) : new Response(null, { status: 502 });
+      return request.url.endsWith("/keys") && published
+        ? Response.json(published)
+        : new Response(null, { status: 502 });
     });
   });
   afterAll(() => server.stop());
@@ -115,7 +120,7 @@ describe("a token from an outside provider", async () => {
         jwksUrl: server.url + path,
         issuer: issued.iss,
         audience: "my-api",
-        claims: { tenant: "org.id", user: "uid", scope: "scp" },
+        claims: { tenant: "org.id", user: "uid", scope: "scp", session: undefined },
       },
     });
 
@@ -137,6 +142,31 @@ describe("a token from an outside provider", async () => {
     expect(await list(issue({}, stranger.privateKey))).toBe("401 unauthorized");
     expect(await list(issue({}, stranger.privateKey, "k2"))).toBe("401 unauthorized");
     expect(await list(issue({ exp: 1 }))).toBe("401 token_expired");
+    expect(await list(issue({ exp: exp - 3601 }))).toBe("401 token_expired");
+    expect(await list(issue({ nbf: exp - 3540 }))).toBe("200");
+  });
+
+  test("outlasts an outage by six hours, and no withdrawal of its key", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => {
+      published = jwks;
+      vi.useRealTimers();
+    });
+    const { ask } = trusting();
+    const start = Date.now();
+    async function listAt(minutes: number, kid = "k1") {
+      vi.setSystemTime(start + minutes * 60_000);
+      return verdict(ask("GET", "/v1/sessions", { token: await issue({ exp: exp + 86_400 }, keys.privateKey, kid) }));
+    }
+    expect(await listAt(0)).toBe("200");
+    [published, fetches] = [undefined, 0];
+    expect([await listAt(11), await listAt(11.1), fetches]).toEqual(["200", "200", 1]);
+    expect(await listAt(12, "k2")).toBe("503 unavailable");
+    expect([await listAt(359), await listAt(361)]).toEqual(["200", "503 unavailable"]);
+    published = jwks;
+    expect(await listAt(362)).toBe("200");
+    published = { keys: [] };
+    expect(await listAt(373)).toBe("401 unauthorized");
   });
 
   test("gets 503, not 401, while the provider is down", async () => {

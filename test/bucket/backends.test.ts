@@ -2,9 +2,11 @@ import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { type Bucket, OVERWRITE } from "../../src/bucket/bucket.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { probe } from "../../src/bucket/probe/probe.ts";
 import { bucketSuite, type Quirks } from "../../src/bucket/suite/index.ts";
 import { withPrefix } from "../../src/bucket/wrappers/prefix.ts";
 import { BACKENDS } from "../support/backends.ts";
+import { FOUND } from "./found.ts";
 import { perform, steps } from "./steps.ts";
 
 const QUIRKS: Record<string, Quirks> = {
@@ -20,6 +22,10 @@ describe.each(BACKENDS)("the $name bucket", ({ name, open }) => {
   afterAll(() => opened.close());
 
   for (const check of bucketSuite) it(check.name, () => check.run(opened.bucket, QUIRKS[name]));
+
+  it("has the abilities that it is known to have", async () => {
+    expect(await probe(opened.bucket)).toEqual({ safe: true, abilities: FOUND[name] });
+  });
 
   if (name !== "memory") {
     it("answers any sequence of calls as the memory bucket does", async () => {
@@ -48,6 +54,18 @@ it.each<[string, string, (sound: Bucket) => Partial<Bucket>]>([
   ["ignores ranges", "serves a range", (sound) => ({ get: (key) => sound.get(key) })],
   ["ignores a limit", "starts a listing", (sound) => ({ list: (asked) => sound.list({ ...asked, limit: 1000 }) })],
   ["deletes only 1,000 keys", "deletes more", (sound) => ({ delete: (keys) => sound.delete(keys.slice(0, 1000)) })],
+  [
+    "takes * for any ETag in a delete",
+    "deletes on a condition",
+    (sound) => ({
+      deleteIf: (key, etag) => (etag === "*" ? sound.delete([key]).then(() => true) : sound.deleteIf(key, etag)),
+    }),
+  ],
+  [
+    "decodes a copy's source",
+    "copies, if it can, any name",
+    (sound) => ({ copy: (from, ...rest) => sound.copy(from.replace("%20", " "), ...rest) }),
+  ],
   ["keeps an aborted upload", "refuses parts", () => ({ abortUpload: async () => {} })],
 ])("the suite fails a backend that %s", async (_, checkName, fault) => {
   const sound = memoryBucket();

@@ -11,6 +11,7 @@ import { createCache } from "../../src/bucket/cache.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { openBucket } from "../../src/bucket/open.ts";
 import { namesIn, streamed, textAt } from "../../src/bucket/suite/bodies.ts";
+import { READ_MS } from "../../src/bucket/time-limit.ts";
 import { counted } from "../../src/bucket/wrappers/counted.ts";
 import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
@@ -81,6 +82,9 @@ describe("retrying", () => {
     ["a throttled conditional write", "throttled", (bucket) => bucket.put("a", body, CREATE)],
     ["a stream", "throttled", (bucket) => bucket.put("a", streamed(body), OVERWRITE)],
     ["a completion that may have landed", "unsure", (bucket) => bucket.completeUpload("a", "u", [])],
+    ["a conditional delete that may have landed", "unsure", (bucket) => bucket.deleteIf("a", "e")],
+    ["a copy that may have landed", "unsure", (bucket) => bucket.copy("b", "a", OVERWRITE)],
+    ["a conditional completion", "unsure", (bucket) => bucket.completeUploadIf("a", "u", [], CREATE)],
     ["a call that was refused", "refused", (bucket) => bucket.get("a")],
   ])("never repeats %s", async (_, kind, call) => {
     const { bucket, seen } = failing(await usedStore(), kind, 1);
@@ -94,6 +98,32 @@ describe("retrying", () => {
     await expect(open().get("a")).rejects.toMatchObject({ code: "unavailable", status: 503 });
     expect(clock.now()).toBeLessThan(4000);
     await expect(open().put("a", body, CREATE)).rejects.toMatchObject({ code: "unavailable", kind: "refused" });
+  });
+
+  it("repeats a read that timed out, once", async () => {
+    const clock = steppedClock();
+    let slowReads = 0;
+    const store = intercept(await usedStore(), async ({ keys }, send) => {
+      if (keys[0] !== "a" || slowReads-- <= 0) return send();
+      await clock.sleep(READ_MS);
+      throw new BucketFault("unsure", "No answer.");
+    });
+    slowReads = 1;
+    expect(await textAt(instance(store, clock)(), "a")).toBe("x");
+    slowReads = 2;
+    await expect(instance(store, clock)().get("a")).rejects.toMatchObject({ code: "unavailable" });
+  });
+
+  it.each<[FaultKind, object]>([
+    ["refused", { repeatable: false }],
+    ["unsure", {}],
+  ])("tells the caller of a first write whether a %s check is worth repeating", async (kind, fields) => {
+    const open = instance(failing(memoryBucket(), kind, Infinity, () => true).bucket);
+    expect(
+      await open()
+        .put("a", body, CREATE)
+        .catch((error) => error.fields),
+    ).toEqual(fields);
   });
 
   it("fetches a body that broke off once more, but never another version of it", async () => {

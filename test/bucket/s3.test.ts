@@ -70,7 +70,10 @@ describe("a conditional write", () => {
     [429, "TooManyRequests", "throttled"],
     [400, "RequestTimeout", "unsure"],
     [500, "InternalError", "unsure"],
-    [503, "SlowDown", "unsure"],
+    [409, "OperationAborted", "throttled"],
+    [503, "SlowDown", "throttled"],
+    [503, "SlowDownWrite", "unsure"],
+    [503, "ServiceUnavailable", "unsure"],
   ])("that is answered %i %s is %s, and sent once", async (status, code, outcome) => {
     const { bucket, seen } = await answering(failure(status, code));
     expect(await attempt(bucket.put("a", body, replacing("e")))).toMatchObject({ outcome });
@@ -89,6 +92,7 @@ describe("a store that fails", () => {
     [403, "AccessDenied"],
     [404, "NoSuchBucket"],
     [301, "PermanentRedirect"],
+    [409, "ExistingObjectIsDirectory"],
     [501, "NotImplemented"],
   ])("with %i %s has refused, and is not quoted", async (status, code) => {
     const { bucket } = await answering(failure(status, code));
@@ -101,6 +105,36 @@ describe("a store that fails", () => {
       expect(fault).toMatchObject({ kind: "refused", message: expect.stringContaining(`${status} ${code}`) });
       expect(fault.message).not.toContain("arn:private");
     }
+  });
+
+  it("on a locked object names the lock, and is not asked again", async () => {
+    const { bucket } = await answering(failure(409, "ObjectLockedByBucketPolicy"));
+    const fault = { kind: "refused", fields: { repeatable: false }, message: expect.stringContaining("lock") };
+    await expect(attempt(bucket.put("a", body, replacing("e")))).rejects.toMatchObject(fault);
+    const errors = "<DeleteResult><Error><Key>a</Key><Code>ObjectLockedByBucketPolicy</Code></Error></DeleteResult>";
+    await expect((await answering((response) => response.end(errors))).bucket.delete(["a"])).rejects.toMatchObject(
+      fault,
+    );
+  });
+
+  it("on an object that is too large says so", async () => {
+    const { bucket } = await answering(failure(400, "EntityTooLarge"));
+    await expect(bucket.put("a", body, CREATE)).rejects.toMatchObject({ code: "limit_exceeded" });
+  });
+
+  it("to copy, inside a 200, has not copied", async () => {
+    await expect((await answering(failure(200, "InternalError"))).bucket.copy("a", "b", CREATE)).rejects.toMatchObject({
+      kind: "unsure",
+    });
+    expect(await (await answering(failure(200, "PreconditionFailed"))).bucket.copy("a", "b", CREATE)).toBeNull();
+  });
+
+  it("one request of a delete may have done the other", async () => {
+    const { bucket } = await answering((response, { method }) =>
+      method === "DELETE" ? failure(503, "SlowDown")(response) : response.end("<DeleteResult/>"),
+    );
+    await expect(bucket.delete(["b "])).rejects.toMatchObject({ kind: "throttled" });
+    await expect(bucket.delete(["a", "b "])).rejects.toMatchObject({ kind: "unsure" });
   });
 
   it("with a web page is never read as empty, or as having stored anything", async () => {

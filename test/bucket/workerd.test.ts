@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { bundleWorker } from "../../scripts/local-worker.ts";
 import { digest, MiB, noise } from "../../src/bucket/suite/bodies.ts";
 import { MINIO_BIN, startMinio } from "../support/minio.ts";
@@ -53,4 +53,19 @@ describe.each(STORES)("inside workerd, $name", ({ start, abilities }) => {
     expect(first).toMatch(/^(r2|s3):/);
     expect(await (await ask("/identity")).text()).toBe(first);
   });
+});
+
+it("inside workerd, requests share the first check and their commits, and touch nothing of each other's", async () => {
+  const script = await bundleWorker(join(import.meta.dirname, "sharing-worker.ts"));
+  const worker = await startWorkerd({ script, env: { BUCKET: { type: "r2", name: "bucket" } } });
+  onTestFinished(() => worker.dispose());
+  const ask = async (entry: string) => fetch(new URL(entry, await worker.ready));
+  const sent = [..."abcdefghijklmnop"];
+  // The first half meets a cold instance, and the second a warm one.
+  for (const half of [sent.slice(0, 8), sent.slice(8)]) {
+    expect(await Promise.all(half.map(async (entry) => (await ask(entry)).text()))).toEqual(half.map(() => "stored"));
+  }
+  const { entries, commits, trespasses } = await (await ask("")).json();
+  expect([entries.toSorted(), trespasses]).toEqual([sent, []]);
+  expect(commits).toBeLessThan(sent.length);
 });

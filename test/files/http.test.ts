@@ -1,8 +1,12 @@
 import { expect, test } from "vitest";
 import { createApp } from "../../functions/app.ts";
 import { signToken } from "../../src/auth/index.ts";
+import { OVERWRITE } from "../../src/bucket/bucket.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { createClient } from "../../src/client/index.ts";
+import { toBytes } from "../../src/contract/bytes.ts";
+import { service, snapshot } from "../support/service.ts";
 import { refused, textAt } from "./workspaces.ts";
 
 const secret = "a secret that is long enough for HS256";
@@ -43,6 +47,31 @@ test("a download heeds ranges and validators", async () => {
   }
   const head = await call("HEAD", "/files/a.txt");
   expect([head.headers.get("Content-Length"), head.headers.get("ETag"), await head.text()]).toEqual(["10", etag, ""]);
+});
+
+test("a download that resumes by date gets the whole file, which may have changed in that second", async () => {
+  const { call } = await setUp();
+  await call("PUT", "/files/a.txt", {}, "abcdefghij");
+  const date = (await call("HEAD", "/files/a.txt")).headers.get("Last-Modified") ?? "";
+  const response = await call("GET", "/files/a.txt", { Range: "bytes=5-", "If-Range": date });
+  expect([response.status, await response.text()]).toEqual([200, "abcdefghij"]);
+});
+
+test("a download that resumes just as the file changes gets the whole new file", async () => {
+  const store = memoryBucket();
+  let change: (() => Promise<unknown>) | undefined;
+  const { ask, client } = service({
+    store: intercept(store, async ({ method, keys }, send) => {
+      if (method === "get" && keys[0].endsWith("/a.txt")) await change?.();
+      return send();
+    }),
+  });
+  const { version } = await client().session("s").files.write("a.txt", "0123456789");
+  const key = Object.keys(await snapshot(store)).find((name) => name.endsWith("/files/a.txt"));
+  change = () => store.put(key, toBytes("abcdefghij"), OVERWRITE);
+  const headers = { Range: "bytes=5-", "If-Range": `"${version}"` };
+  const response = await ask("GET", "/v1/sessions/s/files/a.txt", { headers });
+  expect([response.status, await response.text()]).toEqual([200, "abcdefghij"]);
 });
 
 test("a listing answers 304 until something changes", async () => {

@@ -1,6 +1,7 @@
 import type { Bucket } from "../bucket.ts";
 import { withPrefix } from "../wrappers/prefix.ts";
 import type { Quirks } from "./check.ts";
+import { extraChecks } from "./extras.ts";
 import { listingChecks } from "./listings.ts";
 import { objectChecks } from "./objects.ts";
 import { uploadChecks } from "./uploads.ts";
@@ -24,6 +25,7 @@ export const bucketSuite: readonly BucketCheck[] = Object.entries({
   ...objectChecks,
   ...listingChecks,
   ...uploadChecks,
+  ...extraChecks,
 }).map(([name, check]) => ({
   name,
   run: (bucket, quirks = {}) => check(withPrefix(bucket, `${crypto.randomUUID()}/`), quirks),
