@@ -41,8 +41,10 @@ export const logPrefix = (kind: LogKind, segment: string): string => `${SESSION_
 /** Slot 0 of a log's ring. It names the incarnation under which everything else lives. */
 export const ANCHOR = "head.jsonl";
 export const incarnationPrefix = (incarnation: string): string => `${incarnation}/`;
-export const slotKey = (incarnation: string, slot: number): string =>
-  slot === 0 ? ANCHOR : `${incarnation}/head-${slot}.jsonl`;
+/** Holds the other slots of a log created in format 2, so that a reader can name them before it has seen the anchor. */
+export const lifeFolder = (life: number): string => `life-${life}`;
+/** `folder` is the life's, or in a log created in format 1 the incarnation. */
+export const slotKey = (folder: string, slot: number): string => (slot === 0 ? ANCHOR : `${folder}/head-${slot}.jsonl`);
 
 /** A sealed, immutable object of JSONL. Its name says all of this, so an index is a list of names. */
 export interface Chunk {
