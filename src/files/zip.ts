@@ -1,19 +1,32 @@
 import { makeZip } from "client-zip";
-import { listPages } from "../bucket/listing.ts";
-import type { Scope } from "../bucket/scope.ts";
+import { piecesOfBody } from "../bucket/body.ts";
+import type { Folder, Runtime, Scope } from "../bucket/scope.ts";
+import { HaversackError } from "../contract/errors.ts";
 import type { Path } from "../contract/paths.ts";
-import { keyOf, markerOf } from "../layout/keys.ts";
+import { isMarker, keyOf, markerOf, pathOf } from "../layout/keys.ts";
 import { joinLines } from "../wire/jsonl.ts";
-import { firstIn, notADirectory } from "./clash.ts";
+import { piecesOf, streamFrom } from "../wire/streams.ts";
+import { withoutClaims } from "./changes/claims.ts";
+import { notADirectory } from "./clash.ts";
 import { itemsOf, type TreeItem } from "./list.ts";
 import { inParallel } from "./parallel.ts";
 import { directoryPrefix, faultInName, missing } from "./paths.ts";
+import { checkCalls, listFilesForZip } from "./zip-listing.ts";
 
 export interface ZipEntry {
   name: string;
   modifiedAt: Date;
   /** A directory has none. */
-  body?: ReadableStream<Uint8Array> | Uint8Array | string;
+  body?: AsyncGenerator<Uint8Array> | Uint8Array | string;
+}
+
+/** Entries that have been listed, and not yet read. */
+export interface ZipPlan {
+  /** The most bucket calls that reading them takes. */
+  calls: number;
+  /** The most bytes that it holds at once. */
+  heldBytes: number;
+  entries(): AsyncIterable<ZipEntry>;
 }
 
 /** Small files are fetched together, up to these bounds; a larger one is streamed when its turn comes. */
@@ -37,9 +50,20 @@ function* inBatches(items: Iterable<TreeItem>): Generator<TreeItem[]> {
   yield batch;
 }
 
-/** A directory's tree, the whole workspace by default, with names that start with `under`. */
-export async function* zipEntries({ bucket, runtime }: Scope, under: string, directory = ""): AsyncGenerator<ZipEntry> {
-  const prefix = markerOf(directory);
+function vanished(path: string): HaversackError {
+  const message = `"${path}" was deleted or moved while the zip was being made. Ask for the zip again.`;
+  return new HaversackError("precondition_failed", message, { path });
+}
+
+/** A directory's tree, with names that start with `under`. Every file that is listed here is in the zip, or it fails. */
+export async function planDirectory(
+  workspace: Folder,
+  directory: string,
+  under: string,
+): Promise<ZipPlan & { exists: boolean }> {
+  const shown = withoutClaims(workspace);
+  const { bucket, runtime } = shown;
+  const objects = await listFilesForZip(shown, markerOf(directory));
   const now = new Date(runtime.clock.now());
   const leftOut: string[] = [];
 
@@ -49,37 +73,58 @@ export async function* zipEntries({ bucket, runtime }: Scope, under: string, dir
     if (fault) return void leftOut.push(fault);
     if (!file) return { name: under + name, modifiedAt: now };
     const object = await bucket.get(file.key);
-    if (!object) return undefined;
-    const body = object.size > AHEAD_BYTES ? object.stream() : await object.bytes();
+    // safeguard: zip-vanished
+    if (!object) throw vanished(pathOf(file.key));
+    const { size } = object;
+    const body = size > AHEAD_BYTES ? piecesOfBody({ stream: object.stream(), size }) : await object.bytes();
     return { name: under + name, modifiedAt: new Date(object.modifiedAt), body };
   }
 
-  let after = "";
-  for await (const page of listPages(bucket, { prefix })) {
-    for (const batch of inBatches(itemsOf(page, prefix, after))) {
+  async function* entries(): AsyncGenerator<ZipEntry> {
+    for (const batch of inBatches(itemsOf({ objects, prefixes: [] }, markerOf(directory), ""))) {
       for (const entry of await inParallel(batch, entryOf)) if (entry) yield entry;
     }
-    after = page.objects.at(-1)?.key.slice(prefix.length) ?? after;
+    if (leftOut.length) yield { name: under + LEFT_OUT, modifiedAt: now, body: joinLines(leftOut) };
   }
-  if (leftOut.length) yield { name: under + LEFT_OUT, modifiedAt: now, body: joinLines(leftOut) };
+
+  const files = objects.filter(({ key }) => !isMarker(key));
+  const bytes = files.reduce((sum, { size }) => sum + size, 0);
+  return { calls: files.length, heldBytes: Math.min(bytes, AHEAD_BYTES), entries, exists: objects.length > 0 };
 }
 
-/** Entries as a streamed archive. They are stored uncompressed, which costs a Worker next to no CPU. */
-export function zipOf(entries: AsyncIterable<ZipEntry>): ReadableStream<Uint8Array> {
+/**
+ * The plans' entries as a streamed archive, or a refusal before its first byte. They are stored uncompressed, which
+ * costs a Worker next to no CPU. A later failure breaks the stream off before the index that ends every zip.
+ */
+export async function zipOf(runtime: Runtime, plans: readonly ZipPlan[]): Promise<ReadableStream<Uint8Array>> {
+  const calls = plans.reduce((sum, plan) => sum + plan.calls, 0);
+  checkCalls(runtime, calls);
+  // The bytes are given back when the request ends.
+  await runtime.hold(Math.max(...plans.map((plan) => plan.heldBytes)));
+
   async function* inputs(): AsyncGenerator<
     Parameters<typeof makeZip>[0] extends Iterable<infer T> | AsyncIterable<infer T> ? T : never
   > {
-    for await (const { name, modifiedAt: lastModified, body } of entries) {
-      if (body === undefined) yield { name, lastModified };
-      else if (body instanceof ReadableStream) yield { name, lastModified, input: body };
-      else yield { name, lastModified, input: body };
+    for (const plan of plans) {
+      for await (const { name, modifiedAt: lastModified, body } of plan.entries()) {
+        try {
+          yield body === undefined ? { name, lastModified } : { name, lastModified, input: body };
+        } finally {
+          // When its reader leaves, client-zip does not close the entry that it is in.
+          if (typeof body === "object" && "return" in body) await body.return(undefined);
+        }
+      }
     }
   }
-  return makeZip(inputs());
+  // It also rejects a cancellation, with the reason that it was given.
+  return streamFrom(piecesOf(makeZip(inputs())));
 }
 
 export async function zipDirectory(scope: Scope, path: Path): Promise<ReadableStream<Uint8Array>> {
-  const [inside, file] = await Promise.all([firstIn(scope.bucket, path, 1), path && scope.bucket.head(keyOf(path))]);
-  if (path && inside.length === 0) throw file ? notADirectory(path) : missing("directory", path);
-  return zipOf(zipEntries(scope, "", path));
+  const [plan, file] = await Promise.all([
+    planDirectory(scope, path, ""),
+    path && withoutClaims(scope).bucket.head(keyOf(path)),
+  ]);
+  if (path && !plan.exists) throw file ? notADirectory(path) : missing("directory", path);
+  return zipOf(scope.runtime, [plan]);
 }

@@ -1,66 +1,69 @@
-import { type Step, startStep } from "../bucket/budget.ts";
-import type { Scope } from "../bucket/scope.ts";
+import { runSteps, type Step } from "../bucket/budget.ts";
+import type { Folder } from "../bucket/scope.ts";
+import type { Progress } from "../contract/calls.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { MAIN_LOG } from "../contract/history.ts";
-import { parseId } from "../contract/ids.ts";
+import { type Id, parseId } from "../contract/ids.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { ForkOptions } from "../contract/store.ts";
 import { stat } from "../history/listing.ts";
 import { PART_NAMES } from "../layout/parts.ts";
+import { KEY_INTERVAL_MS } from "../layout/times.ts";
 import { namedLog } from "../log/folder.ts";
-import { deleteSession } from "./deletion/deletion.ts";
-import type { SessionFolder } from "./folder.ts";
-import { PARTS } from "./parts.ts";
-import { activateSession } from "./record/activate.ts";
-import { admit } from "./record/admit.ts";
-import { readRecord, type SessionIds } from "./record/record.ts";
+import { digestOf } from "../wire/digest.ts";
+import { type Claim, claimAfresh, claimAgain, inspectTarget } from "./forking/claim.ts";
+import { type ForkJob, runStep } from "./forking/step.ts";
+import type { OpenSession } from "./open-session.ts";
+import { lifeOf, readRecord } from "./record/record.ts";
 import { compileChanges } from "./record/update.ts";
 
-/** The number of the part that is being copied, and where in it. */
-export const FORK_START = { part: 0, after: "" };
+export type { OpenSession };
 
-/** A session with all that is needed to write to it. */
-export type OpenSession = SessionFolder & Scope & { ids: SessionIds };
+/** The attempt, once it has begun, and how many steps in a row have had to wait for the target. */
+const START = { id: "", waits: 0 };
 
-/** Checks the source, and creates the target's record if the id is free. */
-async function claim(from: OpenSession, to: OpenSession, { at, log = MAIN_LOG, title }: ForkOptions): Promise<void> {
-  checkInteger("at", at);
+/** A second each: enough to outlast the lease of a replica that died, whatever its clock said. */
+const MOST_WAITS = 120;
+
+/** Checks the source and the options before anything is written. */
+async function begin({ from, to, options }: ForkJob, call: string): Promise<Claim | "wait"> {
+  const { at, log = MAIN_LOG, title } = options;
+  const { clock, limits } = to.runtime;
   const source = namedLog(from, "history", parseId(log, "log"));
-  const [{ record }, entered, info] = await Promise.all([readRecord(from), admit(to), at ? stat(source) : undefined]);
+  const [{ record }, target, info] = await Promise.all([readRecord(from), inspectTarget(to), at ? stat(source) : null]);
   if (record?.status !== "active")
     throw new HaversackError("not_found", `There is no session "${from.ids.id}" to fork.`);
   const count = info?.count ?? 0;
   if (at && at > count)
     throw new HaversackError("invalid_request", `The log has ${count} entries, so it cannot be forked at ${at}.`);
-  const describe = compileChanges({ title: title ?? record.title, metadata: record.metadata }, to.runtime.limits);
-  await activateSession(to, {
-    ids: to.ids,
-    entered,
-    change(next, existed) {
-      if (existed) throw new HaversackError("already_exists", `The session "${to.ids.id}" exists. Fork into a new id.`);
-      return describe(next);
-    },
-  });
+  compileChanges({ title }, limits)(record);
+  const left = Object.fromEntries(PART_NAMES.map((name) => [name, ""]));
+  const fork = { id: clock.nonce(), call, source: lifeOf(record), title, left, steppedAt: clock.now() };
+  return claimAfresh(to, fork, target);
 }
 
-/** One step of a fork. Everything is copied, so deleting either side leaves the other whole. */
-export async function forkStep(
-  from: Step<OpenSession>,
-  to: Step<OpenSession>,
+/**
+ * Copies a session, all or nothing. Everything is copied, so deleting either side leaves the other whole. Until the
+ * last step the target's record says that it is being deleted, which keeps it unlisted and writers out of it.
+ */
+export async function forkSession<T extends Folder>(
+  user: T,
+  open: (user: Step<T>, id: Id) => Step<OpenSession>,
+  [source, target]: [Id, Id],
   options: ForkOptions,
-  start: typeof FORK_START,
-  isFirst: boolean,
-): Promise<typeof FORK_START | false> {
-  if (isFirst) await claim(from, to, options);
-  try {
-    for (const [part, name] of [...PART_NAMES.entries()].slice(start.part)) {
-      const after = await PARTS[name].copy(from, to, options, part === start.part ? start.after : "");
-      if (after !== undefined) return { part, after };
+): Promise<Progress> {
+  checkInteger("at", options.at);
+  const call = ["fork", source, target, options.at, options.log ?? MAIN_LOG, options.files ?? true];
+  return runSteps(user, call, START, options, async (step, { id, waits }) => {
+    const job = { user: step, from: open(step, source), to: open(step, target), options };
+    const claim = await (id ? claimAgain(job.to, id, digestOf(call)) : begin(job, digestOf(call)));
+    if (claim === "done") return false;
+    if (claim !== "wait") {
+      const outcome = await runStep(job, claim, !id);
+      if (outcome !== "wait") return outcome === "more" && { id: claim.fork.id };
     }
-    return false;
-  } catch (error) {
-    // A later step can be repeated with its cursor. The first has none, so it frees the id again.
-    if (isFirst) await deleteSession(startStep(to)).catch(() => {});
-    throw error;
-  }
+    if (waits >= MOST_WAITS) throw new HaversackError("contended", `Others kept "${target}" busy. Try again.`);
+    await step.runtime.clock.sleep(KEY_INTERVAL_MS);
+    return { id, waits: waits + 1 };
+  });
 }

@@ -1,22 +1,20 @@
-import type { Step } from "../bucket/budget.ts";
 import { type Scope, subfolder } from "../bucket/scope.ts";
 import { MAIN_LOG } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
 import type { ForkOptions } from "../contract/store.ts";
 import { cleanUpWorkspace } from "../files/cleanup.ts";
-import { copyWorkspace } from "../files/writes/transfer.ts";
-import { type ZipEntry, zipEntries } from "../files/zip.ts";
-import { listLogs, logsAfter } from "../history/listing.ts";
-import { copyLog } from "../history/log.ts";
-import { exportJsonl } from "../history/read.ts";
+import { planDirectory, type ZipPlan } from "../files/zip.ts";
 import { isInternalFolder } from "../layout/keys.ts";
 import { type LogKind, type PartName, SESSION_PARTS } from "../layout/parts.ts";
 import { segmentOf } from "../layout/segment.ts";
 import { finishErasure, isErasureOverdue } from "../log/cleanup/erase.ts";
 import { removeOrphans } from "../log/cleanup/orphans.ts";
-import { logFolder, namedLog } from "../log/folder.ts";
+import { logFolder } from "../log/folder.ts";
 import { readRing } from "../log/ring.ts";
-import { pages } from "../wire/steps.ts";
+import { planLogs } from "./archive-logs.ts";
+import { copyLogs, copyOneLog } from "./forking/logs.ts";
+import { type Sides, sidesAt } from "./forking/sides.ts";
+import { copyWorkspace } from "./forking/workspace.ts";
 
 /** What sweeping a part removed or finished. */
 export interface Leftovers {
@@ -29,40 +27,23 @@ export interface Leftovers {
 
 /** What must be done for each part of a session. Deleting and counting go by prefix, and need nothing here. */
 export interface SessionPart {
-  /** One step of a fork, which may be repeated. Returns where to go on, if more is left. */
-  copy(from: Step<Scope>, to: Scope, options: ForkOptions, after: string): Promise<string | undefined>;
-  /** The part's entries in a zip. `names` takes the original id of each entry that is not named by it. */
-  archive(session: Scope, names: Record<string, string>): AsyncIterable<ZipEntry>;
+  /** One step of a fork, from "" or from what the step before returned. Returns where to go on, if more is left. */
+  copy(sides: Sides, options: ForkOptions, place: string): Promise<string | undefined>;
+  /** Lists the part for a zip. `names` takes the original id of each entry that is not named by it. */
+  archive(session: Scope, names: Record<string, string>): Promise<ZipPlan>;
   /** Removes what crashes and races left in one of the part's folders. */
   sweep(session: Scope, folder: string, dryRun: boolean): Promise<Partial<Leftovers>>;
 }
 
-/** A generous guess at what copying one log takes. */
-const CALLS_PER_LOG = 56;
-
-function logs(kind: LogKind, extension: string): SessionPart {
-  const copyNamed = (from: Scope, to: Scope, name: string, count?: number): Promise<void> =>
-    copyLog(namedLog(from, kind, parseId(name, "log")), namedLog(to, kind, parseId(name, "log")), count);
+function logs(kind: LogKind): SessionPart {
   return {
-    async copy(from, to, { at, log = MAIN_LOG }, after) {
-      if (at !== undefined) return void (kind === "history" && (await copyNamed(from, to, log, at)));
-      const page = await logsAfter(from, kind, after, from.budget.affords(CALLS_PER_LOG));
-      for (const { name } of page.logs) await copyNamed(from, to, name);
-      return page.next;
+    async copy(sides, { at, log = MAIN_LOG }, place) {
+      if (at === undefined) return copyLogs(sides, kind, place);
+      if (kind !== "history") return undefined;
+      return copyOneLog(sides, kind, segmentOf(parseId(log, "log")), { count: at, after: place || undefined });
     },
 
-    async *archive(session, names) {
-      for await (const page of pages((cursor) => listLogs(session, kind, { cursor }))) {
-        for (const log of page.logs.filter(({ count }) => kind === "history" || count > 0)) {
-          const id = parseId(log.name, "log");
-          // A key segment is a name that any file system takes.
-          const name = `${kind}/${segmentOf(id)}.${extension}`;
-          names[name] = id;
-          const { body } = await exportJsonl(namedLog(session, kind, id));
-          yield { name, modifiedAt: new Date(log.updatedAt), body };
-        }
-      }
-    },
+    archive: (session, names) => planLogs(session, kind, names),
 
     async sweep(session, segment, dryRun) {
       const folder = logFolder(session, kind, segment);
@@ -81,17 +62,18 @@ export const sweepWorkspace: SessionPart["sweep"] = async (workspace, folder, dr
   isInternalFolder(folder) ? cleanUpWorkspace(workspace, { dryRun }) : {};
 
 function workspace(part: "files" | "notes"): SessionPart {
-  const open = <T extends Scope>(session: T): T => subfolder(session, SESSION_PARTS[part]);
+  const prefix = SESSION_PARTS[part];
+  const open = (session: Scope): Scope => subfolder(session, prefix);
   return {
-    copy: async (from, to, { files = true }, after) => (files ? copyWorkspace(open(from), open(to), after) : undefined),
-    archive: (session) => zipEntries(open(session), `${part}/`),
+    copy: async (sides, { files = true }, place) => (files ? copyWorkspace(sidesAt(sides, prefix), place) : undefined),
+    archive: (session) => planDirectory(open(session), "", `${part}/`),
     sweep: (session, folder, dryRun) => sweepWorkspace(open(session), folder, dryRun),
   };
 }
 
 export const PARTS: Record<PartName, SessionPart> = {
-  history: logs("history", "jsonl"),
-  state: logs("state", "json"),
+  history: logs("history"),
+  state: logs("state"),
   notes: workspace("notes"),
   files: workspace("files"),
 };

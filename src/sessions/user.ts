@@ -1,7 +1,5 @@
-import { runSteps } from "../bucket/budget.ts";
 import { type Folder, subfolder, unfenced } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
-import { MAIN_LOG } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
 import type { User } from "../contract/store.ts";
 import { openWorkspace } from "../files/workspace.ts";
@@ -9,7 +7,7 @@ import { workspacePrefix } from "../layout/keys.ts";
 import { cursorsOf } from "../wire/cursor.ts";
 import { listSessions } from "./catalog/list.ts";
 import { searchSessions } from "./catalog/search.ts";
-import { FORK_START, forkStep } from "./fork.ts";
+import { forkSession } from "./fork.ts";
 import { linksTo, type UserFolder } from "./links.ts";
 import { sessionInfoOf } from "./record/record.ts";
 import { openSession, sessionHandle } from "./session.ts";
@@ -35,12 +33,7 @@ export function userHandle(tenant: Folder, user: UserFolder): User {
 
     search: (query) => searchSessions(user, query),
 
-    async fork(from, to, options = {}) {
-      const [source, target] = [parseId(from, "session"), parseId(to, "session")];
-      const call = ["fork", source, target, options.at, options.log ?? MAIN_LOG, options.files ?? true];
-      return runSteps(user, call, FORK_START, options, (step, position, isFirst) =>
-        forkStep(openSession(step, source), openSession(step, target), options, position, isFirst),
-      );
-    },
+    fork: async (from, to, options = {}) =>
+      forkSession(user, openSession, [parseId(from, "session"), parseId(to, "session")], options),
   };
 }

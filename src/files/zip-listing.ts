@@ -1,0 +1,45 @@
+import type { ObjectInfo } from "../bucket/bucket.ts";
+import { listPages } from "../bucket/listing.ts";
+import type { Folder, Runtime } from "../bucket/scope.ts";
+import { HaversackError } from "../contract/errors.ts";
+import { isMarker } from "../layout/keys.ts";
+
+/** For reads that are repeated. */
+const SPARE_CALLS = 10;
+
+const MOST_LISTINGS = 5;
+
+/** Once a zip's first byte is sent, a limit could only break it off. */
+export function checkCalls({ callsLeft }: Runtime, calls: number): void {
+  const max = Math.max((callsLeft?.() ?? Number.POSITIVE_INFINITY) - SPARE_CALLS, 0);
+  if (calls <= max) return;
+  const cause = `The zip needs at least ${calls} bucket calls, and the limit on subrequests leaves it ${max}.`;
+  const message = `${cause} Zip a smaller directory, or fetch the files one by one.`;
+  throw new HaversackError("limit_exceeded", message, { limit: "subrequests", max });
+}
+
+/** All the objects under a prefix, unless they are too many for one request to read. */
+export async function listForZip(folder: Folder, prefix: string): Promise<{ objects: ObjectInfo[]; pages: number }> {
+  const objects: ObjectInfo[] = [];
+  let [calls, pages] = [0, 0];
+  for await (const page of listPages(folder.bucket, { prefix })) {
+    objects.push(...page.objects);
+    pages++;
+    calls += page.objects.filter(({ key }) => !isMarker(key)).length;
+    checkCalls(folder.runtime, calls);
+  }
+  return { objects, pages };
+}
+
+/** A file that moves between two pages can be on neither, so a long listing counts once it has lost nothing of the last. */
+export async function listFilesForZip(workspace: Folder, prefix: string): Promise<ObjectInfo[]> {
+  let earlier: ObjectInfo[] | undefined;
+  for (let listings = 0; listings < MOST_LISTINGS; listings++) {
+    const { objects, pages } = await listForZip(workspace, prefix);
+    const keys = new Set(objects.map(({ key }) => key));
+    // safeguard: zip-listed-twice
+    if (pages === 1 || earlier?.every(({ key }) => keys.has(key))) return objects;
+    earlier = objects;
+  }
+  throw new HaversackError("contended", "The files kept being moved or deleted while they were listed. Try again.");
+}

@@ -1,0 +1,56 @@
+import { abilitiesOf } from "../../bucket/abilities.ts";
+import { type Attempt, attempt, BucketFault, type ObjectInfo, replacing } from "../../bucket/bucket.ts";
+import type { Folder } from "../../bucket/scope.ts";
+import { pathOf } from "../../layout/keys.ts";
+import { KEY_INTERVAL_MS } from "../../layout/times.ts";
+import { retry, TryAgain } from "../../wire/retry.ts";
+import type { Sides } from "./sides.ts";
+
+// Every write here is conditional, so that no layer below resends one whose answer was lost. An attempt is undefined
+// when the file has gone.
+
+/** A store goes on copying after its caller has died, so it gets only what it can copy well within the lease. */
+const IN_STORE_BYTES = 256 * 1024 * 1024;
+
+/** A file up to this size is read whole, which frees its connection. A larger one is streamed. */
+export const WHOLE_BYTES = 256 * 1024;
+
+/** Each costs up to three calls, which a full step must still have room for. */
+const MOST_ATTEMPTS = 3;
+
+/** A file as the source listed it, and the target's outdated copy of it. */
+export type Copy = [source: ObjectInfo, old?: ObjectInfo];
+
+/** Lost, too, when the source changes meanwhile. The metadata tells of the source's writes, and is left behind. */
+async function copyInStore({ from, to, above }: Sides, key: string, old?: ObjectInfo): Promise<Attempt | undefined> {
+  const source = await from.bucket.head(key);
+  if (!source || !above.bucket.copy) return undefined;
+  const keyIn = (side: Folder): string => side.prefix.slice(above.prefix.length) + key;
+  const options = { sourceEtag: source.etag, attributes: { contentType: source.contentType } };
+  return attempt(above.bucket.copy(keyIn(from), keyIn(to), replacing(old?.etag), options));
+}
+
+async function readAndWrite({ from, to }: Sides, key: string, old?: ObjectInfo | null): Promise<Attempt | undefined> {
+  const object = await from.bucket.get(key);
+  if (!object) return undefined;
+  const { size, contentType } = object;
+  const body = size > WHOLE_BYTES ? { stream: object.stream(), size } : await object.bytes();
+  return attempt(to.bucket.put(key, body, replacing(old?.etag), { contentType }));
+}
+
+/** Copies a file as it is now. False when it has gone. */
+export async function copyFile(sides: Sides, [{ key, size }, old]: Copy): Promise<boolean> {
+  const { copyIfSource } = await abilitiesOf(sides.above.bucket);
+  const firstWay = copyIfSource && size <= IN_STORE_BYTES ? copyInStore : readAndWrite;
+  let failures = 0;
+  async function once(isFirst: boolean): Promise<boolean | TryAgain> {
+    const result = isFirst
+      ? await firstWay(sides, key, old)
+      : await readAndWrite(sides, key, await sides.to.bucket.head(key));
+    if (!result || result.outcome === "won") return result !== undefined;
+    const fault = "fault" in result ? result.fault : new BucketFault("throttled", `"${pathOf(key)}" was busy.`);
+    if (++failures === MOST_ATTEMPTS) throw fault;
+    return new TryAgain(fault, result.outcome === "throttled" ? KEY_INTERVAL_MS : 0);
+  }
+  return retry(sides.to.runtime.clock, once);
+}

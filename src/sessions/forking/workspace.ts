@@ -1,0 +1,86 @@
+import type { ListPage, ObjectInfo } from "../../bucket/bucket.ts";
+import { HaversackError } from "../../contract/errors.ts";
+import { withoutClaims } from "../../files/changes/claims.ts";
+import { inParallel } from "../../files/parallel.ts";
+import { faultInName, precedes } from "../../files/paths.ts";
+import { FILES, pathOf } from "../../layout/keys.ts";
+import { DEADLINE_MS } from "../../layout/times.ts";
+import { type Copy, copyFile, WHOLE_BYTES } from "./file.ts";
+import type { Sides } from "./sides.ts";
+
+// A file that moves while a workspace is copied can be missed at both of its paths. So unless one listing has shown
+// the whole workspace and all of it was still there, further passes compare the two sides and repair the copy.
+
+const BYTES_PER_STEP = 256 * 1024 * 1024;
+/** Sixteen files are copied at once. */
+const MOST_HELD_BYTES = 16 * WHOLE_BYTES;
+const MOST_PASSES = 6;
+
+interface Place {
+  pass: number;
+  after?: string;
+  /** This pass has found a file gone, which may have moved to a path that the pass had left behind. */
+  isDisturbed?: boolean;
+}
+
+/** Not every store's ETags follow content. A copy is dated by its PUT, which comes a while after its GET. */
+const isCurrent = (source: ObjectInfo, copy: ObjectInfo): boolean =>
+  // safeguard: fork-outdated
+  source.etag === copy.etag || (source.size === copy.size && source.modifiedAt < copy.modifiedAt - DEADLINE_MS);
+
+/** What differs between the next pages of the two sides, as far as both reach. */
+function compare(source: ListPage, target: ListPage): { copies: Copy[]; extras: string[]; end?: string } {
+  const [end] = [source.next, target.next].filter((key) => key !== undefined).sort((a, b) => (precedes(a, b) ? -1 : 1));
+  const counts = ({ key }: ObjectInfo): boolean => key !== FILES && (end === undefined || !precedes(end, key));
+  const unmatched = new Map(target.objects.filter(counts).map((object) => [object.key, object]));
+  const copies = source.objects.filter(counts).flatMap((object): Copy[] => {
+    const fault = faultInName(pathOf(object.key).replace(/\/$/, ""));
+    if (fault) throw new HaversackError("invalid_path", `${fault} Rename it in the bucket before it is copied.`);
+    const old = unmatched.get(object.key);
+    unmatched.delete(object.key);
+    return old && isCurrent(object, old) ? [] : [[object, old]];
+  });
+  return { copies, extras: [...unmatched.keys()], end };
+}
+
+/** Copies from the front until the step is full. Returns whether each file that it reached was still there. */
+async function copySome(sides: Sides, copies: readonly Copy[]): Promise<boolean[]> {
+  const small = copies.reduce((sum, [{ size }]) => sum + Math.min(size, WHOLE_BYTES), 0);
+  const release = await sides.to.runtime.hold(Math.min(small, MOST_HELD_BYTES));
+  let bytes = 0;
+  const found = await inParallel(copies, async (copy) => {
+    if (sides.from.budget.isSpent || bytes >= BYTES_PER_STEP) return undefined;
+    bytes += copy[0].size;
+    return copyFile(sides, copy);
+  }).finally(release);
+  return found.filter((isThere) => isThere !== undefined);
+}
+
+/**
+ * One step of copying a workspace into one that nobody else may write to. `place` is "" while the target is empty, and
+ * then what the step before returned; a step with such a place may be repeated. Returns nothing once the copy is whole.
+ */
+export async function copyWorkspace(sides: Sides, place: string): Promise<string | undefined> {
+  const [from, to] = [withoutClaims(sides.from), sides.to];
+  const { pass, after, isDisturbed: wasDisturbed }: Place = place ? JSON.parse(place) : { pass: 0 };
+  const [source, target] = await Promise.all([
+    from.bucket.list({ prefix: FILES, after }),
+    pass > 0 ? to.bucket.list({ prefix: FILES, after }) : { objects: [], prefixes: [] },
+  ]);
+  const { copies, extras, end } = compare(source, target);
+  await to.bucket.delete(extras, { once: true });
+  const found = await copySome({ ...sides, from }, copies);
+  // safeguard: fork-vanished
+  const hasVanished = found.includes(false);
+  const isDisturbed = wasDisturbed || hasVanished || extras.length > 0;
+
+  const goOn = (next: Place): string => JSON.stringify(next);
+  if (found.length < copies.length)
+    return goOn({ pass, after: copies[found.length - 1]?.[0].key ?? after, isDisturbed });
+  if (end !== undefined) return goOn({ pass, after: end, isDisturbed });
+  const sawAllAtOnce = after === undefined && (pass > 0 || place === "");
+  // safeguard: fork-compared
+  if (sawAllAtOnce ? !hasVanished : pass > 0 && !isDisturbed) return undefined;
+  if (pass + 1 < MOST_PASSES) return goOn({ pass: pass + 1 });
+  throw new HaversackError("contended", "The source's files kept being moved or deleted during the fork. Try again.");
+}
