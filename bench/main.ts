@@ -4,14 +4,30 @@ import { Command } from "commander";
 import { positive } from "../src/cli/values.ts";
 
 const DEFAULT_PARTS = ["history", "files", "worker-cpu", "bundles", "cost"];
-const OTHER_PARTS = ["scale", "r2", "r2-writers", "wide", "adapters", "checkpoints", "deep-agent", "large", "soak"];
+const CHAT_PARTS = ["chat-turn", "short-logs"];
+const OTHER_PARTS = [
+  ...CHAT_PARTS,
+  "scale",
+  "r2",
+  "r2-writers",
+  "wide",
+  "adapters",
+  "checkpoints",
+  "deep-agent",
+  "large",
+  "soak",
+];
 const LOCAL_MINIO = fileURLToPath(new URL("../.tools/minio/bin/minio", import.meta.url));
 
 const program = new Command("npm run bench --")
   .description(
     "Times Haversack beside its peers, on one MinIO behind a proxy. Prints Markdown; progress goes to stderr.",
   )
-  .argument("[parts...]", `of ${[...DEFAULT_PARTS, ...OTHER_PARTS].join(", ")}; or all`, DEFAULT_PARTS)
+  .argument(
+    "[parts...]",
+    `of ${[...DEFAULT_PARTS, ...OTHER_PARTS].join(", ")}; chat for ${CHAT_PARTS.join(" and ")}; or all`,
+    DEFAULT_PARTS,
+  )
   .option("--rows <pattern>", "only the rows of a table that match", (pattern) => new RegExp(pattern, "i"))
   .option("--only <pattern>", "only the contenders that match", (pattern) => new RegExp(pattern, "i"))
   .option("--data <folder>", "take the entries from this folder's JSONL files")
@@ -19,7 +35,8 @@ const program = new Command("npm run bench --")
   .parse();
 
 const asked: string[] = program.processedArgs[0];
-const parts = asked.includes("all") ? [...DEFAULT_PARTS, ...OTHER_PARTS] : asked;
+const GROUPS: Record<string, string[]> = { all: [...DEFAULT_PARTS, ...OTHER_PARTS], chat: CHAT_PARTS };
+const parts = [...new Set(asked.flatMap((name) => GROUPS[name] ?? name))];
 const unknown = parts.find((part) => !DEFAULT_PARTS.includes(part) && !OTHER_PARTS.includes(part));
 if (unknown) program.error(`There is no part "${unknown}"; --help lists them.`);
 

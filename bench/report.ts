@@ -5,17 +5,24 @@ import { type Grid, gridOf, timeCell, trafficCell } from "./markdown.ts";
 import { type Rig, startRig } from "./rig/rig.ts";
 import { canRun, measure } from "./runner.ts";
 import { TABLES, type Table, WARM_UP } from "./tables.ts";
-import { targetsIn } from "./targets.ts";
+import { type Scores, targetsIn } from "./targets.ts";
 
-interface Options {
+export interface Options {
   rows?: RegExp;
   only?: RegExp;
   data?: string;
   runs: number;
 }
 
-/** The parts that are no table of scenarios. Each returns its Markdown. */
-const STUDIES: Record<string, () => Promise<{ study(rig: Rig): Promise<string> }>> = {
+/** A part's Markdown, and the figures that targets are read from. */
+export interface Outcome {
+  text: string;
+  scores: Scores;
+}
+
+/** The parts that are no table of scenarios. One that has no target returns only its Markdown. */
+const STUDIES: Record<string, () => Promise<{ study(rig: Rig, options: Options): Promise<string | Outcome> }>> = {
+  "chat-turn": () => import("./studies/chat-turn.ts"),
   "worker-cpu": () => import("./studies/worker-cpu.ts"),
   bundles: () => import("./studies/bundles.ts"),
   cost: () => import("./studies/cost.ts"),
@@ -24,7 +31,7 @@ const STUDIES: Record<string, () => Promise<{ study(rig: Rig): Promise<string> }
   soak: () => import("./studies/soak.ts"),
 };
 
-async function runTable(rig: Rig, table: Table, options: Options): Promise<{ grid: Grid; text: string }> {
+async function runTable(rig: Rig, table: Table, options: Options): Promise<Outcome> {
   const { rows = /^/, only = /^/, runs } = options;
   const contenders = (await table.contenders(rig)).filter(({ name }) => only.test(name));
   for (const contender of contenders) {
@@ -45,7 +52,7 @@ async function runTable(rig: Rig, table: Table, options: Options): Promise<{ gri
     gridOf(grid, names, "ms (round trips)", timeCell),
     gridOf(grid, names, "Requests, bytes", trafficCell),
   ];
-  return { grid, text: views.join("\n\n") };
+  return { scores: grid, text: views.join("\n\n") };
 }
 
 /** Runs the parts in order, and prints each as it ends. A wrong result ends the run. */
@@ -55,17 +62,16 @@ export async function report(parts: readonly string[], options: Options): Promis
   const memory = Math.round(totalmem() / 2 ** 30);
   console.log(`${cpus().length} × ${cpus()[0]?.model}, ${memory} GiB, ${process.platform}, Node ${process.version}`);
   const rig = await startRig();
-  const grids: Record<string, Grid> = {};
+  const scoresByPart: Record<string, Scores> = {};
   try {
     for (const part of parts) {
       const table = (TABLES as Record<string, Table>)[part];
-      const { grid = {}, text } = table
-        ? await runTable(rig, table, options)
-        : { text: await (await STUDIES[part]?.())?.study(rig) };
-      grids[part] = grid;
+      const made = await (table ? runTable(rig, table, options) : (await STUDIES[part]?.())?.study(rig, options));
+      const { scores = {}, text } = typeof made === "object" ? made : { text: made };
+      scoresByPart[part] = scores;
       console.log(`\n### ${part}\n\n${text}`);
     }
-    const targets = targetsIn(grids);
+    const targets = targetsIn(scoresByPart);
     if (targets) console.log(`\n### targets\n\n${targets}`);
   } finally {
     await rig.stop();

@@ -87,6 +87,7 @@ export async function measure(
     runs: samples.length,
     remarks,
     requests: of("requests"),
+    costly: of("costly"),
     depth: of("depth"),
     up: of("up"),
     down: of("down"),

@@ -123,6 +123,13 @@ export const TABLES = {
       "Write 4 KB": files.write(4 * KB),
     },
   },
+  "short-logs": {
+    profile: LIKE_R2,
+    contenders: (rig) => everyone(rig, true).filter(({ name }) => name === "Haversack" || name === "Strands"),
+    rows: Object.fromEntries(
+      [10, 25, 50, 100, 200].map((length) => [`Turn at ${length}, cold`, history.turn(length, "cold", TURN)]),
+    ),
+  },
   "r2-writers": {
     profile: LIKE_R2,
     contenders: (rig) => waysIn(rig, true),

@@ -1,4 +1,11 @@
-import { figure, type Grid, markdown } from "./markdown.ts";
+import { figure, markdown } from "./markdown.ts";
+import { LIKE_R2 } from "./rig/profiles.ts";
+
+/** A table's cell has all but `value`, which is the one figure of a study's cell. */
+type Field = "ms" | "up" | "depth" | "requests" | "refused" | "value";
+
+/** One part's figures by row, then by contender. */
+export type Scores = Record<string, Record<string, Partial<Record<Field, number>>>>;
 
 const OURS = "Haversack";
 const PEERS = ["Strands", "Mastra"];
@@ -7,7 +14,7 @@ const WHOLE_OBJECT = [...PEERS, "One object, If-Match"];
 const BARE = "Bare calls";
 
 /** The least of one figure among contenders in one row. NaN if one of them was not run. */
-type Best = (row: string, names?: string[], field?: "ms" | "up" | "depth" | "requests" | "refused") => number;
+type Best = (row: string, names?: string[], field?: Field) => number;
 
 /** A claim, the table that it is read from, its bound, and its figure. */
 type Target = [claim: string, table: string, bound: `${"≥" | "≤"} ${number}`, figure: (best: Best) => number];
@@ -20,8 +27,27 @@ const seconds =
   (best: Best) =>
     best(row, [name]) / 1000;
 
+const own = (row: string) => (best: Best) => best(row, [OURS], "value");
+const plain = (row: string) => (best: Best) => best(row, ["Plain host"], "value");
+const sooner = (row: string) => (best: Best) => plain(row)(best) / own(row)(best);
+/** The worst of these lengths' cold turns, against Strands' time with some more reads. */
+const besideStrands = (lengths: number[], moreReads: number) => (best: Best) =>
+  Math.max(
+    ...lengths
+      .map((length) => `Turn at ${length}, cold`)
+      .map((row) => best(row) / (best(row, ["Strands"]) + moreReads * LIKE_R2.readMs)),
+  );
+
 // biome-ignore format: a target to a line
 const TARGETS: Target[] = [
+  ["Chat turn, warm: times sooner than a plain host that the model starts", "chat-turn", "≥ 3", sooner("Until the model starts, warm")],
+  ["Chat turn, cold: times sooner than a plain host that the model starts", "chat-turn", "≥ 1.7", sooner("Until the model starts, cold")],
+  ["Chat turn, after the last word: times a plain host's one write", "chat-turn", "≤ 1.15", (best) => 1 / sooner("After the last word")(best)],
+  ["Chat turn: PUTs and LISTs", "chat-turn", "≤ 12", own("PUTs and LISTs")],
+  ["Chat turn: ms until a reload has caught up", "chat-turn", "≤ 2000", own("A reload has caught up")],
+  ["Chat turn: ms until a second tab has caught up", "chat-turn", "≤ 2000", own("A second tab has caught up")],
+  ["Cold turn on a log that fits its head: times Strands'", "short-logs", "≤ 1.05", besideStrands([10, 25], 0)],
+  ["Cold turn at 50 to 200 entries: times Strands' with one read more", "short-logs", "≤ 1.05", besideStrands([50, 100, 200], 1)],
   ["Turn at 1,000, warm: times faster than the peers", "history", "≥ 2", lead("Turn at 1,000, warm", PEERS)],
   ["Turn at 10,000, warm: times faster than the peers", "history", "≥ 5", lead("Turn at 10,000, warm", PEERS)],
   ["Turn at 10,000, cold: times faster than peers and baselines", "history", "≥ 2.5", lead("Turn at 10,000, cold", [...WHOLE_OBJECT, PER_APPEND])],
@@ -51,7 +77,7 @@ const TARGETS: Target[] = [
 ];
 
 /** The targets whose rows were run. */
-export function targetsIn(grids: Record<string, Grid>): string | undefined {
+export function targetsIn(grids: Record<string, Scores>): string | undefined {
   const rows = TARGETS.flatMap(([claim, table, bound, figureOf]) => {
     const best: Best = (row, names = [OURS], field = "ms") =>
       Math.min(...names.map((name) => grids[table]?.[row]?.[name]?.[field] ?? Number.NaN));

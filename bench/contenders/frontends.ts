@@ -20,7 +20,7 @@ export const asUiMessage = (entry: Entry): object => ({
 
 export const asMessage = (entry: Entry): Message => ({ id: entry.id, role: "user", content: JSON.stringify(entry) });
 
-const post = (body: object): Request =>
+export const post = (body: object): Request =>
   new Request("http://localhost/", {
     method: "POST",
     headers: { "Content-Type": "application/json" },

@@ -18,7 +18,7 @@ const store = new URL(process.argv[2] ?? "");
 const agent = new Agent({ keepAlive: true });
 const clients: LimitFunction[] = [];
 const writtenAt = new Map<string, number>();
-const noTraffic = (): Traffic => ({ requests: 0, depth: 0, up: 0, down: 0, refused: 0 });
+const noTraffic = (): Traffic => ({ requests: 0, costly: 0, depth: 0, up: 0, down: 0, refused: 0 });
 let profile: Profile = UNSHAPED;
 let traffic = noTraffic();
 let busy = { requests: 0, until: 0 };
@@ -69,6 +69,7 @@ async function forward(incoming: IncomingMessage, outgoing: ServerResponse, lose
 async function pass(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
   const depth = traffic.depth + 1;
   traffic.requests++;
+  if (incoming.method === "PUT" || incoming.url?.includes("list-type=")) traffic.costly++;
   const delay = incoming.method === "GET" || incoming.method === "HEAD" ? profile.readMs : profile.writeMs;
   if (delay) await sleep(delay);
   const fault = isTooSoon(incoming) ? 429 : FAULTS[Math.floor((Math.random() / (profile.faults ?? 0)) * FAULTS.length)];

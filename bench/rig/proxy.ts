@@ -4,6 +4,8 @@ import type { Profile } from "./profiles.ts";
 
 export interface Traffic {
   requests: number;
+  /** PUTs and LISTs, which cost over ten times what a read does. */
+  costly: number;
   /** The longest chain of requests in which each began after the one before had ended. */
   depth: number;
   /** Bytes of bodies. */
