@@ -1,5 +1,4 @@
 import { type Abilities, type Bucket, OVERWRITE } from "../bucket/bucket.ts";
-import { listPages } from "../bucket/listing.ts";
 import { toBytes } from "../contract/bytes.ts";
 import { CLOCK_SKEW_MS } from "../layout/times.ts";
 
@@ -17,24 +16,15 @@ const WITHOUT: Partial<Record<keyof Abilities, string>> = {
 
 const BODY = toBytes("x");
 
-/** In the order of their bytes. A store made of folders lists `b/c` first, and may not hold `d` beside `d/e`. */
-const NAMES = ["b.c", "b/c", "b0", "d", "d/e"];
-
-async function listingFaults(bucket: Bucket, prefix: string): Promise<string[]> {
-  const listed: string[] = [];
-  for await (const { objects } of listPages(bucket, { prefix })) {
-    listed.push(...objects.map(({ key }) => key.slice(prefix.length)));
-  }
-  return [
-    listed.join() !== listed.toSorted().join() &&
-      "It lists folder by folder, not in the order of the keys. A long listing, and so a fork, a zip or a delete, can miss files. Use another store.",
-    !(listed.includes("d") && listed.includes("d/e")) &&
-      "It cannot list a key beside the keys below it. If a race makes both the file a and the file a/b, one is hidden until the other is deleted.",
-  ].filter((fault) => fault !== false);
+async function nestingFaults(bucket: Bucket, key: string): Promise<string[]> {
+  await bucket.put(`${key}/below`, BODY, OVERWRITE);
+  const { objects } = await bucket.list({ prefix: key });
+  const fault =
+    "It cannot list a key beside the keys below it. If a race makes both the file a and the file a/b, one is hidden until the other is deleted.";
+  return objects.length < 2 ? [fault] : [];
 }
 
 async function settingFaults(bucket: Bucket, key: string): Promise<string[]> {
-  await bucket.put(key, BODY, OVERWRITE);
   const [object, now] = [await bucket.head(key), Date.now()];
   const skew = Math.abs(now - (object?.modifiedAt ?? now));
   return [
@@ -48,14 +38,12 @@ async function settingFaults(bucket: Bucket, key: string): Promise<string[]> {
 /** Tries a store that has passed the probe, on scratch objects whose keys start with `prefix`. */
 export async function faultsOf(bucket: Bucket, abilities: Abilities, prefix: string): Promise<string[]> {
   const lacking = Object.entries(WITHOUT).filter(([name]) => !abilities[name as keyof Abilities]);
+  const key = `${prefix}faults`;
   try {
-    const settings = await settingFaults(bucket, `${prefix}a`);
-    for (const name of NAMES) {
-      // A store may refuse the last, which the listing then shows.
-      await bucket.put(prefix + name, BODY, OVERWRITE).catch((error) => name === "d/e" || Promise.reject(error));
-    }
-    return [...settings, ...(await listingFaults(bucket, prefix)), ...lacking.map(([, fault]) => fault)];
+    await bucket.put(key, BODY, OVERWRITE);
+    const found = [...(await settingFaults(bucket, key)), ...(await nestingFaults(bucket, key))];
+    return [...found, ...lacking.map(([, fault]) => fault)];
   } finally {
-    await bucket.delete(["a", ...NAMES].map((name) => prefix + name).reverse()).catch(() => {});
+    await bucket.delete([`${key}/below`, key]).catch(() => {});
   }
 }

@@ -1,7 +1,7 @@
 import { toText } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { FileContent } from "../contract/files.ts";
-import { HEADER, versionIn } from "../wire/headers.ts";
+import { HEADER, versionOfAnswer } from "../wire/headers.ts";
 import { concat, piecesOf, streamFrom } from "../wire/streams.ts";
 
 /** The file in a response. A body that ends early is an error, never a shorter file. */
@@ -34,7 +34,7 @@ export function fileIn({ headers, body }: Response, path: string): FileContent {
   return {
     path,
     size,
-    version: versionIn(header("ETag")),
+    version: versionOfAnswer(headers),
     contentType: header("Content-Type"),
     modifiedAt: new Date(header("Last-Modified")).toISOString(),
     range,

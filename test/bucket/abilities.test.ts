@@ -48,6 +48,14 @@ describe("the probe", () => {
       "does not list keys in order",
       (sound) => async (asked) => ({ objects: (await sound.list(asked)).objects.reverse(), prefixes: [] }),
     ],
+    [
+      "does not list keys in order",
+      (sound) => async (asked) => {
+        const { objects } = await sound.list(asked);
+        const byFolder = ({ key }) => key.replaceAll("/", "\0");
+        return { objects: objects.sort((a, b) => (byFolder(a) < byFolder(b) ? -1 : 1)), prefixes: [] };
+      },
+    ],
     ["ignores StartAfter", (sound) => (asked) => sound.list({ ...asked, after: undefined })],
     ["rejects listings", () => () => Promise.reject(new BucketFault("refused", "400"))],
   ])("refuses a store that %s", async (reason, flawed) => {

@@ -130,3 +130,12 @@ test("the client tells a download that was cut from a shorter file", async () =>
   const cut = (await setUp()).client(({ headers }) => new Response("01234", { headers }));
   await expect(textAt(cut, "a.txt")).rejects.toMatchObject(refused("unavailable", /broke off/));
 });
+
+test("a file whose ETag a proxy dropped is an error, not a file with an empty version", async () => {
+  const { client } = await setUp();
+  const files = client((response) => {
+    response.headers.delete("ETag");
+    return response;
+  });
+  await expect(files.read("a.txt")).rejects.toMatchObject(refused("misconfigured", /no ETag/));
+});

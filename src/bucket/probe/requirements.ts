@@ -5,6 +5,8 @@ import { type Scratch, WRONG_ETAG } from "./scratch.ts";
 // What a store must do. Each function here answers with what is wrong, if anything is.
 
 interface Trial {
+  /** In the order of their bytes, which a store that lists folder by folder gets wrong. */
+  name: string;
   /** Whether the key holds an object beforehand. */
   occupied: boolean;
   mode(etag: string | undefined): WriteMode;
@@ -13,15 +15,34 @@ interface Trial {
 }
 
 const TRIALS: readonly Trial[] = [
-  { occupied: true, mode: () => CREATE, lands: false, otherwise: "it ignores If-None-Match and overwrote an object" },
   {
+    name: "a",
+    occupied: true,
+    mode: () => CREATE,
+    lands: false,
+    otherwise: "it ignores If-None-Match and overwrote an object",
+  },
+  {
+    name: "b",
     occupied: true,
     mode: () => replacing(WRONG_ETAG),
     lands: false,
     otherwise: "it ignores If-Match and overwrote an object that had another ETag",
   },
-  { occupied: true, mode: replacing, lands: true, otherwise: "it failed an If-Match write that had the right ETag" },
-  { occupied: false, mode: () => CREATE, lands: true, otherwise: "it failed an If-None-Match write to a free key" },
+  {
+    name: "c.d",
+    occupied: true,
+    mode: replacing,
+    lands: true,
+    otherwise: "it failed an If-Match write that had the right ETag",
+  },
+  {
+    name: "c/d",
+    occupied: false,
+    mode: () => CREATE,
+    lands: true,
+    otherwise: "it failed an If-None-Match write to a free key",
+  },
 ];
 
 const isRefusal = (fault: unknown): fault is BucketFault => fault instanceof BucketFault && fault.kind === "refused";
@@ -39,9 +60,7 @@ async function runTrial(scratch: Scratch, key: string, trial: Trial): Promise<st
 }
 
 export async function tryConditions(scratch: Scratch): Promise<string | undefined> {
-  const results = await Promise.allSettled(
-    TRIALS.map((trial, number) => runTrial(scratch, scratch.key(number), trial)),
-  );
+  const results = await Promise.allSettled(TRIALS.map((trial) => runTrial(scratch, scratch.key(trial.name), trial)));
   for (const result of results) if (result.status === "fulfilled" && result.value) return result.value;
   for (const result of results) if (result.status === "rejected") throw result.reason;
   return undefined;
@@ -52,13 +71,13 @@ export async function tryListing(scratch: Scratch): Promise<string | undefined> 
   const { bucket, prefix } = scratch;
   const list = async (after?: string): Promise<string[]> =>
     (await bucket.list({ prefix, after })).objects.map(({ key }) => key);
-  const start = scratch.key(1);
+  const start = scratch.key("b");
   try {
     const [all, rest] = await Promise.all([list(), list(start)]);
     if (all.join() !== all.toSorted().join()) return "it does not list keys in order";
     if (rest.some((key) => key <= start)) return "it ignores StartAfter in a listing";
     // A page may be short, but it has no gaps.
-    const expected = TRIALS.map((_, number) => scratch.key(number));
+    const expected = TRIALS.map(({ name }) => scratch.key(name));
     const isWhole = all.length > 0 && all.slice(0, expected.length).every((key, number) => key === expected[number]);
     return isWhole ? undefined : "a new object was missing from a listing";
   } catch (fault) {

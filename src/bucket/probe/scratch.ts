@@ -23,7 +23,7 @@ export class Scratch {
     this.#clock = clock;
   }
 
-  key(name: string | number): string {
+  key(name: string): string {
     this.#keys.add(this.prefix + name);
     return this.prefix + name;
   }
