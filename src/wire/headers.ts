@@ -16,6 +16,8 @@ export const HEADER = {
   /** A file's whole size, which Content-Length does not tell of a range or through every proxy. */
   size: "Haversack-Size",
   retryAge: "Haversack-Retry-Age",
+  /** The life that a request is pinned to, or "?" to be told it. */
+  life: "Haversack-Life",
   requestId: "Haversack-Request-Id",
 } as const;
 

@@ -107,7 +107,8 @@ export class CommitAttempt {
     }
     // Nothing may be written under an incarnation before its anchor exists.
     // safeguard: anchor-first
-    if (base.commit === 0 && needsChunks(log, draft)) return { answer: await putHead(log, ring, base) };
+    if (base.commit === 0 && needsChunks(log, draft))
+      return { send: () => putHead(log, ring, base), landed: () => false };
     const head = await sealDraft(log, draft, (block) => this.#spare.seal(draft.head, block));
     // safeguard: recheck-record
     const recheck = head.commit > 0 ? "alongside" : "afterwards";
