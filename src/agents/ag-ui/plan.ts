@@ -1,12 +1,13 @@
 import type { Interrupt, Message, ResumeEntry, RunAgentInput, ToolMessage } from "@ag-ui/client";
 import { stale } from "../runs/http.ts";
-import type { ThreadContent } from "../runs/protocol.ts";
-import { NO_RESULT, type ThreadChange } from "../runs/protocol.ts";
-import { sameJson } from "../runs/thread.ts";
+import { NO_RESULT, type Plan, type ThreadContent } from "../runs/protocol.ts";
+import { sameJson } from "../runs/thread/changes.ts";
 import { closeCalls, withResults } from "./calls.ts";
 import type { Extras } from "./protocol.ts";
 
-export interface RunPlan extends ThreadChange<Message, Extras> {
+export interface RunPlan extends Plan<Message, Extras> {
+  /** What the agent is given: `messages`, with a result for every call. */
+  prompt: Message[];
   /** The answers to interrupts that this run has claimed. */
   resume: ResumeEntry[];
   /** What the agent starts with. */
@@ -48,8 +49,9 @@ function withBrowserResults(stored: Message[], sent: Message[], storedIds: Reado
 function rewound(stored: Message[], sent: Message[], storedIds: ReadonlySet<string>): Message[] {
   const kept = sent.findLast(({ id }) => storedIds.has(id));
   const messages = stored.slice(0, stored.findLastIndex(({ id }) => id === kept?.id) + 1);
-  const isEdit = kept === sent.at(-1) && kept?.role === "user" && messages.at(-1)?.role === "user";
-  return isEdit ? messages.with(-1, kept) : messages;
+  const old = messages.at(-1);
+  const isEdit = kept === sent.at(-1) && kept?.role === "user" && old?.role === "user";
+  return isEdit && !sameJson(kept.content, old.content) ? messages.with(-1, kept) : messages;
 }
 
 /** The messages to run on when a request brings nothing new, or null if it only needs to be brought up to date. */
@@ -97,10 +99,14 @@ export function planRun(thread: ThreadContent<Message, Extras>, input: RunAgentI
   if (!kept) return null;
   if (resume.length < open.length) throw stale("The thread has open interrupts that this run does not answer.");
   const answers = new Map(thread.extras?.answers);
+  // An agent that is resumed answers its open calls itself.
+  const closed = closeCalls(kept, (id) => answers.get(id) ?? (resume.length ? undefined : NO_RESULT.skipped));
+  const branches = !sameJson(kept, answered);
   return {
-    // An agent that is resumed answers its open calls itself.
-    messages: closeCalls(kept, (id) => answers.get(id) ?? (resume.length ? undefined : NO_RESULT.skipped)),
-    added,
+    // A branch starts at the first message that differs, so nothing before it is touched.
+    messages: [...(branches ? kept : closed), ...added],
+    prompt: [...closed, ...added],
+    branches,
     extras: thread.extras && { ...thread.extras, interrupts: [], answers: answersTo(open, resume) },
     resume,
     state: stateFor(input, { ...thread, messages: kept }),

@@ -1,6 +1,5 @@
 import { type AGUIEvent, EventType, type Message, omitOptionalNulls, type RunAgentInput } from "@ag-ui/client";
-import type { End, ThreadContent, Update } from "../runs/protocol.ts";
-import type { Updates } from "../runs/runs.ts";
+import type { End, ThreadContent, Update, Updates } from "../runs/protocol.ts";
 import type { Extras } from "./protocol.ts";
 import { OpenSpans } from "./spans.ts";
 

@@ -8,6 +8,7 @@ import {
   type RunAgentInput,
 } from "@ag-ui/client";
 import { from } from "rxjs";
+import * as z from "zod";
 import { NO_RESULT, type Protocol } from "../runs/protocol.ts";
 import { closeCalls } from "./calls.ts";
 
@@ -57,9 +58,29 @@ function mend(message: Message): Message[] {
   return message.content || toolCalls?.length ? [{ ...message, toolCalls }] : [];
 }
 
+const text = z.string();
+const parts = z.array(z.looseObject({ type: text }));
+const call = z.looseObject({ id: text, function: z.looseObject({ name: text, arguments: text }) });
+
+/** As much of a message as the client library and this adapter rely on. Another language may store null for "none". */
+const Outline = z.discriminatedUnion("role", [
+  z.object({ id: text, role: z.literal("user"), content: z.union([text, parts]) }),
+  z.object({ id: text, role: z.literal("assistant"), content: text.nullish(), toolCalls: z.array(call).nullish() }),
+  z.object({ id: text, role: z.literal("tool"), content: z.union([text, parts]), toolCallId: text }),
+  z.object({ id: text, role: z.literal("activity"), content: z.looseObject({}), activityType: text }),
+  z.object({ id: text, role: z.literal(["system", "developer", "reasoning"]), content: text }),
+]);
+
 /** A run's events start with a snapshot of its state, so folding them twice gives the same extras. */
 export const agUiMessages: Protocol<Message, AGUIEvent, Extras> = {
-  document: "ag-ui",
+  isMessage: (entry): entry is Message => Outline.safeParse(entry).success,
+  isMilestone: ({ type }) => type === EventType.TOOL_CALL_END || type === EventType.TOOL_CALL_RESULT,
+  extras: {
+    document: "ag-ui",
+    are: (value): value is Extras => "state" in Object(value) && Array.isArray(Object(value).interrupts),
+    // Interrupts and their answers belong to the messages that have just been displaced.
+    afterSwitch: ({ state }) => ({ state, interrupts: [] }),
+  },
   async fold(thread, events) {
     const { messages, state } = await applyEvents(thread.messages, thread.extras?.state ?? {}, events);
     const runId = events.find((event) => event.type === EventType.RUN_STARTED)?.runId;

@@ -1,27 +1,27 @@
-import { type AGUIEvent, enforceOutgoingInput, type RunAgentInput } from "@ag-ui/client";
+import { type AGUIEvent, enforceOutgoingInput, type Message, type RunAgentInput } from "@ag-ui/client";
 import { toBytes } from "../../contract/bytes.ts";
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
-import type { RunsOptions } from "../runs/context.ts";
-import { type Owner, parseBody, refuse } from "../runs/http.ts";
-import { stopRun } from "../runs/runs.ts";
-import { type Agent, contextOf, recordRun, reloadThread } from "./record.ts";
+import { Adapter } from "../runs/context.ts";
+import { controlsOf, type ThreadControls } from "../runs/controls.ts";
+import { keptAlive, type Owner, parseBody, refuse } from "../runs/http.ts";
+import type { RunsOptions } from "../runs/options.ts";
+import { agUiMessages } from "./protocol.ts";
+import { type Agent, recordRun, reloadThread } from "./record.ts";
 
 /** The agent that threads are served by, and the harness that stores them. */
-export interface ThreadsOptions extends RunsOptions {
+export interface ThreadsOptions extends RunsOptions<Message> {
   harness: Harness;
   /** Makes the agent for one run. An agent holds its messages, so one object cannot serve two runs. */
   agent: (run: Run) => Agent | Promise<Agent>;
 }
 
 /** The server's side of an AG-UI client. A thread's id is its session's. */
-export interface Threads {
+export interface Threads extends ThreadControls<Message> {
   /** Answers a `RunAgentInput` with a recorded run. */
   respond(request: Request, owner: Owner): Promise<Response>;
   /** Answers a `RunAgentInput` with the stored thread and its live run, and starts nothing. */
   connect(request: Request, owner: Owner): Promise<Response>;
-  /** Stops the run on whichever replica has it, and waits until it is saved. False if there was none. */
-  stop(ids: RunIds): Promise<boolean>;
 }
 
 type Serve = (run: Run, input: RunAgentInput) => Promise<ReadableStream<AGUIEvent>>;
@@ -43,15 +43,18 @@ function eventStream(events: ReadableStream<AGUIEvent>): Response {
  * app.post("/api/agent", (c) => threads.respond(c.req.raw, { tenant: "acme", user: c.var.user }));
  */
 export function createThreads({ harness, agent, ...options }: ThreadsOptions): Threads {
+  const adapter = new Adapter(agUiMessages, options);
   async function answer(request: Request, owner: Owner, serve: Serve): Promise<Response> {
     const input = await parseBody(request, (body) => enforceOutgoingInput(body as RunAgentInput));
-    return eventStream(await harness.withSession({ ...owner, session: input.threadId }, (run) => serve(run, input)));
+    return harness.withSession({ ...owner, session: input.threadId }, async (run) =>
+      keptAlive(eventStream(await serve(run, input)), run.clock),
+    );
   }
   return {
     respond: (request, owner) =>
-      answer(request, owner, (run, input) => recordRun(run, options, input, () => agent(run))).catch(refuse),
+      answer(request, owner, (run, input) => recordRun(run, adapter, input, () => agent(run))).catch(refuse),
     connect: (request, owner) =>
-      answer(request, owner, (run, input) => reloadThread(run, options, input)).catch(refuse),
-    stop: async (ids) => stopRun(contextOf(harness.open(ids), options)),
+      answer(request, owner, (run, input) => reloadThread(run, adapter, input)).catch(refuse),
+    ...controlsOf(adapter, (ids: RunIds) => harness.open(ids)),
   };
 }

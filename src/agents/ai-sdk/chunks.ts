@@ -1,5 +1,6 @@
-import { getToolName, isToolUIPart, type UIMessageChunk } from "ai";
+import { getToolName, type UIMessageChunk } from "ai";
 import { isWaiting, type Part, type ToolPart } from "./parts.ts";
+import { isCall } from "./replay-marks.ts";
 
 function callChunks(part: ToolPart): UIMessageChunk[] {
   const { toolCallId, input, title, toolMetadata, providerExecuted, callProviderMetadata: providerMetadata } = part;
@@ -41,7 +42,7 @@ function resultChunks(part: ToolPart): UIMessageChunk[] {
 
 /** The chunks from which a browser rebuilds a stored part. */
 export function chunksOf(part: Part): UIMessageChunk[] {
-  if (isToolUIPart(part)) return [...callChunks(part), ...approvalChunks(part), ...resultChunks(part)];
+  if (isCall(part)) return [...callChunks(part), ...approvalChunks(part), ...resultChunks(part)];
   if (part.type === "step-start") return [{ type: "start-step" }];
   if (part.type !== "text" && part.type !== "reasoning") return [part];
   const { type, text, providerMetadata } = part;
@@ -58,6 +59,6 @@ export function catchUp(parts: readonly Part[], steps: number): UIMessageChunk[]
   const starts = parts.flatMap(({ type }, index) => (type === "step-start" ? [index + 1] : []));
   const from = steps ? (starts[steps - 1] ?? parts.length) : 0;
   // A call of an earlier step may have got its result since.
-  const results = parts.slice(0, from).filter(isToolUIPart).flatMap(resultChunks);
+  const results = parts.slice(0, from).filter(isCall).flatMap(resultChunks);
   return [{ type: "reset-step" }, ...results, ...parts.slice(from).flatMap(chunksOf)];
 }

@@ -1,3 +1,5 @@
-export type { Owner } from "../runs/http.ts";
-export { type Chat, type ChatOptions, type ChatTurn, createChat, type Reply } from "./chat.ts";
-export { type AgentSettings, agentSettings, agentTools } from "./settings.ts";
+export type * from "../runs/public.ts";
+export { type Chat, type ChatOptions, createChat } from "./chat.ts";
+export { replayFallback } from "./replay-refused.ts";
+export type { ChatTurn, Reply } from "./reply.ts";
+export { type AgentSettings, agentSettings, agentTools, type HarnessTools } from "./settings.ts";

@@ -1,9 +1,11 @@
-import { convertToModelMessages, generateId, isToolUIPart, type UIMessage, validateUIMessages } from "ai";
+import { convertToModelMessages, generateId, type UIMessage, validateUIMessages } from "ai";
 import * as z from "zod";
 import { HaversackError } from "../../contract/errors.ts";
 import { stale } from "../runs/http.ts";
-import type { ThreadChange } from "../runs/protocol.ts";
+import type { Plan } from "../runs/protocol.ts";
 import { closeSkipped, isWaiting, type Part, type ToolPart } from "./parts.ts";
+import { isUIMessage } from "./replay.ts";
+import { isCall } from "./replay-marks.ts";
 
 const Body = z.looseObject({
   id: z.string(),
@@ -19,13 +21,15 @@ export interface Submission {
   previous?: UIMessage;
 }
 
-type ChatPlan = ThreadChange<UIMessage, never> | null;
+type ChatPlan = Plan<UIMessage, never> | null;
 
 export async function parseSubmission(json: unknown): Promise<Submission> {
   const parsed = Body.safeParse(json);
   if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
   const tail = parsed.data.messages.slice(-2).map((message) => ({ ...message, id: message.id || generateId() }));
-  const [last, previous] = (await validateUIMessages({ messages: tail })).reverse() as [UIMessage, UIMessage?];
+  const [last] = (await validateUIMessages({ messages: tail.slice(-1) })) as [UIMessage];
+  // The one before is never stored, and a page may have left it in a state that the SDK's own check refuses.
+  const previous = tail.slice(0, -1).find(isUIMessage) as UIMessage | undefined;
   if (last.role === "system") throw new Error("a browser cannot send a system message.");
   // Once stored, a message that no model can be given would fail every later turn.
   if (last.role === "user") await convertToModelMessages([last]);
@@ -36,19 +40,25 @@ export async function parseSubmission(json: unknown): Promise<Submission> {
 function answerCall(stored: ToolPart, sent: ToolPart): Part {
   if (stored.state === "approval-requested") {
     const { id, approved, reason } = sent.approval ?? {};
-    if (id !== stored.approval.id || approved === undefined) return stored;
-    return { ...stored, state: "approval-responded", approval: { ...stored.approval, approved, reason } };
+    if (id !== stored.approval.id || typeof approved !== "boolean") return stored;
+    return {
+      ...stored,
+      state: "approval-responded",
+      approval: { ...stored.approval, approved, reason: reason?.toString() },
+    };
   }
   if (!isWaiting(stored) && !(stored.state === "approval-responded" && stored.approval.approved)) return stored;
   if (sent.state === "output-available") return { ...stored, state: sent.state, output: sent.output } as Part;
-  return sent.state === "output-error" ? ({ ...stored, state: sent.state, errorText: sent.errorText } as Part) : stored;
+  return sent.state === "output-error"
+    ? ({ ...stored, state: sent.state, errorText: String(sent.errorText) } as Part)
+    : stored;
 }
 
 function withAnswers(stored: UIMessage, sent: UIMessage | undefined): UIMessage {
   if (sent?.id !== stored.id) return stored;
-  const calls = new Map(sent.parts.filter(isToolUIPart).map((part) => [part.toolCallId, part]));
+  const calls = new Map(sent.parts.filter(isCall).map((part) => [part.toolCallId, part]));
   const parts = stored.parts.map((part) => {
-    const answer = isToolUIPart(part) && calls.get(part.toolCallId);
+    const answer = isCall(part) && calls.get(part.toolCallId);
     return answer ? answerCall(part, answer) : part;
   });
   return { ...stored, parts };
@@ -69,7 +79,7 @@ function planContinuation(stored: UIMessage[], sent: UIMessage): ChatPlan {
     throw new HaversackError("invalid_request", "Some calls of this reply still wait for an approval or an output.");
   }
   // An approval that is stored has been claimed, so its tool must not run again.
-  return { messages: [...stored.slice(0, -1), isNews ? answered : closeSkipped(reply)], added: [] };
+  return { messages: [...stored.slice(0, -1), isNews ? answered : closeSkipped(reply)] };
 }
 
 function planRegeneration(stored: UIMessage[], at: number, messageId: string | null | undefined): ChatPlan {
@@ -78,15 +88,11 @@ function planRegeneration(stored: UIMessage[], at: number, messageId: string | n
   if (!isNamed && removed.some(({ role }) => role === "user")) throw stale("The thread has gone on since this turn.");
   // The reply that it names has been regenerated already.
   if (messageId && !isNamed && removed.length) return null;
-  return { messages: stored.slice(0, at + 1), added: [] };
+  return { messages: stored.slice(0, at + 1), branches: removed.length > 0 };
 }
 
 /** What a submission changes in the stored messages. */
 export function planSubmission(stored: UIMessage[], { body, last, previous }: Submission): ChatPlan {
-  const foreign = stored.findIndex(({ parts }) => !Array.isArray(parts));
-  if (foreign >= 0) {
-    throw new HaversackError("invalid_entry", `Entry ${foreign} of this session's history is not a UIMessage.`);
-  }
   const at = stored.findLastIndex(({ id }) => id === last.id);
   const regenerates = body.trigger === "regenerate-message";
   if (regenerates && at >= 0) return planRegeneration(stored, at, body.messageId);
@@ -96,8 +102,8 @@ export function planSubmission(stored: UIMessage[], { body, last, previous }: Su
   const old = stored[edited];
   if (old && JSON.stringify([old.id, old.parts]) !== JSON.stringify([last.id, last.parts])) {
     if (at >= 0 && at < edited) throw stale("The edited message has the id of an earlier one.");
-    return { messages: [...stored.slice(0, edited), last], added: [] };
+    return { messages: [...stored.slice(0, edited), last], branches: true };
   }
-  if (at >= 0) return at === stored.length - 1 ? { messages: stored, added: [] } : null;
-  return { messages: stored.map((message) => closeSkipped(withAnswers(message, previous))), added: [last] };
+  if (at >= 0) return at === stored.length - 1 ? { messages: stored } : null;
+  return { messages: [...stored.map((message) => closeSkipped(withAnswers(message, previous))), last] };
 }

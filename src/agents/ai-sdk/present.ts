@@ -1,6 +1,5 @@
 import { createUIMessageStreamResponse, type UIMessage, type UIMessageChunk } from "ai";
-import type { End, Outcome, Update } from "../runs/protocol.ts";
-import type { Updates } from "../runs/runs.ts";
+import type { End, Outcome, Update, Updates } from "../runs/protocol.ts";
 import { catchUp, chunksOf } from "./chunks.ts";
 
 const ENDINGS: Record<Outcome, UIMessageChunk> = {
@@ -17,6 +16,9 @@ class Presenter {
   readonly #sent: UIMessage | undefined;
   /** Held back until the reply is saved, since a browser takes them as leave to send the next message. */
   readonly #endings: UIMessageChunk[] = [];
+  /** Held back until there is something to show, so that a run that says nothing leaves no empty reply in the page. */
+  readonly #opening: UIMessageChunk[] = [];
+  #isShown = false;
   #replyId: string | undefined;
   #steps: number;
 
@@ -28,12 +30,26 @@ class Presenter {
   chunksFor(update: Update<UIMessage, UIMessageChunk, never>): UIMessageChunk[] {
     if (update.type === "end") return this.#end(update);
     const chunks = update.type === "events" ? update.events : this.#replay(update.thread.messages.at(-1));
+    return chunks.flatMap((chunk) => this.#pass(chunk));
+  }
+
+  #pass(chunk: UIMessageChunk): UIMessageChunk[] {
+    if (isEnding(chunk)) this.#endings.push(chunk);
+    else this.#opening.push(chunk);
+    if (isEnding(chunk) || (!this.#isShown && (chunk.type === "start" || chunk.type === "start-step"))) return [];
+    return this.#show();
+  }
+
+  #show(): UIMessageChunk[] {
+    const chunks = this.#opening.splice(0);
     for (const chunk of chunks) {
       if (chunk.type === "start") this.#replyId ??= chunk.messageId;
       if (chunk.type === "start-step") this.#steps++;
-      if (isEnding(chunk)) this.#endings.push(chunk);
     }
-    return chunks.filter((chunk) => !isEnding(chunk));
+    // The page merges metadata, so the mark of a reply that goes on must be overwritten.
+    const unmarks = !this.#isShown && this.#sent?.role === "assistant" && Object(this.#sent.metadata).haversack;
+    this.#isShown = true;
+    return unmarks ? [...chunks, { type: "message-metadata", messageMetadata: { haversack: null } }] : chunks;
   }
 
   /** A run that continues a reply streams only the rest of it. */
@@ -49,10 +65,11 @@ class Presenter {
   }
 
   #end({ thread, outcome, missed }: End<UIMessage, never>): UIMessageChunk[] {
-    const endings = outcome === "finished" && this.#endings.length ? this.#endings : [ENDINGS[outcome]];
+    const saysSo = this.#endings.some(({ type }) => type === ENDINGS[outcome].type);
+    const endings = saysSo ? this.#endings : [ENDINGS[outcome]];
+    if (!missed && outcome === "finished") return [...this.#show(), ...endings];
     const reply = this.#replyIn(thread.messages);
-    const isWhole = !missed && endings.every(({ type }) => type === "finish");
-    if (isWhole || !reply) return endings;
+    if (!reply) return endings;
     const start: UIMessageChunk = { type: "start", messageId: reply.id, messageMetadata: reply.metadata };
     return [start, ...catchUp(reply.parts, this.#steps), ...endings];
   }

@@ -2,6 +2,7 @@ import { createUIMessageStream, type UIMessage, type UIMessageChunk } from "ai";
 import { HaversackError, messageOf } from "../../contract/errors.ts";
 import type { Protocol } from "../runs/protocol.ts";
 import { closeInterrupted } from "./parts.ts";
+import { isUIMessage } from "./replay.ts";
 
 /** The messages as the SDK itself leaves them after these chunks. */
 async function applyChunks(originalMessages: UIMessage[], chunks: readonly UIMessageChunk[]): Promise<UIMessage[]> {
@@ -22,15 +23,21 @@ async function applyChunks(originalMessages: UIMessage[], chunks: readonly UIMes
   return result;
 }
 
+const MILESTONES = /^tool-(input-(available|error)|output-|approval-)/;
+
 /** A thread is a list of `UIMessage`s, and a run adds one reply or continues the last. */
 export const uiMessages: Protocol<UIMessage, UIMessageChunk, never> = {
+  isMessage: isUIMessage,
+  isMilestone: ({ type }) => MILESTONES.test(type),
   async fold(thread, chunks) {
     const messages = await applyChunks(thread.messages, chunks);
     const types = new Set(chunks.map(({ type }) => type));
     const whole = types.has("finish") && !types.has("error") && !types.has("abort");
-    const last = messages.at(-1) as UIMessage;
+    const last = messages.at(-1);
+    if (last?.role !== "assistant") return { messages };
     const reply = whole ? last : closeInterrupted(last);
-    const isBlank = reply.parts.every(({ type }) => type === "step-start");
+    const isNew = last.id !== thread.messages.at(-1)?.id;
+    const isBlank = isNew && reply.parts.every(({ type }) => type === "step-start");
     return { messages: messages.slice(0, -1).concat(isBlank ? [] : [reply]) };
   },
 };

@@ -1,61 +1,87 @@
-import { hasCode } from "../../contract/errors.ts";
-import type { HistoryLog } from "../../contract/history.ts";
 import { checkInteger } from "../../contract/limits.ts";
-import type { State } from "../../contract/state.ts";
 import type { Clock } from "../../wire/clock.ts";
 import type { Run } from "../run.ts";
-import { type Entry, Lease, type Status } from "./lease.ts";
+import type { RunsOptions, TurnEnd } from "./options.ts";
 import type { Message, Protocol } from "./protocol.ts";
-import { ThreadStore } from "./thread.ts";
+import { ThreadLog } from "./thread/log.ts";
 
-export interface RunsOptions {
-  /** How long a run that has gone silent keeps its thread, in milliseconds; 15,000 by default. */
-  leaseMs?: number;
-  /** In a Worker, `waitUntil`: it keeps a run alive after the browser has left. */
-  waitUntil?: (work: Promise<unknown>) => void;
-  /** Gets the failures that no caller is waiting for, the agent's among them; `console.error` by default. */
-  onError?: (error: unknown) => void;
-}
-
+const DEFAULT_LEASE_MS = 15_000;
 const MIN_LEASE_MS = 1_000;
 
-/** The parts of one session that its runs use. */
-export class RunContext<M extends Message, E, X> {
-  readonly clock: Clock;
+/** How long `drain` lets runs go on. */
+export interface DrainOptions {
+  /** After this many milliseconds, runs are stopped and saved as far as they have come. By default they finish. */
+  stopAfterMs?: number;
+}
+
+/** One adapter on one replica: its framework, its options, and the work that it has under way. */
+export class Adapter<M extends Message, E, X> {
   readonly protocol: Protocol<M, E, X>;
-  readonly threads: ThreadStore<M, X>;
-  readonly log: HistoryLog<Entry<E>>;
-  /** Names the run that is to stop. It is apart from the log, so that the log has one writer. */
-  readonly stopRequest: State<string>;
-  readonly #options: RunsOptions;
+  readonly options: RunsOptions<M>;
+  /** For each run that this replica holds, the function that stops it. */
+  readonly stops = new Set<() => void>();
+  /** Set while a drain is past its time. */
+  isStopping = false;
+  readonly #underWay = new Map<Promise<unknown>, Clock>();
 
-  constructor(run: Run, protocol: Protocol<M, E, X>, options: RunsOptions) {
-    const session = run.session();
-    checkInteger("leaseMs", options.leaseMs, MIN_LEASE_MS);
-    this.clock = run.clock;
+  constructor(protocol: Protocol<M, E, X>, options: RunsOptions<M>) {
     this.protocol = protocol;
-    this.threads = new ThreadStore(session, protocol.document);
-    this.log = session.history("run");
-    this.stopRequest = session.state("run-to-stop");
-    this.#options = options;
+    this.options = options;
   }
 
-  lease(version: string, { events: _, ...status }: Entry<E>): Lease<E> {
-    return new Lease(this.clock, this.log, this.#options.leaseMs ?? 15_000, version, status);
+  /** Makes `drain` wait for this work. */
+  track<T>(clock: Clock, work: Promise<T>): Promise<T> {
+    const settled: Promise<unknown> = work.catch(() => {}).then(() => this.#underWay.delete(settled));
+    this.#underWay.set(settled, clock);
+    return work;
   }
 
-  async isToStop({ run }: Status): Promise<boolean> {
-    return (await this.stopRequest.get())?.value === run;
+  async drain({ stopAfterMs }: DrainOptions = {}): Promise<void> {
+    checkInteger("stopAfterMs", stopAfterMs);
+    const drained = new AbortController();
+    const [clock] = this.#underWay.values();
+    if (stopAfterMs !== undefined) {
+      void clock?.sleep(stopAfterMs, drained.signal).then(() => {
+        if (drained.signal.aborted) return;
+        this.isStopping = true;
+        for (const stop of this.stops) stop();
+      });
+    }
+    while (this.#underWay.size) await Promise.all(this.#underWay.keys());
+    drained.abort();
+    this.isStopping = false;
+  }
+}
+
+/** What one request needs to work on one thread. */
+export class RunContext<M extends Message, E, X> {
+  readonly adapter: Adapter<M, E, X>;
+  readonly run: Run;
+  readonly clock: Clock;
+  readonly leaseMs: number;
+  readonly log: ThreadLog<M, E, X>;
+
+  constructor(adapter: Adapter<M, E, X>, run: Run) {
+    checkInteger("leaseMs", adapter.options.leaseMs, MIN_LEASE_MS);
+    this.adapter = adapter;
+    this.run = run;
+    this.clock = run.clock;
+    this.leaseMs = adapter.options.leaseMs ?? DEFAULT_LEASE_MS;
+    this.log = new ThreadLog(run, adapter.protocol);
   }
 
-  /** Losing a lease is no fault: whoever took it carries on. */
   report(error: unknown): void {
-    if (!hasCode(error, "precondition_failed")) (this.#options.onError ?? console.error)(error);
+    (this.adapter.options.onError ?? console.error)(error);
   }
 
   /** Lets work go on after the answer. */
   defer(work: Promise<unknown>): void {
-    const reported = work.catch((error: unknown) => this.report(error));
-    this.#options.waitUntil?.(reported);
+    const reported = this.adapter.track(this.clock, work).catch((error: unknown) => this.report(error));
+    this.adapter.options.waitUntil?.(reported);
+  }
+
+  announceEnd(turn: Omit<TurnEnd<M>, "run">): void {
+    const { onTurnEnd } = this.adapter.options;
+    if (onTurnEnd) this.defer(Promise.resolve({ ...turn, run: this.run }).then(onTurnEnd));
   }
 }

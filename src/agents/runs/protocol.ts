@@ -1,5 +1,7 @@
 export interface Message {
   id: string;
+  role: string;
+  metadata?: unknown;
 }
 
 export interface ThreadContent<M, X> {
@@ -7,26 +9,49 @@ export interface ThreadContent<M, X> {
   extras?: X;
 }
 
-export interface Thread<M, X> extends ThreadContent<M, X> {
-  version: string;
-  extrasVersion?: string;
-}
-
 /** How a run ended. A run whose replica died has `failed`. */
 export type Outcome = "finished" | "stopped" | "failed";
 
+/** The tokens that a run's model calls have used, as far as the agent has reported them. */
+export interface TokenUsage {
+  inputTokens: number;
+  outputTokens: number;
+  totalTokens: number;
+}
+
 /** What runs need to know of a framework: its messages `M`, its stream's events `E`, and its thread's extras `X`. */
 export interface Protocol<M extends Message, E, X> {
-  /** The state document that holds the extras, if the framework has any. */
-  document?: string;
+  /** Any other entry of the log stays where it is, and is shown neither to the page nor to the model. */
+  isMessage(entry: unknown): entry is M;
+  /** Whether the event is a tool's call or result, which is recorded without waiting for the next renewal. */
+  isMilestone(event: E): boolean;
   /** The thread after a run that produced these events. If they break off, it closes the calls left open. */
   fold(thread: ThreadContent<M, X>, events: readonly E[]): Promise<ThreadContent<M, X>>;
+  /** Only for a framework that has extras. */
+  extras?: {
+    /** The state document in which format 1 kept them. */
+    document: string;
+    are(value: unknown): value is X;
+    /** What is left of them when another branch takes the place of the thread's end. */
+    afterSwitch(extras: X): X;
+  };
 }
 
 /** What a request changes in a thread before its run starts. */
-export interface ThreadChange<M, X> extends ThreadContent<M, X> {
-  /** The browser's new messages, which come after `messages`. */
-  added: M[];
+export interface Plan<M, X> extends ThreadContent<M, X> {
+  /** An edit or a regeneration: the stored messages, from the first that differs, become a branch. */
+  branches?: boolean;
+}
+
+/** What an agent is given of its run. */
+export interface AgentControls {
+  /** Aborts when the run is stopped or has lost its thread. */
+  signal: AbortSignal;
+  /** Resolves when the turn is stored and its lease holds. Once the run has ended, it never does. */
+  mayAct(): Promise<void>;
+  addUsage(usage: Partial<TokenUsage>): void;
+  /** For a stream that says itself that it broke off. It is still read to its end. */
+  brokeOff(outcome: "stopped" | "failed", error?: unknown): void;
 }
 
 /** One request from a browser. */
@@ -35,10 +60,14 @@ export interface Turn<M extends Message, E, X> {
   asks: unknown;
   /** The browser's own id for the run, by which it may stop it. */
   name?: string;
+  /** The request's body, for `beforeTurn`. */
+  body: Record<string, unknown>;
+  /** Whether the agent awaits `mayAct` before it does anything that lasts, and so may start before the turn is stored. */
+  startsEarly?: boolean;
   /** Null if the thread already holds the answer. Throws to refuse the request. */
-  plan(thread: Thread<M, X>): ThreadChange<M, X> | null;
-  /** Starts the agent on the stored thread. */
-  produce(thread: Thread<M, X>, signal: AbortSignal): Promise<ReadableStream<E>> | ReadableStream<E>;
+  plan(thread: ThreadContent<M, X>): Plan<M, X> | null;
+  /** Starts the agent on the planned thread. */
+  produce(thread: ThreadContent<M, X>, controls: AgentControls): Promise<ReadableStream<E>> | ReadableStream<E>;
 }
 
 export interface End<M, X> {
@@ -53,6 +82,8 @@ export interface End<M, X> {
 /** What a viewer is told of a run: the thread it started from, its events, and always its end. */
 export type Update<M, E, X> =
   { type: "start"; thread: ThreadContent<M, X> } | { type: "events"; events: readonly E[] } | End<M, X>;
+
+export type Updates<M, E, X> = ReadableStream<Update<M, E, X>>;
 
 /** Results for calls that never got one, so that a model accepts the history. */
 export const NO_RESULT = {

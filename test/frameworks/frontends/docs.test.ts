@@ -52,7 +52,7 @@ it.each([
   expect(JSON.parse(await start(client + reload))).toEqual(reloaded.messages());
 });
 
-it("the Worker in docs/runs.md finishes a run on R2 after the browser has left, and removes its log", async () => {
+it("the Worker in docs/runs.md finishes a run on R2 after the browser has left", async () => {
   const { outputFiles } = await build({
     stdin: { contents: (await examplesOf("runs"))[0], loader: "ts", resolveDir: import.meta.dirname },
     bundle: true,
@@ -76,6 +76,6 @@ it("the Worker in docs/runs.md finishes a run on R2 after the browser has left, 
 
   const store = localStore(r2Bucket(await worker.getR2Bucket("BUCKET")));
   const session = store.user({ tenant: "acme", user: "ann" }).session("t1");
-  await eventually(async () => expect((await session.history("run").read()).count).toBe(0));
+  await eventually(async () => expect((await session.history().read()).count).toBe(2));
   expect(said((await session.history().read()).entries)).toEqual(["300", `Answer 1 to 300.${".".repeat(300)}`]);
 });

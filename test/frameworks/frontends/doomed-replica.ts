@@ -9,5 +9,5 @@ import { createScript } from "./script.ts";
 const [framework, service, secret] = process.argv.slice(2);
 const store = createRemoteStore({ url: service, token: ({ tenant, user }) => signToken({ secret, tenant, user }) });
 const harness = createHarness({ store, tenant: "acme" });
-const { url } = await listen(HOSTS[framework]({ harness, leaseMs: 2_000 }, createScript()));
+const { url } = await listen(HOSTS[framework]({ harness, leaseMs: 2_000 }, createScript()).fetch);
 process.send(url);

@@ -34,32 +34,35 @@ const agUiAgent = (harness, script) =>
     },
   });
 
-/** For each framework, a fetch handler that is one replica. */
+/** For each framework, one replica: its fetch handler, and the adapter behind it. */
 export const HOSTS = {
   "AI SDK"(options, { model, tools }) {
     const settings = { ...agentSettings(options.harness, tools), toolApproval };
     const chat = createChat({ ...options, agent: new ToolLoopAgent({ model, onError() {}, ...settings }) });
-    return new Hono()
+    const app = new Hono()
       .post("/chat", (c) => chat.respond(c.req.raw, ownerOf(c.req.raw)))
       .get("/chat/:id", async (c) => c.json(await chat.load(idsOf(c))))
       .get("/chat/:id/stream", (c) => chat.resume(idsOf(c)))
-      .delete("/chat/:id/stream", async (c) => c.json(await chat.stop(idsOf(c)))).fetch;
+      .delete("/chat/:id/stream", async (c) => c.json(await chat.stop(idsOf(c))));
+    return { fetch: app.fetch, controls: chat };
   },
 
   "AG-UI"(options, script) {
     const threads = createThreads({ ...options, agent: () => agUiAgent(options.harness, script) });
-    return new Hono()
+    const app = new Hono()
       .post("/agent", (c) => threads.respond(c.req.raw, ownerOf(c.req.raw)))
       .post("/agent/connect", (c) => threads.connect(c.req.raw, ownerOf(c.req.raw)))
-      .post("/agent/stop/:id", async (c) => c.json(await threads.stop(idsOf(c)))).fetch;
+      .post("/agent/stop/:id", async (c) => c.json(await threads.stop(idsOf(c))));
+    return { fetch: app.fetch, controls: threads };
   },
 
   CopilotKit(options, script) {
+    const runner = createRunner(options);
     const runtime = new CopilotRuntime({
       agents: { default: agUiAgent(options.harness, script) },
-      runner: createRunner(options),
+      runner,
       identifyUser: (request) => ({ id: ownerOf(request).user, name: "Tester" }),
     });
-    return createCopilotRuntimeHandler({ runtime, basePath: "/copilotkit" });
+    return { fetch: createCopilotRuntimeHandler({ runtime, basePath: "/copilotkit" }), controls: runner };
   },
 };

@@ -210,7 +210,7 @@ describe.each(WAYS)("%s on two replicas, store %s", (framework, _, storeOn) => {
     await bob.stop();
     expect(said(bob.messages())).toEqual(["mine", "Answer 3 to mine."]);
     expect(JSON.stringify(world.script.prompts.at(-1))).not.toMatch(/slow|plan\.md/);
-    expect(await world.session.state("run-to-stop").get()).toBeNull();
+    expect((await world.state()).audience.value.stop).toBeUndefined();
 
     world.script.open();
     await sending;

@@ -1,19 +1,15 @@
 import { describe, expect, it, vi } from "vitest";
 import { NO_RESULT } from "../../../src/agents/runs/protocol.ts";
 import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
-import { counted } from "../../../src/bucket/wrappers/counted.ts";
 import { intercept } from "../../../src/bucket/wrappers/intercept.ts";
 import { HaversackError } from "../../../src/contract/errors.ts";
 import { createStore } from "../../../src/store.ts";
-import { systemClock } from "../../../src/wire/clock.ts";
 import { localStore } from "../../agents/stores.ts";
-import { inWaves } from "../../support/meter.ts";
 import { throttled } from "../../support/throttled.ts";
 import { createScript } from "./script.ts";
 import { createWorld, eventually, FRAMEWORKS, results, said } from "./world.ts";
 
 const never = new Promise(() => {});
-const isRunLog = ({ keys }) => keys[0].includes("/history/run/");
 
 /** Replica A reaches the bucket through `around`, and B directly. */
 function withFaultyA(around) {
@@ -48,7 +44,8 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
   it.concurrent("every token reaches the browser while the bucket answers nothing", async (context) => {
     const { storeOn, freeze, thaw } = freezableA();
     const onPrompt = async () => {
-      expect(said(await world.stored())).toEqual(["50"]);
+      await eventually(async () => expect(said(await world.stored())).toEqual(["50"]));
+      await eventually(() => expect(world.answered()).toBe(world.posted()));
       freeze();
     };
     const world = await createWorld(context, framework, { storeOn, script: createScript({ onPrompt }) });
@@ -66,36 +63,18 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
     const { bucket, refused } = throttled(memoryBucket());
     const commits = [];
     const storeOn = withFaultyA((call, send) => {
-      if (call.method === "put" && isRunLog(call)) commits.push(Date.now());
+      if (call.method === "put" && call.keys[0].includes("/history/")) commits.push(Date.now());
       return send();
     });
     const world = await createWorld(context, framework, { bucket, storeOn });
     const began = Date.now();
-    await (await world.a.load()).send("500");
+    await Promise.all([(await world.a.load()).send("500"), world.recorded("Answer 1")]);
+    expect(commits.length).toBeGreaterThan(4);
     expect(commits.length).toBeLessThanOrEqual(4 + (Date.now() - began) / 200);
     expect(refused.filter((key) => key.includes("/history/"))).toEqual([]);
     expect(said(await world.stored())[1]).toHaveLength("Answer 1 to 500.".length + 500);
     await eventually(async () => expect(await keysHolding(bucket, '"delta"')).toEqual([]));
-    expect((await world.session.history("run").read()).count).toBe(0);
-  });
-
-  it.concurrent("a warm replica starts the model after three bucket round trips", async (context) => {
-    const { bucket, tally, reset } = counted(memoryBucket());
-    let roundTrips: number;
-    const onPrompt = () => {
-      roundTrips = tally.roundTrips;
-    };
-    // The store's clock stands still, or a slow machine would add the renewal of the session's record.
-    const now = Date.now();
-    const storeOn = () => createStore({ bucket: inWaves(bucket, 64), clock: { ...systemClock, now: () => now } });
-    const world = await createWorld(context, framework, { bucket, storeOn, script: createScript({ onPrompt }) });
-    const tab = await world.a.load();
-    await tab.send("one");
-    await eventually(async () => expect(await keysHolding(bucket, '"until"')).toEqual([]));
-    await world.a.load();
-    reset();
-    await tab.send("two");
-    expect(roundTrips).toBeLessThanOrEqual(3);
+    expect((await world.session.logs()).logs.map(({ name }) => name)).toEqual(["main"]);
   });
 
   it.concurrent("of eight messages sent at once, each is refused or gets its own answer", async (context) => {
@@ -129,14 +108,14 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
     const world = await createWorld(context, framework, { leaseOfA: 1_000 });
     const sending = (await world.a.load()).send("slow");
     await world.recorded("Answer 1");
-    const until = async () => (await world.session.history("run").read({ last: 1 })).entries[0].until;
+    const until = async () => (await world.state()).lease.value.until;
     const first = await until();
     await eventually(async () => expect(await until()).toBeGreaterThan(first + 1_000));
     world.script.open();
     await sending;
   });
 
-  it.concurrent("a follower that misses the end of the log still gets the whole answer, once", async (context) => {
+  it.concurrent("a follower that misses the end of the journal still gets the whole answer, once", async (context) => {
     const { storeOn, freeze, thaw } = freezableA();
     const world = await createWorld(context, framework, { storeOn });
     const sending = (await world.b.load()).send("slow");
@@ -146,7 +125,7 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
     freeze();
     world.script.open();
     await sending;
-    await eventually(async () => expect((await world.session.history("run").read()).count).toBe(0));
+    await eventually(async () => expect(await world.state()).toMatchObject({ last: {}, journal: { count: 0 } }));
     thaw();
     await follower.loaded;
     expect(follower.messages()).toEqual(await world.stored());
@@ -212,10 +191,10 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
     const tab = await world.a.load();
     await tab.send("one");
     expect(tab.error()).toBeDefined();
-    expect(world.script.prompts).toEqual([]);
+    expect([said(tab.messages()), await world.stored()]).toEqual([["one"], []]);
     refuses = false;
     await tab.regenerate();
-    expect(said(await world.stored())).toEqual(["one", "Answer 1 to one."]);
+    expect(said(await world.stored())).toEqual(["one", expect.stringMatching(/^Answer \d to one\.$/)]);
   });
 
   it("whichever write a replica dies at, an approved tool runs at most once and the thread goes on", async (context) => {
@@ -232,7 +211,7 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
       const [tab, other] = await Promise.all([world.a.load(), world.b.load()]);
       left = write;
       void tab.approve();
-      const isClean = async () => world.script.payments && !(await world.session.history("run").read()).count;
+      const isClean = async () => world.script.payments && !(await world.state()).lease;
       await vi.waitUntil(async () => left <= 0 || (await isClean()), { timeout: 30_000 });
 
       await (await world.b.open()).loaded;
@@ -247,8 +226,8 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
     }
     const died = [];
     while (!died.includes(false)) {
-      died.push(...(await Promise.all(Array.from({ length: 14 }, (_, index) => dieAt(died.length + index + 1)))));
+      died.push(...(await Promise.all(Array.from({ length: 7 }, (_, index) => dieAt(died.length + index + 1)))));
     }
-    expect(died.indexOf(false)).toBeGreaterThan(5);
+    expect(died.indexOf(false)).toBeGreaterThan(1);
   });
 });

@@ -1,6 +1,9 @@
 import { vi } from "vitest";
 import { createApp } from "../../../functions/app.ts";
+import { uiMessages } from "../../../src/agents/ai-sdk/protocol.ts";
 import { createHarness } from "../../../src/agents/index.ts";
+import { tellRun, withFollower } from "../../../src/agents/runs/audience.ts";
+import { Adapter, RunContext } from "../../../src/agents/runs/context.ts";
 import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
 import { textOfValue, viewOf } from "../../../src/wire/messages.ts";
 import { localStore } from "../../agents/stores.ts";
@@ -14,6 +17,9 @@ export const FRAMEWORKS = Object.keys(HOSTS);
 
 /** What was said, whichever framework's messages these are. */
 export const said = (messages) => messages.map((message) => viewOf(message).text).filter(Boolean);
+
+/** Names the thread for the controls of any of the frameworks. */
+export const THREAD = { user: "ann", session: "t1", ownerId: "ann", threadId: "t1" };
 
 export const results = (messages) =>
   messages.flatMap((message) => viewOf(message).results.map(({ output }) => textOfValue(output)));
@@ -34,23 +40,30 @@ export async function startService({ onTestFinished }, bucket = memoryBucket()) 
 export async function createWorld(
   { onTestFinished },
   framework,
-  { storeOn = localStore, bucket = memoryBucket(), script = createScript(), leaseOfA = undefined } = {},
+  { storeOn = localStore, bucket = memoryBucket(), script = createScript(), leaseOfA = undefined, options = {} } = {},
 ) {
   const errors = [];
   const posts = [];
+  let answered = 0;
   async function replica(leaseMs = undefined) {
     const harness = createHarness({ store: storeOn(bucket), tenant: "acme" });
-    const host = HOSTS[framework]({ harness, onError: (error) => errors.push(error), leaseMs }, script);
+    const { fetch: host, controls } = HOSTS[framework](
+      { harness, onError: (error) => errors.push(error), leaseMs, ...options },
+      script,
+    );
     const { url, stop } = await listen(async (request) => {
       if (request.method === "POST")
         posts.push({ path: new URL(request.url).pathname, body: await request.clone().text() });
-      return host(request);
+      const response = await host(request);
+      if (request.method === "POST") answered++;
+      return response;
     });
     onTestFinished(stop);
     const open = (user = "ann") => openTab(framework, url, user);
     return {
       url,
       open,
+      controls,
       async load(user = "ann") {
         const tab = await open(user);
         await tab.loaded;
@@ -61,6 +74,9 @@ export async function createWorld(
     };
   }
   const session = localStore(bucket).user({ tenant: "acme", user: "ann" }).session("t1");
+  const run = createHarness({ store: localStore(bucket) }).open({ tenant: "acme", user: "ann", session: "t1" });
+  const context = new RunContext(new Adapter(uiMessages, {}), run);
+  const state = () => context.log.poll(0);
   const [a, b] = await Promise.all([replica(leaseOfA), replica()]);
   return {
     a,
@@ -68,12 +84,18 @@ export async function createWorld(
     script,
     session,
     errors,
+    posted: () => posts.length,
+    answered: () => answered,
     lastPost: () => posts.at(-1),
     stored: async () => (await session.history().read()).entries,
-    /** Waits until the run log holds this text. */
-    recorded: (text) =>
-      vi.waitUntil(async () => (await session.history("run").raw.read()).entries.join().includes(text), {
+    state,
+    /** Asks for the run's events as a follower does, and waits until they hold this text. */
+    async recorded(text) {
+      await vi.waitUntil(async () => (await state()).lease, { timeout: 30_000 });
+      await tellRun(context, withFollower);
+      await vi.waitUntil(async () => JSON.stringify((await state()).journal.events).includes(text), {
         timeout: 30_000,
-      }),
+      });
+    },
   };
 }

@@ -1,0 +1,53 @@
+// A page reloads in two requests, and a run may end between them. So a run notes who has yet to see its end, and only
+// they are sent a reply that is already saved. For any other page that would fire `onFinish` again.
+import type { UIMessage, UIMessageChunk } from "ai";
+import { noteViewer, withFollower } from "../runs/audience.ts";
+import type { RunContext } from "../runs/context.ts";
+import { atRest, watchRun } from "../runs/follow.ts";
+import type { Updates } from "../runs/protocol.ts";
+import { readSettled } from "../runs/thread/settle.ts";
+import type { Audience } from "../runs/thread/values.ts";
+
+type ChatContext = RunContext<UIMessage, UIMessageChunk, never>;
+
+/** For how long a saved reply is sent: a minute, and another for clocks that disagree. */
+const RECENT_MS = 120_000;
+
+/** A host may also load a thread for itself, any number of times. */
+const MOST_LOADS = 3;
+
+const served = (audience: Audience): Audience => ({
+  ...audience,
+  loads: Math.max((audience.loads ?? 0) - 1, 0),
+  left: false,
+});
+
+export async function loadThread(context: ChatContext): Promise<UIMessage[]> {
+  const thread = await readSettled(context);
+  const { lease, audience } = thread;
+  if (!lease || (audience?.value.loads ?? 0) >= MOST_LOADS) return thread.messages;
+  const noted = await noteViewer(
+    context,
+    (now, values) =>
+      values.lease?.value.run === lease.value.run ? withFollower({ ...now, loads: (now.loads ?? 0) + 1 }) : undefined,
+    thread,
+  );
+  // The run has ended meanwhile.
+  return noted === false ? (await context.log.read()).messages : thread.messages;
+}
+
+/** Null if the page has nothing more to get. */
+export async function resumeThread(context: ChatContext): Promise<Updates<UIMessage, UIMessageChunk, never> | null> {
+  const { thread, live } = await watchRun(context, served);
+  if (live) return live;
+  const { audience, last, messages } = thread;
+  const isOwed = audience?.value.loads || audience?.value.left;
+  const isRecent = context.clock.now() - (last?.value.endedAt ?? 0) < RECENT_MS;
+  if (!isOwed || !isRecent || messages.at(-1)?.role !== "assistant") return null;
+  await noteViewer(context, (now, values) => (values.lease ? undefined : served(now)), thread);
+  return atRest<UIMessage, UIMessageChunk, never>(thread);
+}
+
+export function noteLeaving(context: ChatContext): void {
+  context.defer(noteViewer(context, (audience) => (audience.left ? undefined : { ...audience, left: true })));
+}

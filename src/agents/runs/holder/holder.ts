@@ -1,0 +1,177 @@
+import { hasCode } from "../../../contract/errors.ts";
+import type { StoredValue } from "../../../contract/history.ts";
+import type { RunContext } from "../context.ts";
+import { LINGER_MS } from "../pace.ts";
+import type { AgentControls, End, Message, Outcome, ThreadContent, Turn, Update, Updates } from "../protocol.ts";
+import { isGone, type Thread } from "../thread/log.ts";
+import { ifNoRunSince, type Lease, NO_USAGE } from "../thread/values.ts";
+import { closeRun } from "./close.ts";
+import { Recorder } from "./recorder.ts";
+
+/** One run, on the replica that holds its lease or is about to. */
+export class Holder<M extends Message, E, X> {
+  readonly #context: RunContext<M, E, X>;
+  readonly #produce: () => Promise<ReadableStream<E>>;
+  readonly #agent = new AbortController();
+  readonly #usage = { ...NO_USAGE };
+  /** Tools that wait for leave to act. */
+  readonly #held: (() => void)[] = [];
+  #stream: Promise<ReadableStream<E>> | undefined;
+  /** There is one from the moment that the turn is stored. */
+  #recorder: Recorder<M, E, X> | undefined;
+  #brokeOff: Outcome | undefined;
+  #outcome: Outcome | undefined;
+  #error: unknown;
+  /** Does nothing once the browser has left. */
+  #tell = (_: Update<M, E, X>): void => {};
+
+  constructor(context: RunContext<M, E, X>, turn: Turn<M, E, X>, planned: ThreadContent<M, X>) {
+    this.#context = context;
+    const controls: AgentControls = {
+      signal: this.#agent.signal,
+      mayAct: () => this.#mayAct(),
+      addUsage: ({ inputTokens = 0, outputTokens = 0, totalTokens = inputTokens + outputTokens }) => {
+        this.#usage.inputTokens += inputTokens;
+        this.#usage.outputTokens += outputTokens;
+        this.#usage.totalTokens += totalTokens;
+      },
+      brokeOff: (outcome, error) => {
+        if (outcome === "failed") this.#blame(error);
+        this.#brokeOff ??= outcome;
+      },
+    };
+    this.#produce = async () => turn.produce(planned, controls);
+  }
+
+  /** Starts the agent. Its stream is not read until the turn is stored. */
+  start(): Promise<ReadableStream<E>> {
+    this.#stream ??= this.#produce();
+    this.#stream.catch(() => {});
+    return this.#stream;
+  }
+
+  /** The turn was not stored. */
+  abandon(): void {
+    this.#end("failed");
+    this.#stream?.then((stream) => stream.cancel()).catch(() => {});
+  }
+
+  /** The turn is stored. Runs it to its end and saves it, whether or not anyone reads the updates. */
+  drive(thread: Thread<M, E, X>, lease: StoredValue<Lease>, sentAt: number): Updates<M, E, X> {
+    const listener = {
+      usage: () => ({ ...this.#usage }),
+      renewed: () => this.#release(),
+      stopped: () => this.#end("stopped"),
+      lost: () => this.#end("failed"),
+    };
+    const recorder = new Recorder(this.#context, listener, lease, sentAt);
+    this.#recorder = recorder;
+    return new ReadableStream({
+      start: (viewer) => {
+        this.#tell = (update) => {
+          viewer.enqueue(update);
+          if (update.type === "end") viewer.close();
+        };
+        this.#context.defer(this.#run(thread, recorder, listener.stopped));
+      },
+      cancel: () => {
+        this.#tell = () => {};
+        recorder.flush();
+      },
+    });
+  }
+
+  #mayAct(): Promise<void> {
+    return new Promise((proceed) => {
+      this.#held.push(proceed);
+      this.#release();
+    });
+  }
+
+  #release(): void {
+    // safeguard: tools-wait
+    if (this.#recorder?.holdsLease && !this.#outcome) for (const proceed of this.#held.splice(0)) proceed();
+  }
+
+  /** The first reason counts. Nothing waits for the agent, which may ignore its signal. */
+  #end(outcome: Outcome): void {
+    if (this.#outcome) return;
+    this.#outcome = outcome;
+    this.#recorder?.close();
+    if (outcome !== "finished") this.#agent.abort();
+  }
+
+  #blame(error: unknown): void {
+    if (this.#outcome || this.#error !== undefined || isGone(error)) return;
+    this.#error = error;
+    this.#context.report(error);
+  }
+
+  #fail(error: unknown): void {
+    this.#blame(error);
+    this.#end("failed");
+  }
+
+  async #relay(recorder: Recorder<M, E, X>): Promise<void> {
+    if (!this.#stream) await this.#mayAct();
+    for await (const event of await this.start()) {
+      if (this.#outcome) return;
+      recorder.add(event);
+      this.#tell({ type: "events", events: [event] });
+    }
+    this.#end(this.#brokeOff ?? "finished");
+  }
+
+  async #run(thread: Thread<M, E, X>, recorder: Recorder<M, E, X>, stop: () => void): Promise<void> {
+    const { adapter } = this.#context;
+    this.#tell({ type: "start", thread });
+    adapter.stops.add(stop);
+    if (adapter.isStopping) stop();
+    this.#release();
+    this.#relay(recorder).catch((error: unknown) => this.#fail(error));
+    // An agent must not go on without its lease. What it has produced is saved if the lease turns out to hold.
+    await recorder.keep().catch((error: unknown) => this.#fail(error));
+    adapter.stops.delete(stop);
+    const lastBatch = recorder.lastBatch();
+    const failed = { type: "end", thread, outcome: "failed", missed: false } as const;
+    const end = await this.#save(thread, recorder, lastBatch).catch((error: unknown) => {
+      if (isGone(error)) this.#announceGone();
+      else this.#context.report(error);
+      return failed;
+    });
+    this.#tell(end);
+    if (lastBatch && end !== failed) await this.#clearJournal(recorder.lease.value.run);
+  }
+
+  async #save(thread: Thread<M, E, X>, recorder: Recorder<M, E, X>, lastBatch: E[] | undefined): Promise<End<M, X>> {
+    const { lease } = recorder;
+    const closed = await closeRun(this.#context, {
+      thread: { ...thread, lease },
+      lease: { ...lease.value, usage: { ...this.#usage } },
+      events: recorder.events(),
+      outcome: this.#outcome ?? "failed",
+      error: this.#error,
+      lastBatch,
+      isHolder: true,
+    });
+    if (!closed.saved && !closed.thread.lease && !closed.thread.last) this.#announceGone();
+    return { type: "end", thread: closed.thread, outcome: closed.saved ? closed.outcome : "failed", missed: false };
+  }
+
+  /** The thread was deleted, so no other replica will report the end of its run. */
+  #announceGone(): void {
+    this.#context.announceEnd({ outcome: "failed", usage: { ...this.#usage }, messages: [], error: this.#error });
+  }
+
+  async #clearJournal(run: string): Promise<void> {
+    const { clock, log } = this.#context;
+    await clock.sleep(LINGER_MS);
+    const { lease, last, journal } = await log.poll();
+    if (lease || last?.value.run !== run || !journal.count) return;
+    // safeguard: clear-own-journal
+    const ifValues = ifNoRunSince({ last });
+    await log.commit({ ifValues, journal: { clear: true } }).catch((error: unknown) => {
+      if (!hasCode(error, "precondition_failed") && !isGone(error)) throw error;
+    });
+  }
+}

@@ -1,0 +1,105 @@
+import { HaversackError, hasCode } from "../../../contract/errors.ts";
+import { RETRY_MS } from "../../../layout/times.ts";
+import { digestOf } from "../../../wire/digest.ts";
+import { retry, TryAgain } from "../../../wire/retry.ts";
+import { streamFrom } from "../../../wire/streams.ts";
+import type { RunContext } from "../context.ts";
+import { atRest, follow } from "../follow.ts";
+import { busy, Refusal, stale } from "../http.ts";
+import { WAIT_MS } from "../pace.ts";
+import type { Message, Plan, Turn, Updates } from "../protocol.ts";
+import { idsOf, marked, rewrite, sharedLength } from "../thread/changes.ts";
+import type { Thread } from "../thread/log.ts";
+import { readToChange } from "../thread/settle.ts";
+import { ifNoRunSince, type Lease, NO_USAGE } from "../thread/values.ts";
+import { Holder } from "./holder.ts";
+
+async function admit<M extends Message, E, X>(
+  { adapter, run }: RunContext<M, E, X>,
+  { body }: Turn<M, E, X>,
+  { messages }: Plan<M, X>,
+): Promise<void> {
+  const verdict = await adapter.options.beforeTurn?.({ run, messages, body });
+  if (verdict instanceof Response) throw new Refusal(verdict);
+  if (verdict === false) throw new HaversackError("forbidden", "The host has refused this turn.");
+}
+
+/** One commit takes the lease and stores what the turn brings. That is also what claims an approval. */
+async function open<M extends Message, E, X>(
+  context: RunContext<M, E, X>,
+  turn: Turn<M, E, X>,
+  thread: Thread<M, E, X>,
+  { branches, extras, messages: planned }: Plan<M, X>,
+): Promise<Updates<M, E, X>> {
+  const { clock, leaseMs, log } = context;
+  const run = clock.nonce();
+  // A turn that goes on from a stopped or failed one takes its mark away.
+  const messages = branches ? planned : marked(planned, "finished");
+  const { change, keptId, applied } = rewrite(thread, { messages, extras }, branches ? run.slice(0, 8) : undefined);
+  const regenerates = sharedLength(messages, thread.messages) === messages.length;
+  const sentAt = clock.now();
+  const lease: Lease = {
+    run,
+    request: digestOf(turn.asks),
+    name: turn.name,
+    until: sentAt + leaseMs,
+    usage: NO_USAGE,
+    replaced: regenerates ? keptId : undefined,
+  };
+  const values = { ...change.values, lease: { value: lease, leaseMs }, audience: { value: {}, transient: true } };
+  // safeguard: open-on-free
+  const ifValues = ifNoRunSince(thread);
+  // Results that only close a call are made up here, and may have the id of one that the host has removed.
+  const stored = idsOf(thread.messages);
+  const refuseRemoved = messages.some(({ id, role }) => role === "user" && !stored.has(id));
+  const send = (refuses: boolean): ReturnType<typeof log.commit> =>
+    log.commit({ ...change, ifValues, values, refuseRemoved: refuses, journal: { clear: true } }, RETRY_MS);
+
+  const holder = new Holder(context, turn, { messages, extras });
+  // safeguard: others-wait
+  if (turn.startsEarly) holder.start();
+  try {
+    const commit = await send(refuseRemoved).catch((error: unknown) => {
+      if (!hasCode(error, "entry_removed")) throw error;
+      if (messages.some(({ id, role }) => id === error.fields.id && role === "tool")) return send(false);
+      throw new HaversackError("entry_removed", "This message was removed from the thread. Reload the thread.");
+    });
+    const held = { value: { ...lease, base: commit.version }, version: commit.valueVersion };
+    return holder.drive(applied(commit), held, sentAt);
+  } catch (error) {
+    holder.abandon();
+    throw error;
+  }
+}
+
+/** Takes the thread and runs the turn, or joins the live run if that is the same request's. */
+export function startRun<M extends Message, E, X>(
+  context: RunContext<M, E, X>,
+  turn: Turn<M, E, X>,
+): Promise<Updates<M, E, X>> {
+  /** The thread on which the host admitted the turn. */
+  let admitted: Thread<M, E, X> | undefined;
+
+  async function attempt(): Promise<Updates<M, E, X> | TryAgain> {
+    const thread = await readToChange(context);
+    const lease = thread.lease?.value;
+    if (lease) {
+      // A run that was told to stop is about to free the thread.
+      if (thread.audience?.value.stop) return new TryAgain(busy(lease), WAIT_MS);
+      if (lease.request === digestOf(turn.asks)) return streamFrom(follow(context, lease.run));
+      throw busy(lease);
+    }
+    const plan = turn.plan(thread);
+    if (!plan) return atRest(thread);
+    // safeguard: overtaken-edit
+    if (plan.branches && admitted && admitted.last?.value.run !== thread.last?.value.run)
+      throw stale("Another turn came first, which this one would replace.");
+    if (!admitted) await admit(context, turn, plan);
+    admitted ??= thread;
+    return open(context, turn, thread, plan).catch((error: unknown) => {
+      if (!hasCode(error, "precondition_failed")) throw error;
+      return new TryAgain(new HaversackError("contended", "Other writers kept changing the thread. Try again."));
+    });
+  }
+  return context.adapter.track(context.clock, retry(context.clock, attempt));
+}

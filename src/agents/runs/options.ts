@@ -1,0 +1,41 @@
+import type { Run } from "../run.ts";
+import type { Outcome, TokenUsage } from "./protocol.ts";
+
+/** A turn that is about to be stored and answered. */
+export interface TurnStart<M> {
+  run: Run;
+  /** The thread as it will be, the new message included. */
+  messages: M[];
+  /** The request's body, with whatever fields your page added. */
+  body: Record<string, unknown>;
+}
+
+/** A turn that has ended. */
+export interface TurnEnd<M> {
+  run: Run;
+  outcome: Outcome;
+  /** For a run whose replica died: what it had used by its last commit. */
+  usage: TokenUsage;
+  /** The thread as it was saved. */
+  messages: M[];
+  /** Why it failed, if this replica knows. */
+  error?: unknown;
+}
+
+/** False refuses a turn with 403, and a `Response` is sent in its place. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function that only ever throws returns void.
+type Verdict = void | boolean | Response;
+
+/** What every chat adapter takes. `M` is its framework's message. */
+export interface RunsOptions<M> {
+  /** How long a run that has gone silent keeps its thread, in milliseconds; 15,000 by default. */
+  leaseMs?: number;
+  /** In a Worker, `waitUntil`: it keeps a run alive after the browser has left. */
+  waitUntil?: (work: Promise<unknown>) => void;
+  /** Gets the failures that no caller is waiting for, the agent's among them; `console.error` by default. */
+  onError?: (error: unknown) => void;
+  /** Called before anything is stored or the model starts. To refuse the turn, return false or a `Response`, or throw. */
+  beforeTurn?: (turn: TurnStart<M>) => Verdict | Promise<Verdict>;
+  /** Called once a turn is saved, by the replica that saved it. */
+  onTurnEnd?: (turn: TurnEnd<M>) => unknown;
+}

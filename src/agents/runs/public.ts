@@ -1,0 +1,6 @@
+// The types that every chat adapter's entry point exports.
+export type { DrainOptions } from "./context.ts";
+export type { ThreadControls, ThreadStatus } from "./controls.ts";
+export type { Owner } from "./http.ts";
+export type { RunsOptions, TurnEnd, TurnStart } from "./options.ts";
+export type { Outcome, TokenUsage } from "./protocol.ts";

@@ -1,0 +1,79 @@
+import type { Change, Commit } from "../../../contract/history.ts";
+import type { Message, Outcome, ThreadContent } from "../protocol.ts";
+import type { Thread } from "./log.ts";
+
+export const sameJson = (a: unknown, b: unknown): boolean => a === b || JSON.stringify(a) === JSON.stringify(b);
+
+/** How many messages the two lists start with that are equal. */
+export function sharedLength<M>(before: readonly M[], after: readonly M[]): number {
+  const differs = before.findIndex((message, index) => !sameJson(message, after[index]));
+  return differs < 0 ? before.length : differs;
+}
+
+export const idsOf = (messages: readonly Message[]): Set<string> => new Set(messages.map(({ id }) => id));
+
+/** The part of a commit that turns a thread into `after`, and the thread that it leaves. */
+export interface Rewrite<M, E, X> {
+  change: Change<unknown>;
+  /** The id by which the first displaced message can be found, if it made a branch. */
+  keptId?: string;
+  applied(commit: Commit): Thread<M, E, X>;
+}
+
+/**
+ * With `nonce`, the messages from the first that differs become a branch. The first of them gets a new id if it has
+ * none or its edit takes the old one, so that each alternative can be named.
+ */
+export function rewrite<M extends Message, E, X>(
+  thread: Thread<M, E, X>,
+  after: ThreadContent<M, X>,
+  nonce?: string,
+): Rewrite<M, E, X> {
+  const shared = sharedLength(thread.messages, after.messages);
+  const from = thread.positions[shared] ?? thread.entries.length;
+  const displaced = nonce === undefined ? undefined : thread.messages[shared];
+  const entries = thread.entries.slice(0, from);
+  const positions = thread.positions.slice(0, shared);
+  const place = (message: M): unknown => positions.push(entries.push(message) - 1);
+  const waiting = after.messages.slice(shared).reverse();
+  const heldMessages = new Set(thread.positions.slice(shared));
+  // Entries that are no messages keep their places.
+  for (let position = from; !displaced && position < thread.entries.length; position++) {
+    if (!heldMessages.has(position)) entries.push(thread.entries[position]);
+    else if (waiting.length) place(waiting.pop() as M);
+  }
+  for (const message of waiting.reverse()) place(message);
+
+  const needsId = displaced && (displaced !== thread.entries[from] || idsOf(after.messages).has(displaced.id));
+  const keepAs = needsId ? { ...displaced, id: `${displaced.id}~${nonce}` } : undefined;
+  const splice = displaced ? { from, keep: true, keepAs } : from < thread.entries.length ? { from, erase: false } : {};
+  const isNew = after.extras !== undefined && !sameJson(after.extras, thread.extras);
+  const values = isNew ? { extras: { value: after.extras } } : undefined;
+  return {
+    change: { ...splice, entries: entries.slice(from), ifVersion: thread.version, values },
+    keptId: (keepAs ?? displaced)?.id,
+    applied: ({ version }) => ({ ...thread, ...after, entries, positions, version }),
+  };
+}
+
+/**
+ * Carries a run's result over to messages that the host has changed meanwhile. The host's changes win. `before` is what
+ * the run started from; if that is not known, the run can only add.
+ */
+export function rebase<M extends Message>(before: readonly M[] | undefined, after: readonly M[], now: M[]): M[] {
+  const byId = (messages: readonly M[]): Map<string, M> => new Map(messages.map((message) => [message.id, message]));
+  const [old, changed, present] = [byId(before ?? []), byId(after), idsOf(now)];
+  const kept = now.map((message) => (sameJson(old.get(message.id), message) && changed.get(message.id)) || message);
+  return kept.concat(after.filter(({ id }) => !old.has(id) && !present.has(id)));
+}
+
+/** Says in the last message's metadata that its turn did not finish, or with "finished" takes that back. */
+export function marked<M extends Message>(messages: M[], outcome: Outcome): M[] {
+  const last = messages.at(-1);
+  const metadata = last?.metadata ?? {};
+  if (!last || typeof metadata !== "object" || Array.isArray(metadata)) return messages;
+  if (outcome !== "finished") return messages.with(-1, { ...last, metadata: { ...metadata, haversack: { outcome } } });
+  if (!("haversack" in metadata)) return messages;
+  const { haversack: _, ...own } = metadata;
+  return messages.with(-1, { ...last, metadata: Object.keys(own).length ? own : undefined });
+}

@@ -1,0 +1,54 @@
+import { EMPTY_VERSION, type StoredValue } from "../../../contract/history.ts";
+import type { Outcome, TokenUsage } from "../protocol.ts";
+
+/** The right to run on a thread. It exists only while a run does. */
+export interface Lease {
+  run: string;
+  /** A digest of what the request asked. */
+  request: string;
+  name?: string;
+  /** When the lease ends by the holder's clock. It is only for people to read: the store says when it has lapsed. */
+  until: number;
+  /** The version of the messages that the journal's events continue. */
+  base?: string;
+  usage: TokenUsage;
+  /** In a regeneration: the id of the old answer, which is put back if no new one comes. */
+  replaced?: string;
+}
+
+/** What others ask of the live run. It is apart from the lease, so that the lease has one writer. */
+export interface Audience {
+  stop?: boolean;
+  /** Rises whenever a viewer asks for the events. */
+  follows?: number;
+  /** How many pages have loaded the thread during the run, and have yet to ask for its stream. */
+  loads?: number;
+  /** A browser has left its stream, and none has come back since. */
+  left?: boolean;
+}
+
+/** The run that ended last. A thread from format 1 starts with an empty one, which says that it has been taken over. */
+export interface LastRun {
+  run?: string;
+  outcome?: Outcome;
+  endedAt?: number;
+  /** How many events it had, if they all stay in the journal for its followers. */
+  events?: number;
+}
+
+/** The small values in the head of a thread's log, as of one commit. */
+export interface RunValues {
+  lease?: StoredValue<Lease>;
+  audience?: StoredValue<Audience>;
+  last?: StoredValue<LastRun>;
+}
+
+export const RUN_VALUES = ["lease", "audience", "last"] satisfies (keyof RunValues)[];
+
+export const NO_USAGE: TokenUsage = { inputTokens: 0, outputTokens: 0, totalTokens: 0 };
+
+/** The condition that no run has started, renewed its lease or ended since these values were read. */
+export const ifNoRunSince = ({ lease, last }: RunValues): Record<string, string> => ({
+  lease: lease?.version ?? EMPTY_VERSION,
+  last: last?.version ?? EMPTY_VERSION,
+});
