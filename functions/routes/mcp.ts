@@ -7,6 +7,7 @@ import type { Workspace } from "../../src/contract/files.ts";
 import type { User } from "../../src/contract/store.ts";
 import type { Exchange } from "../exchange.ts";
 import type { ReplyFor } from "../http/answers.ts";
+import { isForeign } from "../http/origin.ts";
 import { publicError } from "../http/problem.ts";
 import { userRoute, workspaceRoute } from "../route.ts";
 
@@ -27,21 +28,17 @@ const mcp = {
   },
 } as const;
 
-/** The protocol has a server refuse a page of another origin. A host that is no browser sends none. */
-function checkOrigin({ request, url, base, corsOrigins }: Exchange): void {
-  const origin = request.headers.get("Origin");
-  if (origin === null || corsOrigins.includes(origin) || corsOrigins.includes("*")) return;
-  // Behind a proxy that ends TLS, only the host is still the page's.
-  if (URL.canParse(origin) && [url.host, new URL(base).host].includes(new URL(origin).host)) return;
-  throw new HaversackError("forbidden", "MCP takes calls from another origin only if HAVERSACK_CORS_ORIGINS lists it.");
-}
-
 /** The SDK and the tools load on first use, to keep them out of every other request's start-up. */
 async function answer(
   call: Exchange & { body: unknown },
   endpoint: Omit<McpEndpoint, "report">,
 ): Promise<ReplyFor<typeof mcp.answers>> {
-  checkOrigin(call);
+  if (isForeign(call.request, call)) {
+    throw new HaversackError(
+      "forbidden",
+      "MCP takes calls from another origin only if HAVERSACK_CORS_ORIGINS lists it.",
+    );
+  }
   const { request, body, trace } = call;
   const { answerMcp } = await import("../../src/agents/mcp.ts");
   function report(error: unknown): HaversackError {

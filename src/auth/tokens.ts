@@ -44,6 +44,7 @@ export async function signToken(options: TokenOptions): Promise<string> {
 /** An outside issuer of tokens. */
 export interface IdentityProvider {
   jwksUrl: string;
+  /** Required: the `iss` that its tokens must have, or "*" if no other issuer signs with these keys. */
   issuer?: string;
   /** "haversack" by default. */
   audience?: string;
@@ -61,8 +62,14 @@ function unexpired({ payload }: { payload: JWTPayload }): JWTPayload {
 }
 
 function providerVerifier({ jwksUrl, issuer, audience = AUDIENCE, claims }: IdentityProvider): TokenVerifier {
+  if (!issuer) {
+    // Some providers sign for all their customers with one set of keys.
+    const remedy = 'Set HAVERSACK_JWT_ISSUER to the "iss" of its tokens, or to "*" if its keys sign for you alone.';
+    throw new HaversackError("misconfigured", `The identity provider has no issuer. ${remedy}`);
+  }
   const keys = providerKeys(jwksUrl);
-  return async (token) => accessIn(unexpired(await jwtVerify(token, keys, { issuer, audience, ...TIMES })), claims);
+  const expected = { issuer: issuer === "*" ? undefined : issuer, audience, ...TIMES };
+  return async (token) => accessIn(unexpired(await jwtVerify(token, keys, expected)), claims);
 }
 
 async function verifyOwn(token: string, keys: readonly CryptoKey[]): Promise<JWTPayload> {

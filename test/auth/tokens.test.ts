@@ -114,13 +114,14 @@ describe("a token from an outside provider", async () => {
   });
   afterAll(() => server.stop());
 
-  const trusting = (path = "/keys") =>
+  const trusting = (path = "/keys", changes = {}) =>
     service({
       provider: {
         jwksUrl: server.url + path,
         issuer: issued.iss,
         audience: "my-api",
         claims: { tenant: "org.id", user: "uid", scope: "scp", session: undefined },
+        ...changes,
       },
     });
 
@@ -144,6 +145,16 @@ describe("a token from an outside provider", async () => {
     expect(await list(issue({ exp: 1 }))).toBe("401 token_expired");
     expect(await list(issue({ exp: exp - 3601 }))).toBe("401 token_expired");
     expect(await list(issue({ nbf: exp - 3540 }))).toBe("200");
+  });
+
+  test("of any issuer is accepted only on request", async () => {
+    const token = await issue({ iss: "https://other.example.com" });
+    const list = (issuer?: string) => trusting("/keys", { issuer }).ask("GET", "/v1/sessions", { token });
+    expect(await (await list()).json()).toMatchObject({
+      code: "misconfigured",
+      detail: expect.stringContaining("HAVERSACK_JWT_ISSUER"),
+    });
+    expect(await verdict(list("*"))).toBe("200");
   });
 
   test("outlasts an outage by six hours, and no withdrawal of its key", async () => {
