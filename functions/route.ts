@@ -5,7 +5,8 @@ import { HaversackError } from "../src/contract/errors.ts";
 import type { Workspace } from "../src/contract/files.ts";
 import type { Limits } from "../src/contract/limits.ts";
 import type { WorkspaceId } from "../src/contract/links.ts";
-import type { User } from "../src/contract/store.ts";
+import type { HandleOptions, Pin, User } from "../src/contract/store.ts";
+import { HEADER } from "../src/wire/headers.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Answers, ReplyFor } from "./http/answers.ts";
 import { decodeBody, parseJson, readBytes } from "./http/body.ts";
@@ -23,7 +24,7 @@ export interface Description<Q extends z.ZodObject = z.ZodObject, B = unknown, A
   bodyLimit?: keyof Limits;
   /** By media type, the bodies that the handler reads itself; null for any bytes. */
   accepts?: Record<string, z.ZodType | null>;
-  /** Request headers that the handler heeds. */
+  /** Request headers that the handler heeds. A condition that is not among them is refused. */
   headers?: readonly string[];
   /** A handler that returns anything else does not compile. Errors are thrown, and need no entry. */
   answers: A;
@@ -45,10 +46,28 @@ type DeclareRoute<Given> = <Q extends z.ZodObject, const A extends Answers, B = 
   },
 ) => Route[];
 
+function pinOf({ headers }: Request): Pin | undefined {
+  const life = headers.get(HEADER.life);
+  if (life === null) return undefined;
+  return life === "?" ? {} : { life };
+}
+
+/** On a read, the other conditions only save bytes: browsers add them unasked, and the whole answer is never wrong. */
+const CONDITIONS_OF_READS = ["If-Match", "If-Unmodified-Since"];
+const CONDITIONS_OF_WRITES = [...CONDITIONS_OF_READS, "If-None-Match", "If-Modified-Since", "If-Range"];
+
+/** A caller who states a condition counts on it, so one that the route does not heed is refused. */
+function refuseUnheeded({ method, headers }: Request, route: Description): void {
+  const conditions = method === "GET" || method === "HEAD" ? CONDITIONS_OF_READS : CONDITIONS_OF_WRITES;
+  const unheeded = conditions.find((name) => headers.has(name) && !route.headers?.includes(name));
+  if (unheeded)
+    throw new HaversackError("invalid_request", `This route does not take ${unheeded}, so nothing was done.`);
+}
+
 /** Routes that share path prefixes and a first step, `prepare`, whose result each handler gets. */
 export function routeGroup<Given>(
   prefixes: readonly string[],
-  prepare: (exchange: Exchange, route: Description, prefix: string) => Promise<Given>,
+  prepare: (exchange: Exchange & HandleOptions, route: Description, prefix: string) => Promise<Given>,
 ): DeclareRoute<Given> {
   return (method, path, { handle, ...route }) =>
     prefixes.map((prefix) => ({
@@ -57,11 +76,15 @@ export function routeGroup<Given>(
       path: prefix + path,
       async run(exchange) {
         const { request, url, limits } = exchange;
-        const given = await prepare(exchange, route, prefix);
+        const pin = pinOf(request);
+        const given = await prepare({ ...exchange, pin }, route, prefix);
+        refuseUnheeded(request, route);
         const query = route.query && parseQuery(url.searchParams, route.query);
         const bytes = route.body && (await readBytes(request, limits, route.bodyLimit ?? "metadataBytes"));
-        const body = route.body && bytes && parseJson(decodeBody(bytes), route.body);
-        return handle({ ...exchange, ...given, query, body } as Parameters<typeof handle>[0]);
+        const body = route.body && bytes && parseJson(decodeBody(bytes), route.body, limits);
+        const response = await handle({ ...exchange, ...given, query, body } as Parameters<typeof handle>[0]);
+        if (pin?.life !== undefined) response.headers.set(HEADER.life, pin.life);
+        return response;
       },
     }));
 }
@@ -72,9 +95,9 @@ async function signIn(exchange: Exchange, route: Description): Promise<{ access:
   return { access, user: guardedUser(await exchange.storeFor(access), access) };
 }
 
-export function workspaceAt(user: User, { kind, name }: WorkspaceId): Workspace {
-  if (kind === "user" || kind === "tenant") return user.workspace(kind, name);
-  return user.session(name)[kind === "notes" ? "notes" : "files"];
+export function workspaceAt(user: User, { kind, name }: WorkspaceId, options?: HandleOptions): Workspace {
+  if (kind === "user" || kind === "tenant") return user.workspace(kind, name, options);
+  return user.session(name, options)[kind === "notes" ? "notes" : "files"];
 }
 
 const SESSION = "/v1/sessions/{id}";
@@ -95,14 +118,14 @@ export const userRoute = routeGroup(["/v1"], signIn);
 
 export const sessionRoute = routeGroup([SESSION], async (exchange, route) => {
   const caller = await signIn(exchange, route);
-  return { ...caller, session: caller.user.session(exchange.params.id ?? "") };
+  return { ...caller, session: caller.user.session(exchange.params.id ?? "", { pin: exchange.pin }) };
 });
 
 /** Three routes: on a session's files, on its notes, and on a shared workspace. */
 export const workspaceRoute = routeGroup([SESSION, NOTES, SHARED], async (exchange, route, prefix) => {
   const caller = await signIn(exchange, route);
   const workspaceId = workspaceIdIn(prefix, exchange.params);
-  return { ...caller, workspaceId, workspace: workspaceAt(caller.user, workspaceId) };
+  return { ...caller, workspaceId, workspace: workspaceAt(caller.user, workspaceId, { pin: exchange.pin }) };
 });
 
 export const adminRoute = routeGroup(["/v1/admin"], async (exchange) => {

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { linkName } from "../../src/auth/links.ts";
-import { HaversackError } from "../../src/contract/errors.ts";
+import { HaversackError, hasCode } from "../../src/contract/errors.ts";
 import { parseFilePath } from "../../src/contract/paths.ts";
 import { json } from "../http/answers.ts";
 import { followResponse } from "../http/events.ts";
@@ -80,7 +80,13 @@ export const linkRoutes = [
     handle({ request, user, ticket: { allows, place: workspaceId } }) {
       if (allows.kind !== "upload") refuse("This link does not allow an upload.");
       const terms = { maxBytes: allows.maxBytes, ifAbsent: !allows.overwrite };
-      return receiveFile(request, workspaceAt(user, workspaceId), allows.path, terms);
+      const workspace = workspaceAt(user, workspaceId, {
+        pin: allows.life === undefined ? undefined : { life: allows.life },
+      });
+      return receiveFile(request, workspace, allows.path, terms).catch((error: unknown) => {
+        if (!hasCode(error, "session_deleted")) throw error;
+        return refuse("This link ended when its session was deleted or its user was erased.");
+      });
     },
   }),
 ].flat();

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { json, missing, stepped, zipped } from "../http/answers.ts";
+import { termsIn } from "../../src/wire/headers.ts";
+import { isUnchanged, json, missing, notModified, stepped, versioned, zipped } from "../http/answers.ts";
 import { sessionRoute, userRoute } from "../route.ts";
 import { LOG, Match, PAGE, Progress, STEPS } from "./schemas.ts";
 
@@ -12,6 +13,19 @@ const SessionInfo = z.object({
   createdAt: z.string(),
   updatedAt: z.string(),
   expiresAt: z.string().optional(),
+  version: z.string(),
+});
+
+const AcrossSessions = Progress.extend({
+  unreadable: z
+    .array(
+      z.object({
+        session: z.string().optional(),
+        code: z.enum(["damaged", "unsupported_format"]),
+        message: z.string(),
+      }),
+    )
+    .optional(),
 });
 
 export const sessionRoutes = [
@@ -19,21 +33,25 @@ export const sessionRoutes = [
     summary: "List the user's sessions, most recently active first",
     access: "read",
     query: z.object(PAGE),
-    answers: { 200: Progress.extend({ sessions: z.array(SessionInfo) }) },
+    answers: { 200: AcrossSessions.extend({ sessions: z.array(SessionInfo) }) },
     handle: async ({ user, query }) => json(await user.sessions(query)),
   }),
   userRoute("GET", "/search", {
     summary: "Find text in one log of each of the user's sessions",
     access: "read",
     query: z.object({ ...LOG, text: z.string(), ...PAGE }),
-    answers: { 200: Progress.extend({ matches: z.array(Match.extend({ session: z.string() })) }) },
+    answers: { 200: AcrossSessions.extend({ matches: z.array(Match.extend({ session: z.string() })) }) },
     handle: async ({ user, query }) => json(await user.search(query)),
   }),
   sessionRoute("GET", "", {
     summary: "Get a session's record",
     access: "read",
-    answers: { 200: SessionInfo },
-    handle: async ({ session }) => json((await session.info()) ?? missing("such session")),
+    headers: ["If-None-Match"],
+    answers: { 200: SessionInfo, 304: null },
+    async handle({ request, session }) {
+      const info = (await session.info()) ?? missing("such session");
+      return isUnchanged(request, info.version) ? notModified(info.version) : versioned(info);
+    },
   }),
   sessionRoute("PATCH", "", {
     summary: "Set a session's title, metadata or expiry; null clears one",
@@ -43,15 +61,20 @@ export const sessionRoutes = [
       metadata: Metadata.nullish(),
       expiresAt: z.string().nullish(),
     }),
+    headers: ["If-Match", "If-None-Match"],
     answers: { 200: SessionInfo },
-    handle: async ({ session, body }) => json(await session.update(body)),
+    handle: async ({ request, session, body }) => versioned(await session.update(body, termsIn(request.headers))),
   }),
   sessionRoute("DELETE", "", {
     summary: "Delete a session and all its content",
     access: "write",
     query: Progress,
+    headers: ["If-Match"],
     answers: STEPS,
-    handle: async ({ session, query }) => stepped(await session.delete({ ...query, stepwise: true })),
+    async handle({ request, session, query }) {
+      const { ifVersion } = termsIn(request.headers);
+      return stepped(await session.delete({ ...query, ifVersion, stepwise: true }));
+    },
   }),
   sessionRoute("POST", "/fork", {
     summary: "Copy a session into a new, independent one",

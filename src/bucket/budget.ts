@@ -59,3 +59,21 @@ export function runSteps<T extends Folder, P extends Position>(
     cursors.at(await step(startStep(folder), cursors.parse(cursor), cursor === undefined)),
   );
 }
+
+/** For one of `count` pieces of work that run at once, each of which would otherwise take on all that is left. */
+export function shareOf<T extends Folder>(step: Step<T>, count: number): Step<T> {
+  const share = startStep(step, { calls: step.budget.affords(count), keys: Number.POSITIVE_INFINITY });
+  const { budget } = share;
+  return {
+    ...share,
+    budget: {
+      get isSpent() {
+        return budget.isSpent || step.budget.isSpent;
+      },
+      get callsMade() {
+        return budget.callsMade;
+      },
+      affords: budget.affords,
+    },
+  };
+}

@@ -63,10 +63,12 @@ export type NextStep<Result> = FencedWrite<Result> | { answer: Result };
 
 /** Keeps writes out of a session that is being deleted, and marks the session active. */
 export interface Fence {
+  /** Only writes whose fences have the same key may share a PUT: a pin refuses what another handle may do. */
+  readonly key: string;
   /**
    * Runs `read` beside a read of the session's record, and throws `session_deleting` if a delete is under way. It then
-   * sends the write that `decide` gives, and answers once the session has confirmed it. With `warm`, a remembered
-   * record will do for the first wave; the fence then checks it beside the write if need be.
+   * sends the write that `decide` gives, and answers once the session has confirmed it. `read` runs again if it may have
+   * seen an earlier session with this id. With `warm`, a remembered record will do for the first wave.
    */
   write<Found, Result>(
     read: () => Found | Promise<Found>,
@@ -75,6 +77,8 @@ export interface Fence {
   ): Promise<Result>;
   /** Runs beside a read that a write is likely to follow, so that the write is warm. It never fails. */
   prepare(): Promise<void>;
+  /** Whether this instance has just seen that the session has no record, so that none of its objects can be missing. */
+  isNew(): boolean;
 }
 
 /** A read that is refused as a write would be, though it is not activity in the session. */
@@ -82,11 +86,13 @@ export const readAdmitted = <Found>(fence: Fence, read: () => Promise<Found>): P
   fence.write(read, (answer) => ({ answer }));
 
 export const NO_FENCE: Fence = {
+  key: "",
   async write(read, decide) {
     const step = await decide(await read());
     return "answer" in step ? step.answer : step.send();
   },
   prepare: async () => {},
+  isNew: () => false,
 };
 
 /** All that logs and files get: a folder, and its fence. */

@@ -34,7 +34,9 @@ export interface StoredLease {
  */
 export async function hasLapsed(folder: Folder, { until, writtenAt, duration }: StoredLease): Promise<boolean> {
   const overdue = folder.runtime.clock.now() - until;
-  if (overdue < 0 || overdue > CLOCK_SKEW_MS) return overdue > 0;
+  // So is one that ends later than any sound clock could have said.
+  const isImpossible = -overdue > duration + CLOCK_SKEW_MS;
+  if ((overdue < 0 && !isImpossible) || overdue > CLOCK_SKEW_MS) return overdue > 0;
   // Some stores round their dates down to whole seconds.
   const rounding = writtenAt % 1000 === 0 ? 1000 : 0;
   // safeguard: store-clock

@@ -1,6 +1,7 @@
 import { HaversackError } from "../contract/errors.ts";
 import { parseId } from "../contract/ids.ts";
-import type { Caller, Store, Tenant, User } from "../contract/store.ts";
+import type { Caller, HandleOptions, Pin, Store, Tenant, User } from "../contract/store.ts";
+import { HEADER } from "../wire/headers.ts";
 import { remoteSession, segment } from "./session.ts";
 import { type ClientOptions, createTransport, type Transport } from "./transport.ts";
 import { remoteWorkspace } from "./workspace.ts";
@@ -9,6 +10,19 @@ export * from "../contract/index.ts";
 export { pages } from "../wire/steps.ts";
 export { withFreshLinks } from "./message-links.ts";
 export type { ClientOptions };
+
+/** The service, with each request held to the pin's life. The first answer that names a life fills an empty pin. */
+function pinnedApi(options: ClientOptions, pin: Pin): Transport {
+  const { fetch: send = (url, init) => fetch(url, init) } = options;
+  async function request(url: string, init: RequestInit): Promise<Response> {
+    const headers = new Headers(init.headers);
+    headers.set(HEADER.life, pin.life ?? "?");
+    const response = await send(url, { ...init, headers });
+    pin.life ??= response.headers.get(HEADER.life) ?? undefined;
+    return response;
+  }
+  return createTransport({ ...options, fetch: request }).withPath("/v1");
+}
 
 /**
  * The sessions and workspaces of the token's user, over HTTP.
@@ -19,10 +33,11 @@ export type { ClientOptions };
  */
 export function createClient(options: ClientOptions): User {
   const api = createTransport(options).withPath("/v1");
+  const apiFor = (handle?: HandleOptions): Transport => (handle?.pin ? pinnedApi(options, handle.pin) : api);
   return {
-    session: (id) => remoteSession(api, id),
-    workspace: (owner, name) =>
-      remoteWorkspace(api.withPath(`/workspaces${segment(owner, "owner")}${segment(name, "workspace")}`)),
+    session: (id, handle) => remoteSession(apiFor(handle), id),
+    workspace: (owner, name, handle) =>
+      remoteWorkspace(apiFor(handle).withPath(`/workspaces${segment(owner, "owner")}${segment(name, "workspace")}`)),
     sessions: (query) => api.json({ path: "/sessions", query }),
     search: (query) => api.json({ path: "/search", query }),
     async fork(from, to, { stepwise, cursor, ...options } = {}) {

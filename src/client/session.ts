@@ -1,12 +1,13 @@
+import type { Precondition } from "../contract/calls.ts";
 import { MAIN_LOG } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
 import type { RawState } from "../contract/state.ts";
 import type { Session } from "../contract/store.ts";
 import { historyOver, stateOver } from "../wire/codec.ts";
-import { versionIn } from "../wire/headers.ts";
+import { versionOfAnswer } from "../wire/headers.ts";
 import { parseEntry } from "../wire/jsonl.ts";
 import { remoteLog } from "./history.ts";
-import { orNull, type Transport } from "./transport.ts";
+import { type Call, orNull, type Transport } from "./transport.ts";
 import { remoteWorkspace } from "./workspace.ts";
 
 /** An id as one segment of a URL's path. */
@@ -15,7 +16,7 @@ export const segment = (id: string, kind: string): string => `/${encodeURICompon
 function remoteState(state: Transport): RawState {
   const document = async (response: Response): Promise<{ value: string; version: string }> => ({
     value: await response.text(),
-    version: versionIn(response.headers.get("ETag") ?? ""),
+    version: versionOfAnswer(response.headers),
   });
   return {
     get: () => orNull(state.send({}, document)),
@@ -24,6 +25,10 @@ function remoteState(state: Transport): RawState {
     delete: async (terms) => !!(await orNull(state.json({ method: "DELETE", terms, repeat: "keyed" }))),
   };
 }
+
+/** A conditional call is not sent again when its answer is lost: it would fail on its own success. */
+const onTerms = ({ ifVersion, ifAbsent }: Precondition = {}): Call =>
+  ifVersion === undefined && !ifAbsent ? { repeat: "safe" } : { terms: { ifVersion, ifAbsent } };
 
 export function remoteSession(api: Transport, id: string): Session {
   const session = api.withPath(`/sessions${segment(id, "session")}`);
@@ -37,8 +42,8 @@ export function remoteSession(api: Transport, id: string): Session {
     state: (name, codec) => stateOver(remoteState(session.withPath(`/state${segment(name, "state")}`)), codec),
     states: (query) => session.json({ path: "/state", query }),
     info: () => orNull(session.json({})),
-    update: (json) => session.json({ method: "PATCH", json, repeat: "safe" }),
+    update: (json, terms) => session.json({ method: "PATCH", json, ...onTerms(terms) }),
     zip: () => session.send({ path: "/archive" }, (response) => response.body as ReadableStream<Uint8Array>),
-    delete: (options) => session.steps({ method: "DELETE", repeat: "safe" }, options),
+    delete: (options) => session.steps({ method: "DELETE", ...onTerms({ ifVersion: options?.ifVersion }) }, options),
   };
 }

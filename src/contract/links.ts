@@ -34,9 +34,9 @@ export interface LinkTarget {
   allows:
     | { kind: "file"; path: string; version?: string; download?: boolean }
     | { kind: "directory"; path: string }
-    | { kind: "upload"; path: string; maxBytes: number; overwrite: boolean }
+    | { kind: "upload"; path: string; maxBytes: number; overwrite: boolean /** As in a `Pin`. */; life?: string }
     | { kind: "follow"; log: string };
 }
 
-/** Signs without touching the bucket. The store has checked `expiresIn` against its limit. */
+/** Signs a link. The store has checked `expiresIn` against its limit. */
 export type LinkSigner = (target: LinkTarget, expiresIn: number) => Promise<Link>;

@@ -1,4 +1,4 @@
-import type { PageOptions, Progress, StepOptions } from "./calls.ts";
+import type { PageOptions, Precondition, Progress, StepOptions } from "./calls.ts";
 import type { Workspace } from "./files.ts";
 import type { Codec, HistoryLog, HistoryMatch, HistoryMatches, LogInfo, TextQuery } from "./history.ts";
 import type { State } from "./state.ts";
@@ -27,6 +27,23 @@ export interface SessionInfo {
   /** The latest write, to within 10 seconds. */
   updatedAt: string;
   expiresAt?: string;
+  /** Changes whenever a field above does. */
+  version: string;
+}
+
+/** Something that a list or a search passed over because it cannot be read. */
+export interface Unreadable {
+  /** Absent if the id was so long that only the unreadable record held it. */
+  session?: string;
+  code: "damaged" | "unsupported_format";
+  /** Names the object. */
+  message: string;
+}
+
+/** An answer that covers many sessions. */
+export interface AcrossSessions {
+  /** Present only if something was passed over. */
+  unreadable?: Unreadable[];
 }
 
 /** A field that is given is replaced whole; null clears it. */
@@ -37,9 +54,15 @@ export interface SessionChanges {
 }
 
 /** One page of a user's sessions. */
-export interface SessionList extends Progress {
+export interface SessionList extends Progress, AcrossSessions {
   sessions: SessionInfo[];
 }
+
+/** One page of a search of a user's sessions. */
+export interface SessionMatches extends HistoryMatches<HistoryMatch & { session: string }>, AcrossSessions {}
+
+/** How a session is deleted. */
+export interface DeleteOptions extends StepOptions, Pick<Precondition, "ifVersion"> {}
 
 /** How much of a session a fork copies. */
 export interface ForkOptions extends StepOptions {
@@ -74,7 +97,7 @@ export interface User {
   /** Most recently active first. */
   sessions(options?: PageOptions): Promise<SessionList>;
   /** Searches one log ("main" by default) of every session, most recently active first. */
-  search(query: TextQuery & { log?: string }): Promise<HistoryMatches<HistoryMatch & { session: string }>>;
+  search(query: TextQuery & { log?: string }): Promise<SessionMatches>;
   /** Copies session `from` into a new, independent session `to`. */
   fork(from: string, to: string, options?: ForkOptions): Promise<Progress>;
 }
@@ -91,11 +114,11 @@ export interface Session {
   states(options?: PageOptions): Promise<Progress & { names: string[] }>;
   /** Null when the session does not exist. */
   info(): Promise<SessionInfo | null>;
-  update(changes: SessionChanges): Promise<SessionInfo>;
+  update(changes: SessionChanges, condition?: Precondition): Promise<SessionInfo>;
   /** The record, files, notes, logs and state as a zip archive. */
   zip(): Promise<ReadableStream<Uint8Array>>;
   /** Removes all content. The id can be used again at once. */
-  delete(options?: StepOptions): Promise<Progress>;
+  delete(options?: DeleteOptions): Promise<Progress>;
 }
 
 /** Totals so far; complete when there is no cursor. */

@@ -1,44 +1,69 @@
-import type { Step } from "../bucket/budget.ts";
+import type { ObjectInfo } from "../bucket/bucket.ts";
+import { type Step, shareOf } from "../bucket/budget.ts";
 import type { Folder } from "../bucket/scope.ts";
-import { parseKey, pastPrefix, type SessionAddress } from "../layout/keys.ts";
-import { deleteSession } from "../sessions/deletion/deletion.ts";
-import { removeObjects } from "../sessions/deletion/removal.ts";
+import { HaversackError, hasCode } from "../contract/errors.ts";
+import { isUserLife, parseKey, pastPrefix, type SessionAddress } from "../layout/keys.ts";
+import { CALLS_PER_DELETE, deleteSession } from "../sessions/deletion/deletion.ts";
+import { removable, removeObjects } from "../sessions/deletion/removal.ts";
 import { sessionAt } from "../sessions/folder.ts";
 
 const SESSIONS_AT_ONCE = 6;
 
-/** Each session of a wave takes on what the budget affords, so no wave begins after this many calls. */
-const LAST_WAVE_CALLS = 300;
+/** The key to go on after, and what was said of the last session that was too new a format to delete. */
+export const ERASURE_START = { after: "", refusal: "", pass: 1 };
+
+/** The second pass finds what a fork carried to an id that the first had gone by. */
+const PASSES = 2;
 
 /**
- * One step of removing everything under `prefix` in a tenant; returns the key to go on after, if more is left. Sessions
- * are deleted as on request, so that no writer in flight can bring one back. Their tombstones go at the sweep.
+ * One step of removing everything under `prefix` in a tenant; returns where to go on, if more is left. Sessions are
+ * deleted as on request, so that no writer in flight can bring one back. Their tombstones go at the sweep.
  */
 export async function eraseStep(
   tenant: Step<Folder>,
   prefix: string,
-  after: string,
-): Promise<{ after: string } | false> {
-  const hasRoom = (): boolean => !tenant.budget.isSpent && tenant.budget.callsMade < LAST_WAVE_CALLS;
-  while (hasRoom()) {
-    const page = await tenant.bucket.list({ prefix, after: after || undefined });
-    const sessions = new Map<string, SessionAddress>();
-    const loose: string[] = [];
-    for (const { key } of page.objects) {
-      const { session } = parseKey(tenant.prefix + key);
-      if (session) sessions.set(session.prefix, session);
-      else loose.push(key);
-    }
-    await removeObjects(tenant, loose);
+  { after, refusal, pass }: typeof ERASURE_START,
+): Promise<typeof ERASURE_START | false> {
+  const { budget } = tenant;
+  const erase = (address: SessionAddress, among: number): Promise<boolean> =>
+    deleteSession(sessionAt(shareOf(tenant, among), address)).catch((error: unknown) => {
+      if (!hasCode(error, "unsupported_format")) throw error;
+      refusal = error.message;
+      return true;
+    });
 
-    for (const left = [...sessions.values()]; left.length && hasRoom(); ) {
-      const wave = left.splice(0, SESSIONS_AT_ONCE);
-      const done = await Promise.all(wave.map((address) => deleteSession(sessionAt(tenant, address))));
-      if (done.includes(false)) return { after };
-      after = pastPrefix(wave.at(-1)?.prefix.slice(tenant.prefix.length) ?? "");
+  while (!budget.isSpent) {
+    const page = await tenant.bucket.list({ prefix, after: after || undefined });
+    if (page.objects.length === 0 && page.next === undefined) {
+      // safeguard: second-pass
+      if (pass < PASSES) return eraseStep(tenant, prefix, { after: "", refusal, pass: pass + 1 });
+      if (refusal) throw new HaversackError("unsupported_format", `Not every session could be erased. ${refusal}`);
+      return false;
     }
-    // What was loose is gone, so going on from the last session skips nothing.
-    if (page.objects.length === 0 && page.next === undefined) return false;
+    const sessions = new Map<string, SessionAddress>();
+    const loose: ObjectInfo[] = [];
+    for (const object of page.objects) {
+      const { session } = parseKey(tenant.prefix + object.key);
+      if (session) sessions.set(session.prefix, session);
+      else loose.push(object);
+    }
+    // Nothing is passed until a listing shows it gone: an upload by link can land until its user's life has been removed.
+    const lives = loose.filter(({ key }) => isUserLife(tenant.prefix + key));
+    // safeguard: life-first
+    const first = lives.length ? lives : loose;
+    await removeObjects(tenant, await removable(tenant, first));
+    // safeguard: list-again
+    if (loose.length) continue;
+
+    for (const left = [...sessions.values()]; left.length && !budget.isSpent; ) {
+      const wave = left.splice(0, Math.min(SESSIONS_AT_ONCE, budget.affords(CALLS_PER_DELETE)));
+      const done = await Promise.all(wave.map((address) => erase(address, wave.length)));
+      for (const [index, address] of wave.entries()) {
+        // safeguard: erase-waits
+        if (!done[index]) return { after, refusal, pass };
+        after = pastPrefix(address.prefix.slice(tenant.prefix.length));
+      }
+    }
   }
-  return { after };
+  return { after, refusal, pass };
 }

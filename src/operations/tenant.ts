@@ -10,7 +10,7 @@ import { idOfSegment } from "../layout/segment.ts";
 import { listSessions } from "../sessions/catalog/list.ts";
 import { cursorsOf } from "../wire/cursor.ts";
 import { inSteps } from "../wire/steps.ts";
-import { eraseStep } from "./erasure.ts";
+import { ERASURE_START, eraseStep } from "./erasure.ts";
 
 const MAX_USERS_PAGE = 100;
 
@@ -61,7 +61,7 @@ async function usageStep(tenant: Folder, user: string | undefined, cursor: strin
 
 export function tenantHandle(tenant: Folder): Tenant {
   const erase = (prefix: string, options: StepOptions = {}): Promise<Progress> =>
-    runSteps(tenant, ["erase", prefix], { after: "" }, options, (step, { after }) => eraseStep(step, prefix, after));
+    runSteps(tenant, ["erase", prefix], ERASURE_START, options, (step, at) => eraseStep(step, prefix, at));
   return {
     users: (options = {}) => listUsers(tenant, options),
     usage: (options = {}) => inSteps(options, (cursor) => usageStep(tenant, options.user, cursor)),

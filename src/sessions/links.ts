@@ -13,18 +13,22 @@ export interface UserFolder extends Folder {
   readonly signLink: LinkSigner | undefined;
 }
 
-/** Signs links to one place. */
+/** Signs links to one place. `lifeUntil` gives the life that an upload link belongs to, and keeps it named that long. */
 export function linksTo(
   { tenant, user, signLink, runtime }: UserFolder,
   place: WorkspaceId,
+  lifeUntil?: (time: number) => Promise<string>,
 ): (allows: LinkTarget["allows"], expiresIn: number | undefined) => Promise<Link> {
   return async (allows, expiresIn = Math.min(DEFAULT_LINK_SECONDS, runtime.limits.linkSeconds)) => {
     checkInteger("expiresIn", expiresIn, 1);
     checkLimit(runtime.limits, "linkSeconds", expiresIn, "expiresIn");
-    if (signLink) return signLink({ tenant, user, place, allows }, expiresIn);
-    throw new HaversackError(
-      "not_supported",
-      "Links need a server to serve them: give createStore a signLink made by linkSigner.",
-    );
+    if (!signLink) {
+      const message = "Links need a server to serve them: give createStore a signLink made by linkSigner.";
+      throw new HaversackError("not_supported", message);
+    }
+    if (allows.kind !== "upload") return signLink({ tenant, user, place, allows }, expiresIn);
+    // safeguard: link-life
+    const life = await lifeUntil?.(runtime.clock.now() + expiresIn * 1000);
+    return signLink({ tenant, user, place, allows: { ...allows, life } }, expiresIn);
   };
 }

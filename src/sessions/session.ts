@@ -2,7 +2,7 @@ import { runSteps } from "../bucket/budget.ts";
 import { subfolder } from "../bucket/scope.ts";
 import { MAIN_LOG, type RawLog } from "../contract/history.ts";
 import { type Id, parseId } from "../contract/ids.ts";
-import type { Session, SessionInfo } from "../contract/store.ts";
+import type { Pin, Session, SessionInfo } from "../contract/store.ts";
 import { openWorkspace } from "../files/workspace.ts";
 import { listLogs } from "../history/listing.ts";
 import { openLog } from "../history/log.ts";
@@ -14,21 +14,24 @@ import { historyOver, stateOver } from "../wire/codec.ts";
 import { zipSession } from "./archive.ts";
 import { deleteSession } from "./deletion/deletion.ts";
 import { sessionFolder } from "./folder.ts";
-import type { OpenSession } from "./fork.ts";
 import { linksTo, type UserFolder } from "./links.ts";
+import type { OpenSession } from "./open-session.ts";
 import { sessionFence } from "./record/fence.ts";
+import { holdLife } from "./record/hold.ts";
 import { readRecord, sessionInfoOf } from "./record/record.ts";
 import { updateSession } from "./record/update.ts";
 
-export function openSession<T extends UserFolder>(user: T, id: Id): T & OpenSession {
+export function openSession<T extends UserFolder>(user: T, id: Id, pin?: Pin): T & OpenSession {
   const folder = sessionFolder(user, segmentOf(id));
   const ids = { tenant: user.tenant, user: user.user, id };
-  return { ...folder, ids, fence: sessionFence(folder, ids) };
+  return { ...folder, ids, fence: sessionFence(folder, ids, pin) };
 }
 
-export function sessionHandle(user: UserFolder, id: Id): Session {
-  const session = openSession(user, id);
-  const link = linksTo(user, { kind: "session", name: id });
+export function sessionHandle(user: UserFolder, id: Id, pin?: Pin): Session {
+  const session = openSession(user, id, pin);
+  const linksOf = (kind: "session" | "notes"): ReturnType<typeof linksTo> =>
+    linksTo(user, { kind, name: id }, (until) => holdLife(session, until, pin));
+  const link = linksOf("session");
 
   async function info(): Promise<SessionInfo | null> {
     const { record } = await readRecord(session);
@@ -43,7 +46,7 @@ export function sessionHandle(user: UserFolder, id: Id): Session {
   return {
     id,
     files: openWorkspace(session, link),
-    notes: openWorkspace(subfolder(session, SESSION_PARTS.notes), linksTo(user, { kind: "notes", name: id })),
+    notes: openWorkspace(subfolder(session, SESSION_PARTS.notes), linksOf("notes")),
     history: (log = MAIN_LOG, codec) => historyOver(rawLog(parseId(log, "log")), session.runtime.limits, codec),
     logs: (options) => listLogs(session, "history", options),
     state: (name, codec) => stateOver(openState(session, parseId(name, "state")), codec),
@@ -52,10 +55,13 @@ export function sessionHandle(user: UserFolder, id: Id): Session {
       return { names: logs.filter(({ count }) => count > 0).map(({ name }) => name), ...progress };
     },
     info,
-    update: (changes) => updateSession(session, session.ids, changes),
+    update: (changes, condition) => updateSession(session, session.ids, changes, condition, pin),
     zip: () => zipSession(session),
     // The record holds a delete's real place, so the cursor only says that there is more.
     delete: (options = {}) =>
-      runSteps(user, ["delete", id], {}, options, async (step) => !(await deleteSession(openSession(step, id))) && {}),
+      runSteps(user, ["delete", id], {}, options, async (step, _, isFirst) => {
+        const terms = { ifVersion: options.ifVersion, pin, isResumed: !isFirst };
+        return !(await deleteSession(openSession(step, id), terms)) && {};
+      }),
   };
 }

@@ -2,8 +2,8 @@ import { expect, it } from "vitest";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { createStore } from "../../src/store.ts";
-import { seeded } from "../simulation/random.ts";
-import { SECOND, Time } from "../simulation/time.ts";
+import { seeded } from "../simulation/rig/random.ts";
+import { SECOND, Time } from "../simulation/rig/time.ts";
 
 it("a DELETE that is slower than the lease keeps writers out until it has ended", async () => {
   const [time, { fraction, nonce }] = [new Time(), seeded(1)];

@@ -1,61 +1,89 @@
 import type { Step } from "../../bucket/budget.ts";
 import type { Folder } from "../../bucket/scope.ts";
-import { PROBES, parseCatalogKey } from "../../layout/keys.ts";
+import { PROBES, parseCatalogKey, RECORD } from "../../layout/keys.ts";
 import { idOfSegment } from "../../layout/segment.ts";
 import { ACTIVITY_LAG_MS, TOMBSTONE_MS, TRUST_MS } from "../../layout/times.ts";
 import { ensureCatalogKey, writeCatalogKey } from "../../sessions/catalog/catalog.ts";
 import { finishDeleting } from "../../sessions/deletion/deletion.ts";
+import { hasStrays } from "../../sessions/deletion/strays.ts";
 import { type SessionFolder, sessionFolder } from "../../sessions/folder.ts";
-import { activateSession, hasExpired } from "../../sessions/record/activate.ts";
-import { isForking, readRecord, type SessionIds, type SessionRecord } from "../../sessions/record/record.ts";
+import { activateSession, hasExpired, isQuiet } from "../../sessions/record/activate.ts";
+import {
+  inspectRecord,
+  isForking,
+  type RecordState,
+  readRecord,
+  type SessionIds,
+  type SessionRecord,
+} from "../../sessions/record/record.ts";
 import type { SweepCounts, Sweeping } from "./report.ts";
 
 type Owner = Omit<SessionIds, "id">;
 
+/** What is to follow a task: the rest of its group, the next group, or the same task, which has more to do. */
+export type Sequel = "go on" | "pass over" | "again";
+
 /** Why the session is to be removed now, if it is. */
 function dueAs(record: SessionRecord, now: number, idleMs: number): keyof SweepCounts | undefined {
+  // safeguard: id-held
+  if (record.status === "deleted" && now < (record.heldUntil ?? 0)) return undefined;
   // safeguard: tombstone-age
   if (record.status === "deleted") return now - record.deletedAt >= TOMBSTONE_MS ? "tombstones" : undefined;
-  if (record.status === "deleting")
-    return isForking({ record }, now) || record.leaseUntil > now
-      ? undefined
-      : record.final
-        ? "tombstones"
-        : "unfinishedDeletes";
+  if (record.status === "deleting") {
+    if (record.final) return "tombstones";
+    return isForking({ record }, now) ? undefined : record.resume?.expiry ? "expiredSessions" : "unfinishedDeletes";
+  }
   // The last write may have come that much later than the record says.
-  return hasExpired(record, now) || now - record.updatedAt > idleMs + ACTIVITY_LAG_MS ? "expiredSessions" : undefined;
+  const isIdle = now - record.updatedAt > idleMs + ACTIVITY_LAG_MS && isQuiet(record, now);
+  return hasExpired(record, now) || isIdle ? "expiredSessions" : undefined;
 }
 
-/** Objects without a record come from another tool, or from a first write that died. They become a session. */
-async function adopt(session: SessionFolder, owner: Owner, { dryRun, counts }: Sweeping): Promise<void> {
+/**
+ * Objects of a session that never began come from another tool, or from a first write that died. They become a
+ * session. Returns whether there are any.
+ */
+async function adopt(session: SessionFolder, entered: RecordState, owner: Owner, sweeping: Sweeping): Promise<boolean> {
   const id = idOfSegment(session.segment);
-  const [object] = (await session.bucket.list({ prefix: "", limit: 1 })).objects;
-  if (id === undefined || !object || session.runtime.clock.now() - object.modifiedAt < TRUST_MS) return;
-  counts.catalogRepairs++;
-  if (!dryRun) await activateSession(session, { ids: { ...owner, id }, entered: {} });
+  const object = (await session.bucket.list({ prefix: "", limit: 2 })).objects.find(({ key }) => key !== RECORD);
+  if (!object) return false;
+  if (id === undefined || session.runtime.clock.now() - object.modifiedAt < TRUST_MS) return true;
+  sweeping.counts.catalogRepairs++;
+  if (!sweeping.dryRun) await activateSession(session, { ids: { ...owner, id }, entered });
+  return true;
 }
 
-/** Expires, finishes deleting, purges or relists a session. Returns whether its contents are worth sweeping too. */
-export async function sweepSession(session: Step<SessionFolder>, owner: Owner, sweeping: Sweeping): Promise<boolean> {
+const PURPOSES: Partial<Record<keyof SweepCounts, "expiry" | "purge">> = {
+  expiredSessions: "expiry",
+  tombstones: "purge",
+};
+
+/** Expires, finishes deleting, purges or relists a session. */
+export async function sweepSession(session: Step<SessionFolder>, owner: Owner, sweeping: Sweeping): Promise<Sequel> {
+  const { dryRun, counts, idleMs } = sweeping;
   // safeguard: judged-record
   const seen = await readRecord(session);
   const { record } = seen;
-  if (!record) {
-    await adopt(session, owner, sweeping);
-    return true;
+  const neverBegan = !record || (record.status === "deleted" && record.wipes === 0);
+  // safeguard: adopt-held
+  if ((neverBegan && (await adopt(session, seen, owner, sweeping))) || !record) return "go on";
+  const now = session.runtime.clock.now();
+  // safeguard: sweep-strays
+  const reason = dueAs(record, now, idleMs) ?? ((await hasStrays(session, seen)) && "unfinishedDeletes");
+  if (reason) {
+    const isFree = record.status !== "deleting" || record.leaseUntil <= now || undefined;
+    // The lease is taken on the record just judged, so a session that has been written to since is left alone.
+    // safeguard: lease-judged
+    const done = dryRun ? isFree : await finishDeleting(session, seen, PURPOSES[reason]);
+    // safeguard: count-when-done
+    if (done) counts[reason]++;
+    return done === false ? "again" : "pass over";
   }
-  const reason = dueAs(record, session.runtime.clock.now(), sweeping.idleMs);
-  // The lease is taken on the record just judged, so a session that has been written to since is left alone.
-  // safeguard: lease-judged
-  if (reason && (sweeping.dryRun || (await finishDeleting(session, seen, reason === "tombstones")) !== undefined)) {
-    sweeping.counts[reason]++;
-  }
-  if (reason || record.status !== "active") return false;
+  if (record.status !== "active") return "pass over";
   const [key = ""] = record.catalog;
-  if (await session.catalog.head(key)) return true;
-  sweeping.counts.catalogRepairs++;
-  if (!sweeping.dryRun) await writeCatalogKey(session, key);
-  return true;
+  if (await session.catalog.head(key)) return "go on";
+  counts.catalogRepairs++;
+  if (!dryRun) await writeCatalogKey(session, key);
+  return "go on";
 }
 
 /** Removes the scratch objects of probes that died. */
@@ -71,11 +99,14 @@ export async function sweepCatalogKey(user: Folder, key: string, { dryRun, count
   const parsed = parseCatalogKey(key);
   if (!parsed || user.runtime.clock.now() - parsed.time < TRUST_MS) return;
   const session = sessionFolder(user, parsed.segment);
-  const { record } = await readRecord(session);
+  const { record, damage } = await inspectRecord(session);
+  // The key is how a list names the damage.
+  // safeguard: damage-listed
+  if (damage) return;
   const current = record?.status === "active" ? record.catalog[0] : undefined;
   if (current === key) return;
   counts.catalogRepairs++;
   if (dryRun) return;
-  if (current) await ensureCatalogKey(session, current);
+  if (current && (await ensureCatalogKey(session, current))) counts.catalogRepairs++;
   await session.catalog.delete([key]);
 }

@@ -1,14 +1,15 @@
-import { type Bucket, OVERWRITE } from "../../bucket/bucket.ts";
-import { STEP_CALLS, type Step, startStep } from "../../bucket/budget.ts";
+import type { Bucket } from "../../bucket/bucket.ts";
+import { STEP_CALLS, type Step, shareOf, startStep } from "../../bucket/budget.ts";
 import { openBucket } from "../../bucket/open.ts";
 import type { Folder } from "../../bucket/scope.ts";
 import { rootFolder } from "../../bucket/store-time.ts";
-import { toBytes, toText } from "../../contract/bytes.ts";
 import { hasCode, messageOf } from "../../contract/errors.ts";
 import { checkInteger } from "../../contract/limits.ts";
-import { SWEEP_CURSOR, TENANTS } from "../../layout/keys.ts";
+import { TENANTS } from "../../layout/keys.ts";
+import { CALLS_PER_DELETE } from "../../sessions/deletion/deletion.ts";
 import { type RuntimeOptions, runtimeOf } from "../../sessions/options.ts";
-import { sweepProbes } from "./chores.ts";
+import { type Sequel, sweepProbes } from "./chores.ts";
+import { openPlace } from "./place.ts";
 import { emptyCounts, type Sweeping, type SweepReport } from "./report.ts";
 import { type Task, tasksFor } from "./tasks.ts";
 
@@ -27,38 +28,65 @@ export interface SweepOptions extends RuntimeOptions {
 
 const GROUPS_AT_ONCE = 6;
 const TASKS_AT_ONCE = 18;
+/** A wave has one task for this many calls made so far. */
+const CALLS_PER_WIDTH = 8;
 const MIN_IDLE_SECONDS = 60;
 
+/** A task, and the cursor for as long as it is the first one left. */
+type Waiting = Task & { after: string };
+
 /** The tasks that the next page of keys calls for, and the cursor once they are done. */
-async function nextTasks(root: Step<Folder>, after: string | undefined): Promise<{ tasks: Task[]; next?: string }> {
+async function nextTasks(root: Step<Folder>, after: string | undefined): Promise<{ tasks: Waiting[]; next?: string }> {
   const page = await root.bucket.list({ prefix: TENANTS, after });
-  const called = page.objects.flatMap(({ key }) => tasksFor(root, key)).filter(({ until }) => until > (after ?? ""));
+  const called = page.objects.flatMap(({ key }) => tasksFor(key)).filter(({ until }) => until > (after ?? ""));
   const tasks = [...new Map(called.map((task) => [task.until, task])).values()];
   const last = tasks.at(-1)?.until ?? "";
-  return { tasks, next: page.next !== undefined && last > page.next ? last : page.next };
+  return {
+    tasks: tasks.map((task, index) => ({ ...task, after: tasks[index - 1]?.until ?? after ?? TENANTS })),
+    next: page.next !== undefined && last > page.next ? last : page.next,
+  };
 }
 
-/** Removes the first few tasks, grouped. */
-function takeGroups(tasks: Task[]): Task[][] {
-  const groups = new Map<string, Task[]>();
-  for (const task of tasks.slice(0, TASKS_AT_ONCE)) {
-    if (groups.size === GROUPS_AT_ONCE && !groups.has(task.group)) break;
-    groups.set(task.group, [...(groups.get(task.group) ?? []), task]);
-    tasks.shift();
-  }
-  return [...groups.values()];
-}
-
-async function runGroup(tasks: readonly Task[], sweeping: Sweeping, problems: SweepReport["problems"]): Promise<void> {
-  for (const task of tasks) {
-    try {
-      if ((await task.run(sweeping)) === false) return;
-    } catch (error) {
-      // An outage ends the step with its cursor unmoved. One bad object must not stop every pass.
+/** Runs a group's tasks in turn, and returns those of `all` that are then no longer waiting. */
+async function runGroup(
+  root: Step<Folder>,
+  tasks: readonly Task[],
+  all: readonly Task[],
+  sweeping: Sweeping,
+  problems: SweepReport["problems"],
+): Promise<readonly Task[]> {
+  for (const [index, task] of tasks.entries()) {
+    const sequel = await task.run(root, sweeping).catch((error: unknown): Sequel => {
+      // An outage ends the step. One bad object must not stop every pass.
       if (hasCode(error, "unavailable", "unsafe_bucket")) throw error;
       problems.push({ prefix: task.group, message: messageOf(error) });
-    }
+      // Nothing is taken from a session whose record cannot be read.
+      return task.until === task.group ? "pass over" : "go on";
+    });
+    if (sequel === "again") return tasks.slice(0, index);
+    if (sequel === "pass over") return all.filter(({ group }) => group === task.group);
   }
+  return tasks;
+}
+
+/** Runs the first `width` tasks, or as many as there is room for, and returns those that are left. */
+async function runWave(
+  root: Step<Folder>,
+  tasks: readonly Waiting[],
+  width: number,
+  sweeping: Sweeping,
+  problems: SweepReport["problems"],
+): Promise<Waiting[]> {
+  const first = tasks.slice(0, width);
+  const names = [...new Set(first.map(({ group }) => group))];
+  const groups = names
+    .slice(0, Math.min(GROUPS_AT_ONCE, 1 + root.budget.affords(CALLS_PER_DELETE)))
+    .map((name) => first.filter(({ group }) => group === name));
+  const done = await Promise.all(
+    groups.map((group) => runGroup(shareOf(root, groups.length), group, tasks, sweeping, problems)),
+  );
+  const gone = new Set(done.flat());
+  return tasks.filter((task) => !gone.has(task));
 }
 
 /**
@@ -77,19 +105,20 @@ export async function sweep(options: SweepOptions): Promise<SweepReport> {
   const sweeping = { dryRun, idleMs: (idleSeconds ?? Number.POSITIVE_INFINITY) * 1000, counts: emptyCounts() };
   const problems: SweepReport["problems"] = [];
 
-  const stored = await (await root.bucket.get(SWEEP_CURSOR))?.bytes();
-  let cursor = (options.cursor ?? (stored && toText(stored))) || undefined;
+  const place = await openPlace(root, dryRun);
+  let cursor = (options.cursor ?? place.stored) || undefined;
   if (cursor === undefined) await sweepProbes(root, sweeping);
   do {
-    const { tasks, next } = await nextTasks(root, cursor);
+    let { tasks, next } = await nextTasks(root, cursor);
     do {
-      const groups = takeGroups(tasks);
-      await Promise.all(groups.map((group) => runGroup(group, sweeping, problems)));
-      cursor = tasks.length ? groups.at(-1)?.at(-1)?.until : next;
+      // Waves start small, so that a step which the platform cuts short has got somewhere.
+      const width = Math.min(1 + Math.ceil(root.budget.callsMade / CALLS_PER_WIDTH), TASKS_AT_ONCE);
+      tasks = await runWave(root, tasks, width, sweeping, problems);
+      cursor = tasks[0]?.after ?? next;
+      if (cursor !== undefined && !root.budget.isSpent) await place.passed(cursor);
     } while (tasks.length && !root.budget.isSpent);
   } while (cursor !== undefined && !root.budget.isSpent);
 
-  if (!dryRun && cursor !== undefined) await root.bucket.put(SWEEP_CURSOR, toBytes(cursor), OVERWRITE);
-  if (!dryRun && cursor === undefined && stored) await root.bucket.delete([SWEEP_CURSOR]);
+  await place.save(cursor);
   return { ...sweeping.counts, finished: cursor === undefined, cursor, calls: root.budget.callsMade, problems };
 }

@@ -13,9 +13,11 @@ export async function writeCatalogKey(session: SessionFolder, key: string): Prom
   listedKeys(session).set(session.bucket.identity, key);
 }
 
-/** The writer who put `key` in the record may have died before writing the key itself. */
-export async function ensureCatalogKey(session: SessionFolder, key: string): Promise<void> {
-  if (listedKeys(session).get(session.bucket.identity) === key) return;
-  if (await session.catalog.head(key)) listedKeys(session).set(session.bucket.identity, key);
-  else await writeCatalogKey(session, key);
+/** The writer who put `key` in the record may have died before writing the key itself. True if it was missing. */
+export async function ensureCatalogKey(session: SessionFolder, key: string): Promise<boolean> {
+  if (listedKeys(session).get(session.bucket.identity) === key) return false;
+  const isMissing = !(await session.catalog.head(key));
+  if (isMissing) await writeCatalogKey(session, key);
+  else listedKeys(session).set(session.bucket.identity, key);
+  return isMissing;
 }

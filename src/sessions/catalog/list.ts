@@ -1,15 +1,20 @@
 import type { ObjectInfo } from "../../bucket/bucket.ts";
 import type { Folder } from "../../bucket/scope.ts";
 import { withPrefix } from "../../bucket/wrappers/prefix.ts";
+import type { PageOptions } from "../../contract/calls.ts";
 import { checkInteger } from "../../contract/limits.ts";
+import type { SessionList, Unreadable } from "../../contract/store.ts";
 import { CATALOG, parseCatalogKey } from "../../layout/keys.ts";
+import { idOfSegment } from "../../layout/segment.ts";
+import { cursorsOf } from "../../wire/cursor.ts";
 import { type SessionFolder, sessionFolder } from "../folder.ts";
-import { type ActiveRecord, readRecord } from "../record/record.ts";
+import { type ActiveRecord, readRecord, sessionInfoOf } from "../record/record.ts";
+import { naming, unreadableIn } from "./unreadable.ts";
 
 const DEFAULT_PAGE = 50;
 const MAX_PAGE = 200;
 
-/** ListedSession beyond the page, to make up for stale keys. */
+/** Keys beyond the page, to make up for stale keys. */
 const SPARE_KEYS = 8;
 
 /** A session, and the catalog key at which it was found. */
@@ -17,6 +22,12 @@ export interface ListedSession {
   key: string;
   session: SessionFolder;
   record: ActiveRecord;
+}
+
+/** A session whose record cannot be read, and its catalog key. */
+interface PassedOver {
+  key: string;
+  problem: Unreadable;
 }
 
 /** Whether `key` is the newest of the record's keys that exists: the writer of a newer one may have died first. */
@@ -33,14 +44,15 @@ async function standsIn(session: SessionFolder, record: ActiveRecord, key: strin
  * A key counts only if the session's record names it. The first page holds every newer key, so there an old record
  * or an old key can only repeat a session on the same page. Later pages check afresh, and so never repeat one.
  */
-async function resolve(user: Folder, object: ObjectInfo, firstPage: boolean): Promise<ListedSession | undefined> {
+async function resolve(
+  session: SessionFolder,
+  object: ObjectInfo,
+  firstPage: boolean,
+): Promise<ListedSession | undefined> {
   const { key, etag, modifiedAt } = object;
-  const segment = parseCatalogKey(key)?.segment;
-  if (segment === undefined) return undefined;
-  const session = sessionFolder(user, segment);
-  const confirmed = user.runtime.cache.section<ActiveRecord>("catalog");
+  const confirmed = session.runtime.cache.section<ActiveRecord>("catalog");
   const id = `${session.catalog.identity}${key} ${etag} ${modifiedAt}`;
-  const since = user.runtime.clock.now();
+  const since = session.runtime.clock.now();
   const known = firstPage ? confirmed.get(id) : undefined;
   const record = known ?? (await readRecord(session)).record;
   if (record?.status !== "active") return undefined;
@@ -58,20 +70,40 @@ export async function listSessions(
   user: Folder,
   limit = DEFAULT_PAGE,
   after = "",
-): Promise<{ listed: ListedSession[]; next?: string }> {
+): Promise<{ listed: ListedSession[]; unreadable: PassedOver[]; next?: string }> {
   checkInteger("limit", limit, 1);
   const size = Math.min(limit, MAX_PAGE);
   // One LIST only: a session that is written to between two would move past them both.
   const request = { prefix: "", after: after || undefined, limit: size + SPARE_KEYS };
   const { objects: left, next } = await withPrefix(user.bucket, CATALOG).list(request);
   const found = new Map<string, ListedSession>();
+  const unreadable = new Map<string, PassedOver>();
+  async function lookUp(object: ObjectInfo): Promise<ListedSession | undefined> {
+    const segment = parseCatalogKey(object.key)?.segment;
+    if (segment === undefined) return undefined;
+    return resolve(sessionFolder(user, segment), object, !after).catch((error: unknown) => {
+      unreadable.set(segment, { key: object.key, problem: unreadableIn(idOfSegment(segment), error) });
+      return undefined;
+    });
+  }
   let last: string | undefined;
   while (found.size < size && left.length > 0) {
     const wave = left.splice(0, size - found.size);
-    for (const entry of await Promise.all(wave.map((object) => resolve(user, object, !after)))) {
+    for (const entry of await Promise.all(wave.map(lookUp))) {
       if (entry && !found.has(entry.session.segment)) found.set(entry.session.segment, entry);
     }
     last = wave.at(-1)?.key;
   }
-  return { listed: [...found.values()], next: left.length > 0 ? last : next };
+  return { listed: [...found.values()], unreadable: [...unreadable.values()], next: left.length > 0 ? last : next };
+}
+
+export async function pageOfSessions(user: Folder, { limit, cursor }: PageOptions = {}): Promise<SessionList> {
+  const cursors = cursorsOf([user.prefix, "sessions"], { after: "" });
+  const { listed, unreadable, next } = await listSessions(user, limit, cursors.parse(cursor).after);
+  const records = listed.map(({ record }) => record).sort((a, b) => b.updatedAt - a.updatedAt);
+  return {
+    sessions: records.map(sessionInfoOf),
+    ...naming(unreadable.map(({ problem }) => problem)),
+    ...cursors.at(next !== undefined && { after: next }),
+  };
 }

@@ -7,6 +7,7 @@ import { sessionDeleting } from "../record/activate.ts";
 import {
   type ActiveRecord,
   type DeletingRecord,
+  inspectRecord,
   putRecord,
   type RecordState,
   readRecord,
@@ -15,7 +16,7 @@ import {
 } from "../record/record.ts";
 
 /** Replaces the record through throttling and lost answers. Undefined when someone else changed it first. */
-function replaceRecord(
+export function replaceRecord(
   session: SessionFolder,
   seen: RecordState,
   record: SessionRecord,
@@ -23,7 +24,7 @@ function replaceRecord(
   return retry(session.runtime.clock, async () => {
     const result = await putRecord(session, seen, record);
     if (result.outcome === "won") return { record, etag: result.etag };
-    const current = await readRecord(session);
+    const current = await inspectRecord(session);
     if (current.record?.nonce === record.nonce) return current;
     if (current.etag !== seen.etag) return undefined;
     return new TryAgain(new HaversackError("unavailable", "The session's record could not be written."));
@@ -64,8 +65,8 @@ export interface Lease {
   pause(resume?: DeletingRecord["resume"], fork?: UnfinishedFork): Promise<void>;
   /** Puts this record in the lease's place. Throws `session_deleting` if the lease is lost. */
   end(next: ActiveRecord): Promise<void>;
-  /** Marks the session deleted. */
-  finish(): Promise<void>;
+  /** Marks the session deleted, with a checksum of the tombstones that are left. */
+  finish(traces: number): Promise<void>;
 }
 
 /** Undefined when the record is no longer the one that was seen. */
@@ -80,7 +81,8 @@ export async function takeLease(
   let record: DeletingRecord = {
     status: "deleting",
     nonce: clock.nonce(),
-    wipes: (old?.wipes ?? 0) + 1,
+    // A damaged record's count is lost; its date is higher than any.
+    wipes: (old?.wipes ?? Math.floor(seen.modifiedAt ?? 0)) + 1,
     catalog: old?.catalog ?? [],
     leaseUntil: clock.now() + DELETE_LEASE_MS,
     resume: old?.status === "deleting" ? old.resume : undefined,
@@ -113,7 +115,8 @@ export async function takeLease(
     },
     pause: (resume, next = fork) => release({ ...record, leaseUntil: 0, resume, fork: next }),
     end: release,
-    finish: () => release({ status: "deleted", nonce: "", wipes: record.wipes, catalog: [], deletedAt: clock.now() }),
+    finish: (traces) =>
+      release({ status: "deleted", nonce: "", wipes: record.wipes, catalog: [], deletedAt: clock.now(), traces }),
   };
 }
 

@@ -1,38 +1,72 @@
+import type { Precondition } from "../../contract/calls.ts";
 import { HaversackError } from "../../contract/errors.ts";
-import { catalogKey } from "../../layout/keys.ts";
-import { ACTIVITY_LAG_MS } from "../../layout/times.ts";
+import { catalogKey, parseCatalogKey } from "../../layout/keys.ts";
+import { ACTIVITY_LAG_MS, CLOCK_SKEW_MS, GRACE_MS, RECORD_TRUST_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { ensureCatalogKey, writeCatalogKey } from "../catalog/catalog.ts";
 import type { SessionFolder } from "../folder.ts";
-import { type ActiveRecord, putRecord, type RecordState, readRecord, type SessionIds } from "./record.ts";
+import {
+  type ActiveRecord,
+  checkCondition,
+  lifeOf,
+  putRecord,
+  type RecordState,
+  readRecord,
+  type SessionIds,
+} from "./record.ts";
 
 const CATALOG_KEYS_KEPT = 4;
 
 export const sessionDeleting = (): HaversackError =>
   new HaversackError("session_deleting", "The session is being deleted. Its id can be used again in a moment.");
 
+const unconfirmed = (): HaversackError =>
+  new HaversackError("outcome_unknown", "The session's record could not be updated, so the write is unconfirmed.");
+
 export const hasExpired = (record: ActiveRecord, now: number): boolean =>
   record.expiresAt !== undefined && record.expiresAt <= now;
 
+/** No sound clock can have given this time. */
+const isImpossible = (time: number, now: number): boolean => time - now > CLOCK_SKEW_MS;
+
 /** Whether a write must replace the record before it is acknowledged. */
-export const isActivationDue = ({ record }: RecordState, now: number): boolean =>
+export function isActivationDue({ record }: RecordState, now: number): boolean {
+  if (record?.status === "active" && isImpossible(record.updatedAt, now)) return true;
   // safeguard: activation-due
-  record?.status !== "active" || now - record.updatedAt > ACTIVITY_LAG_MS || hasExpired(record, now);
+  return record?.status !== "active" || now - record.updatedAt > ACTIVITY_LAG_MS || hasExpired(record, now);
+}
+
+/** Whether every write, by any replica's clock, must replace this record, so that none can be going by it. */
+export const isQuiet = (record: ActiveRecord, now: number): boolean =>
+  // safeguard: quiet-skew
+  now - record.updatedAt > ACTIVITY_LAG_MS + RECORD_TRUST_MS + CLOCK_SKEW_MS;
+
+/** Whether a delete, or a fork into the id, has come between two sights of the record. */
+export function isOvertaken({ record: before }: RecordState, { record }: RecordState): boolean {
+  if (before?.status === "active") return record?.status !== "active" || lifeOf(record) !== lifeOf(before);
+  // A purge loses the count, but not unnoticed if the life was named.
+  if (before?.life !== undefined && record?.life !== before.life) return true;
+  return (record?.wipes ?? 0) !== (before?.wipes ?? 0);
+}
 
 /** The record of a session that has just been written to. */
 export function activated(session: SessionFolder, ids: SessionIds, { record }: RecordState): ActiveRecord {
   const { clock } = session.runtime;
   const now = Math.floor(clock.now());
   const active = record?.status === "active" ? record : undefined;
-  const updatedAt = Math.max(now, (active?.updatedAt ?? 0) + 1);
+  const updatedAt = active && !isImpossible(active.updatedAt, now) ? Math.max(now, active.updatedAt + 1) : now;
   const nonce = clock.nonce();
-  const key = catalogKey(updatedAt, clock.nonce(), session.segment);
+  // A key never moves down the list, where a later page would repeat the session.
+  const listedAt = Math.max(updatedAt, (parseCatalogKey(active?.catalog[0] ?? "")?.time ?? 0) + 1);
+  const key = catalogKey(listedAt, clock.nonce(), session.segment);
   return {
     ...(active ?? { createdAt: now }),
     ...ids,
     status: "active",
     nonce,
     wipes: record?.wipes ?? 0,
+    life: record?.life,
+    grace: active?.grace ?? GRACE_MS[session.bucket.throttlesKeys ? "throttled" : "other"],
     catalog: [key, ...(active?.catalog ?? [])].slice(0, CATALOG_KEYS_KEPT),
     updatedAt,
     // A write after the expiry makes the session active again; the sweep must not take what it stored.
@@ -51,46 +85,51 @@ export interface Activation {
   landed?: Promise<boolean>;
   /** Makes the write of the record due, and changes what it writes. */
   change?: (record: ActiveRecord, existed: boolean) => ActiveRecord;
+  condition?: Precondition;
 }
 
 /** Makes sure that the session is active, recent and listed, and returns its record as it then is. */
 export async function activateSession(
   session: SessionFolder,
-  { ids, entered, seen = entered, landed, change }: Activation,
+  { ids, entered, seen = entered, landed, change, condition = {} }: Activation,
 ): Promise<RecordState> {
   const { clock, defer } = session.runtime;
-  let mine: string | undefined;
+  /** The nonces of the attempts that may have landed. */
+  const mine: string[] = [];
   return retry(clock, async (isFirst) => {
     if (!isFirst) seen = await readRecord(session);
     const { record } = seen;
     // safeguard: still-kept-out
     if (record?.status === "deleting" && !record.fork) throw sessionDeleting();
     // safeguard: wipes
-    if ((record?.wipes ?? 0) !== (entered.record?.wipes ?? 0)) {
+    if (isOvertaken(entered, seen)) {
       const message = "The session was deleted during the write, which may have gone with it.";
       throw new HaversackError("outcome_unknown", message);
     }
-    if (record?.status === "active" && (change ? record.nonce === mine : !isActivationDue(seen, clock.now()))) {
+    if (record?.status === "active" && (change ? mine.includes(record.nonce) : !isActivationDue(seen, clock.now()))) {
       // safeguard: catalog-key
       await ensureCatalogKey(session, record.catalog[0] ?? "");
       return seen;
     }
     if (record?.status !== "active" && landed && !(await landed)) return seen;
+    if (mine.length === 0) checkCondition(seen, condition);
+    else if (seen.etag !== entered.etag && (condition.ifAbsent || condition.ifVersion !== undefined))
+      throw unconfirmed();
 
     const base = activated(session, ids, seen);
     const next = change?.(base, record?.status === "active") ?? base;
     const [key = "", ...earlier] = next.catalog;
+    const seenAt = clock.now();
     // safeguard: new-key-first
     const [result] = await Promise.all([putRecord(session, seen, next), writeCatalogKey(session, key)]);
     if (result.outcome === "won") {
       if (earlier.length) defer(session.catalog.delete(earlier));
-      return { record: next, etag: result.etag };
+      return { record: next, etag: result.etag, seenAt };
     }
-    if (result.outcome !== "unsure") defer(session.catalog.delete([key]));
-    mine = next.nonce;
-    const message = "The session's record could not be updated, so the write is unconfirmed.";
+    if (result.outcome === "unsure") mine.push(next.nonce);
+    else defer(session.catalog.delete([key]));
     // The first loss is usually to an activation that serves this write too.
     const wait = result.outcome === "lost" && isFirst ? "at once" : 0;
-    return new TryAgain(new HaversackError("outcome_unknown", message), wait);
+    return new TryAgain(unconfirmed(), wait);
   });
 }

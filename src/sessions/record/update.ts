@@ -1,11 +1,14 @@
 import { toBytes } from "../../contract/bytes.ts";
+import type { Precondition } from "../../contract/calls.ts";
 import { HaversackError, messageOf } from "../../contract/errors.ts";
 import { checkLimit, type Limits } from "../../contract/limits.ts";
-import type { SessionChanges, SessionInfo } from "../../contract/store.ts";
+import type { Pin, SessionChanges, SessionInfo } from "../../contract/store.ts";
+import { CLOCK_SKEW_MS, RECORD_TRUST_MS } from "../../layout/times.ts";
 import { parseEntry } from "../../wire/jsonl.ts";
 import type { SessionFolder } from "../folder.ts";
-import { activateSession, sessionDeleting } from "./activate.ts";
+import { activateSession, hasExpired, sessionDeleting } from "./activate.ts";
 import { admit } from "./admit.ts";
+import { fillPin } from "./pin.ts";
 import { type ActiveRecord, type SessionIds, sessionInfoOf } from "./record.ts";
 
 function refuse(message: string): never {
@@ -54,9 +57,18 @@ export async function updateSession(
   session: SessionFolder,
   ids: SessionIds,
   changes: SessionChanges,
+  condition?: Precondition,
+  pin?: Pin,
 ): Promise<SessionInfo> {
-  const change = compileChanges(changes, session.runtime.limits);
-  const { record } = await activateSession(session, { ids, entered: await admit(session), change });
+  const { clock, limits } = session.runtime;
+  const change = compileChanges(changes, limits);
+  const updated = await activateSession(session, { ids, entered: await admit(session, pin), change, condition });
+  const { record } = updated;
   if (record?.status !== "active") throw sessionDeleting();
+  fillPin(updated, pin);
+  // A write after the expiry must lift it, and other replicas may go by the old record for this long.
+  const isNear = hasExpired(record, clock.now() + RECORD_TRUST_MS + CLOCK_SKEW_MS);
+  // safeguard: expiry-heard
+  if (changes.expiresAt && isNear && record.catalog.length > 1) await clock.sleep(RECORD_TRUST_MS);
   return sessionInfoOf(record);
 }

@@ -39,6 +39,7 @@ export function listBehaviour(site: Site) {
       metadata: { pinned: true },
       createdAt: expect.any(String),
       updatedAt: expect.any(String),
+      version: expect.any(String),
     });
     expect(await session().info()).toEqual(info);
     expect(await sidebar.sessions()).toEqual({ sessions: [info] });
