@@ -25,6 +25,8 @@ export const DEFAULT_LIMITS = {
   patternSize: 5_000,
   jsonDepth: 256,
   linkSeconds: 7 * 24 * 3600,
+  /** How long a log's branch is kept before the sweep erases it. */
+  branchSeconds: 30 * 24 * 3600,
   /** A session's title and metadata together, as JSON. */
   metadataBytes: 16 * 1024,
   /** The JSON values in a request's body, entries and state documents aside. */
