@@ -13,6 +13,9 @@ export interface Trace extends Pick<LogLine, "id" | "method" | "route" | "tenant
 /** Bodies that go on calling the bucket while they are sent. */
 const LONG_BODIES = [JSONL, "text/event-stream", "application/zip"];
 
+/** Other answers whose request is not over until they are sent, because they hold memory until then. */
+export const SENT_IN_PIECES = new WeakSet<Response>();
+
 export const startTrace = (method: string, route: string): Trace => ({
   id: crypto.randomUUID(),
   method,
@@ -76,7 +79,8 @@ export function endTrace(
     (log ?? logJson)({ id, method, route, status, ms, tenant, bucket: tally && { ...tally }, ...faultIn(trace.error) });
   }
   // A file that happens to have such a type has a declared length, which wrapping its body would lose.
-  if (body && LONG_BODIES.includes(headers.get("Content-Type") ?? "") && !headers.has("Content-Length")) {
+  const isLong = LONG_BODIES.includes(headers.get("Content-Type") ?? "") && !headers.has("Content-Length");
+  if (body && (isLong || SENT_IN_PIECES.has(response))) {
     return new Response(watched(body, trace, request, write), response);
   }
   write();

@@ -3,6 +3,9 @@ import type * as z from "zod";
 import type { Progress } from "../../src/contract/calls.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { etagOf } from "../../src/wire/headers.ts";
+import { streamFrom } from "../../src/wire/streams.ts";
+import { SENT_IN_PIECES } from "../trace.ts";
+import { jsonPieces, textLengthOf } from "./json-pieces.ts";
 
 /** What a route declares for each status: a JSON schema, one or more media types, or null for no body. */
 export type Answers = Record<number, z.ZodType | string | readonly string[] | null>;
@@ -34,8 +37,15 @@ type BodyFor<A> = A extends z.ZodType
 /** All that a handler may return, given its route's answers. */
 export type ReplyFor<A extends Answers> = { [Status in keyof A]: Reply<Status, BodyFor<A[Status]>> }[keyof A];
 
-export const json = <T>(value: T, headers?: HeadersInit): Reply<200, Json<T>> =>
-  Response.json(value, { headers }) as Reply<200, Json<T>>;
+/** An answer with more text than this is encoded as it is sent. */
+const MAX_WHOLE_LENGTH = 512 * 1024;
+
+export function json<T>(value: T, headers?: Record<string, string>): Reply<200, Json<T>> {
+  if (textLengthOf(value) <= MAX_WHOLE_LENGTH) return Response.json(value, { headers }) as Reply<200, Json<T>>;
+  const response: Response = content(200, "application/json", streamFrom(jsonPieces(value)), headers);
+  SENT_IN_PIECES.add(response);
+  return response as Reply<200, Json<T>>;
+}
 
 /** A body that is sent as it is. It is null for a HEAD request. */
 export function content<Status extends number, Type extends string>(

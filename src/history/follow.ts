@@ -2,34 +2,52 @@ import { hasCode } from "../contract/errors.ts";
 import type { FollowEvent, FollowOptions } from "../contract/history.ts";
 import type { LogFolder } from "../log/folder.ts";
 import { entriesIn } from "../log/format/block.ts";
+import type { Head } from "../log/format/head.ts";
+import { type PlacedBlock, pieceSize, spansOf } from "../log/format/sequence.ts";
 import { continues, parseVersion, type Version, versionOf } from "../log/format/version.ts";
-import { readRing } from "../log/ring.ts";
 import { readBlocks } from "./read.ts";
+import { headsOf, loadOnce } from "./shared-poll.ts";
 
-/** A bucket cannot notify, so a follower polls: quickly in a burst, within a second while active, slowly when idle. */
-function pollInterval(quietFor: number): number {
-  if (quietFor < 3_000) return 250;
-  return quietFor < 60_000 ? 700 : 4_000;
+/** A follower reads ahead by little, because there may be hundreds, and each may be slow to take what was read. */
+const AHEAD_BYTES = 1024 * 1024;
+
+/** The entries of `head` from a position on. They end early if the server has no room for them now. */
+async function* blocksFrom(folder: LogFolder, head: Head, from: number): AsyncGenerator<PlacedBlock> {
+  const spans = spansOf(head.entries, from, head.count);
+  while (spans[0]) {
+    let bytes = 0;
+    const full = spans.findIndex(({ piece }) => {
+      bytes += pieceSize(piece);
+      return bytes >= AHEAD_BYTES;
+    });
+    const first = spans[0].position;
+    const round = spans.splice(0, full + 1 || spans.length);
+    // For the entries as events, and as the bytes that are sent.
+    const release = await folder.runtime.hold(2 * bytes).catch(() => undefined);
+    if (!release) return;
+    try {
+      await Promise.all(round.map(({ piece }) => loadOnce(folder, piece)));
+      yield* readBlocks(folder, head, first, spans[0]?.position ?? head.count);
+    } finally {
+      release();
+    }
+  }
 }
 
 export async function* follow(
   folder: LogFolder,
   { after, signal }: FollowOptions = {},
 ): AsyncGenerator<FollowEvent<string>> {
-  const { clock } = folder.runtime;
   let place: Version | undefined = after === undefined ? undefined : parseVersion(after);
-  let changedAt = clock.now();
-  while (!signal?.aborted) {
-    const { head } = await readRing(folder);
+  for await (const head of headsOf(folder, place === undefined, signal)) {
     const { incarnation, generation, count } = head;
     place ??= { incarnation, generation, count };
-    if (versionOf(place) !== versionOf(head)) changedAt = clock.now();
     if (!continues(head, place)) {
       place = { incarnation, generation, count };
       yield { type: "reset", count, cursor: versionOf(place) };
     }
     try {
-      for await (const block of readBlocks(folder, head, place.count, count)) {
+      for await (const block of blocksFrom(folder, head, place.count)) {
         for (const [index, entry] of entriesIn(block).entries()) {
           if (signal?.aborted) return;
           const position = block.position + index;
@@ -41,6 +59,5 @@ export async function* follow(
       // The next poll sees the splice and reports it.
       if (!hasCode(error, "history_changed")) throw error;
     }
-    await clock.sleep(pollInterval(clock.now() - changedAt), signal);
   }
 }

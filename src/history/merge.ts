@@ -4,60 +4,49 @@ import { identify, type LogEdit } from "../log/commit/log-write.ts";
 import type { Replacement } from "../log/commit/rewrite.ts";
 import { writeToLog } from "../log/commit/write.ts";
 import type { NamedLog } from "../log/folder.ts";
-import { blockOf, entriesIn, parseBlock } from "../log/format/block.ts";
+import { blockOf, parseBlock } from "../log/format/block.ts";
 import { idOf, looksLikeIdField, markOf } from "../log/format/entry-ids.ts";
 import type { Head } from "../log/format/head.ts";
-import { isChunk, loadPiece, type Piece, readAhead, readSpans, spansOf } from "../log/format/sequence.ts";
+import { type Piece, pieceSize, spansOf } from "../log/format/sequence.ts";
 import { versionOf } from "../log/format/version.ts";
+import { asLine } from "../wire/jsonl.ts";
+import { lookUp } from "./lookup.ts";
 
 interface Incoming {
   line: string;
   id: string | undefined;
 }
 
+/** Where an id stands; the last place, if it stands in several. */
 interface Stored {
   position: number;
-  /** Loaded only for an entry that may be replaced. */
-  line?: string;
+  piece: Piece;
+  isSame: boolean;
 }
 
-/** A chunk's ids are remembered, so that a transcript resent every turn is not parsed again every turn. */
-async function idsIn(log: NamedLog, piece: Piece, field: string): Promise<(string | undefined)[]> {
-  const section = log.runtime.cache.section<(string | undefined)[]>(`ids ${JSON.stringify(field)}`);
-  const key = isChunk(piece) ? log.bucket.identity + piece.key : undefined;
-  const ids = (key && section.get(key)) || entriesIn(await loadPiece(log, piece)).map((line) => idOf(line, field));
-  const size = ids.reduce((sum, id) => sum + 32 + 2 * (id?.length ?? 0), 0);
-  if (key) section.set(key, ids, size);
-  return ids;
-}
-
-/** Where each wanted id stands; the last place, if it stands in several. */
 async function locate(
   log: NamedLog,
   head: Head,
   field: string,
-  wanted: ReadonlySet<string | undefined>,
-  replaceable: (id: string) => boolean,
+  lines: Map<string, string>,
 ): Promise<Map<string, Stored>> {
-  const found = readAhead(spansOf(head.entries), async ({ piece, position }) => {
-    const ids = await idsIn(log, piece, field);
-    const hits = ids.flatMap((id, index) => (id !== undefined && wanted.has(id) ? [{ id, index }] : []));
-    const lines = hits.some(({ id }) => replaceable(id)) ? entriesIn(await loadPiece(log, piece)) : [];
-    return hits.map(({ id, index }) => ({
-      id,
-      position: position + index,
-      line: replaceable(id) ? lines[index] : undefined,
-    }));
-  });
   const stored = new Map<string, Stored>();
-  for await (const hits of found) for (const hit of hits) stored.set(hit.id, hit);
+  const keys = { name: `field ${field}`, keyOf: (line: string) => idOf(line, field) };
+  await lookUp(log, head.entries, keys, new Set(lines.keys()), ({ key, line, position, piece }) => {
+    stored.set(key, { position, piece, isSame: line === lines.get(key) });
+  });
   return stored;
 }
 
-async function closedMarks(log: NamedLog, head: Head): Promise<Set<string>> {
-  const marks = new Set<string>();
-  for await (const block of readSpans(log, spansOf(head.closed))) for (const mark of entriesIn(block)) marks.add(mark);
-  return marks;
+/** Those of the ids that a splice has closed. */
+async function closedAmong(log: NamedLog, head: Head, field: string, ids: Iterable<string>): Promise<Set<string>> {
+  const closed = new Set<string>();
+  if (spansOf(head.closed).length === 0) return closed;
+  const idByMark = new Map(Array.from(ids, (id) => [markOf(field, id), id]));
+  await lookUp(log, head.closed, { name: "line", keyOf: (mark) => mark }, new Set(idByMark.keys()), ({ key }) => {
+    closed.add(idByMark.get(key) as string);
+  });
+  return closed;
 }
 
 async function planMerge(log: NamedLog, head: Head, incoming: Incoming[], options: MergeOptions): Promise<LogEdit> {
@@ -69,24 +58,29 @@ async function planMerge(log: NamedLog, head: Head, incoming: Incoming[], option
     const message = `Entries were changed before "${idField}" was first used as the id, so this merge could undo that. Load the log and pass its version.`;
     throw new HaversackError("precondition_failed", message, { version: versionOf(head) });
   }
+  const lines = new Map(incoming.flatMap(({ id, line }) => (id === undefined ? [] : [[id, line]])));
   const [stored, closed] = await Promise.all([
-    locate(log, head, idField, new Set(incoming.map(({ id }) => id)), (id) => current || named.has(id)),
-    closedMarks(log, head),
+    locate(log, head, idField, lines),
+    closedAmong(log, head, idField, lines.keys()),
   ]);
 
   const replacements: Replacement[] = [];
   const added: string[] = [];
+  const rewritten = new Set<Piece>();
   for (const { line, id } of incoming) {
     const old = id === undefined ? undefined : stored.get(id);
-    if (old && (old.line ?? line) === line) continue;
-    if (id !== undefined && closed.size > 0 && closed.has(markOf(idField, id))) {
+    if (old && (old.isSame || !(current || named.has(id as string)))) continue;
+    if (id !== undefined && closed.has(id)) {
       if (!named.has(id)) continue;
       const message = `The entry "${id}" was removed or redacted; only a splice can change that.`;
       throw new HaversackError("entry_removed", message, { id });
     }
     if (old) replacements.push({ from: old.position, remove: 1, insert: [blockOf([line])] });
     else added.push(line);
+    if (old) rewritten.add(old.piece);
   }
+  // The commit loads each chunk that it changes, and makes a new one.
+  await log.runtime.hold([...rewritten].reduce((sum, piece) => sum + 2 * pieceSize(piece), 0));
   replacements.sort((a, b) => a.from - b.from);
   if (added.length) replacements.push({ from: head.count, remove: 0, insert: [blockOf(added)] });
   return { replacements, set: newField && incoming.length ? { idFields: [...head.idFields, idField] } : undefined };
@@ -98,8 +92,8 @@ export async function merge(log: NamedLog, entries: readonly string[], options: 
   const block = parseBlock(entries, log.runtime.limits);
   // Of two entries with one id the first counts, as it would if they came in two merges.
   const seen = new Set<string>();
-  const incoming = entriesIn(block)
-    .map((line) => ({ line, id: idOf(line, idField) }))
+  const incoming = entries
+    .map((entry) => ({ line: asLine(entry), id: idOf(entry, idField) }))
     .filter(({ id }) => id === undefined || (!seen.has(id) && seen.add(id)));
   return writeToLog(log, {
     identity: identify(log.runtime.clock, options, ["merge", idField, replace], block),

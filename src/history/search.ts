@@ -5,7 +5,9 @@ import type { LogFolder } from "../log/folder.ts";
 import { entriesIn } from "../log/format/block.ts";
 import { pieceSize, spansOf } from "../log/format/sequence.ts";
 import { cursorsOf } from "../wire/cursor.ts";
-import { excerpt, literalExpression } from "../wire/text.ts";
+import { stringsIn } from "../wire/json-parts.ts";
+import { literalFinder } from "../wire/literal.ts";
+import { excerpt } from "../wire/text.ts";
 import { readBlocks, withHead } from "./read.ts";
 
 const DEFAULT_MATCHES = 20;
@@ -21,28 +23,29 @@ const FIRST_ROUND_BYTES = 128 * 1024;
 /** Gives a preview of the first match in an entry, if there is one. */
 export type Finder = (line: string) => string | undefined;
 
-function* stringsIn(value: unknown): Generator<string> {
-  if (typeof value === "string") yield value;
-  else if (typeof value === "object" && value !== null)
-    for (const inner of Object.values(value)) yield* stringsIn(inner);
-}
+/** No script stacks this many marks on a letter, and normalising takes the square of their number. */
+const MARK_PILE = /(?<!\p{M})\p{M}{256}/u;
+
+const normalised = (text: string): string =>
+  text.length > 4096 && MARK_PILE.test(text) ? text : text.normalize("NFC");
 
 export function parseQuery(query: TextQuery, limits: Limits): { find: Finder; limit: number } {
   const { text, limit = DEFAULT_MATCHES } = query;
   if (typeof text !== "string" || text === "") throw new HaversackError("invalid_pattern", "The search text is empty.");
   checkLimit(limits, "patternLength", text.length, "The search text");
   checkInteger("limit", limit, 1);
-  const pattern = literalExpression(text.normalize("NFC"));
+  const sought = text.normalize("NFC");
+  const indexIn = literalFinder(sought);
   // JSON can hide these characters only behind \u, so most lines are ruled out without being parsed.
   const showsInSource = /^[\w .,:;@#-]+$/.test(text);
   const find: Finder = (line) => {
-    if (showsInSource && !line.includes("\\u") && !pattern.test(line)) return undefined;
-    for (const raw of stringsIn(JSON.parse(line))) {
-      const value = raw.normalize("NFC");
-      const match = pattern.exec(value);
-      if (!match) continue;
-      const lead = Math.max((PREVIEW_LENGTH - match[0].length) >> 1, 0);
-      const start = Math.max(Math.min(match.index - lead, value.length - PREVIEW_LENGTH), 0);
+    if (showsInSource && !line.includes("\\u") && indexIn(line) < 0) return undefined;
+    for (const raw of stringsIn(line)) {
+      const value = normalised(raw);
+      const index = indexIn(value);
+      if (index < 0) continue;
+      const lead = Math.max((PREVIEW_LENGTH - sought.length) >> 1, 0);
+      const start = Math.max(Math.min(index - lead, value.length - PREVIEW_LENGTH), 0);
       return excerpt(value, start, start + PREVIEW_LENGTH).toWellFormed();
     }
     return undefined;
@@ -79,10 +82,14 @@ export function scan(
       }
       let found: HistoryMatch[] = [];
       for await (const block of readBlocks(folder, head, result.before, end)) {
-        const inBlock = entriesIn(block).flatMap((line, index) => {
-          const preview = find(line);
-          return preview === undefined ? [] : [{ position: block.position + index, preview }];
-        });
+        const lines = entriesIn(block);
+        const inBlock: HistoryMatch[] = [];
+        for (let index = lines.length - 1; index >= 0 && inBlock.length < limit; index--) {
+          const preview = find(lines[index] as string);
+          // A copy, because a slice would keep the whole block in memory.
+          if (preview !== undefined)
+            inBlock.unshift({ position: block.position + index, preview: structuredClone(preview) });
+        }
         found = [...found, ...inBlock].slice(result.matches.length - limit);
       }
       result.matches.push(...found.reverse());

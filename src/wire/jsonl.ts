@@ -42,12 +42,16 @@ function checkEntries(json: string, limits: Limits, subject: string, line: numbe
   }
 }
 
-/** Checks one entry and returns the line to store: the same text, less the white space if it spans lines. */
+/** The line to store for a valid entry: the same text, less the white space if it spans lines. */
+export const asLine = (json: string): string =>
+  json.includes("\n") || json.includes("\r") ? withoutSpace(json) : json;
+
+/** Checks one entry and returns its line. */
 export function parseEntry(json: string, limits: Limits, line = 1, subject = `Entry ${line}`): string {
   if (typeof json !== "string") throw new HaversackError("invalid_entry", `${subject} is not JSON text.`, { line });
   checkLimit(limits, "entryBytes", json.length, subject);
   checkEntries(json, limits, subject, line);
-  return json.includes("\n") || json.includes("\r") ? withoutSpace(json) : json;
+  return asLine(json);
 }
 
 export const checkEntryCount = (count: number, limits: Limits): void =>

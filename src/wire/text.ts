@@ -5,10 +5,3 @@ export function excerpt(text: string, start: number, end: number): string {
   const from = Math.max(0, start);
   return text.slice(isLowSurrogate(text, from) ? from + 1 : from, isLowSurrogate(text, end) ? end - 1 : end);
 }
-
-/** The characters that mean something in a regular expression. */
-export const SPECIAL = /[\\^$.*+?()[\]{}|]/g;
-
-/** An expression that finds exactly this text. */
-export const literalExpression = (text: string, caseSensitive = false): RegExp =>
-  new RegExp(text.replace(SPECIAL, "\\$&"), caseSensitive ? "u" : "iu");

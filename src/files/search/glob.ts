@@ -1,9 +1,13 @@
 import { RE2JS } from "re2js";
 import { HaversackError } from "../../contract/errors.ts";
 import { checkLimit, type Limits } from "../../contract/limits.ts";
+import { compileProgram } from "./program.ts";
 
 /** `**` as a whole segment, a run of stars, a class, an escaped character, or any one character. */
 const TOKEN = /(?<=^|[/{,])\*\*(?:\/|(?=$|[,}]))|\*+|\[[!^]?\]?[^\]/]*\]|\\.|./gsu;
+
+/** The most steps for all the paths of one call. A character can cost a step for each wildcard or brace. */
+const MAX_STEPS = 100_000_000;
 
 function classOf(token: string): string {
   const negated = /^\[[!^]/.test(token);
@@ -39,11 +43,16 @@ export function compileGlob(glob: string | undefined, limits: Limits): (path: st
   checkLimit(limits, "patternLength", glob.length, "The glob");
   const anyDepth = glob.slice(0, -1).includes("/") ? "" : "(?:.*/)?";
   const source = translate(glob.normalize("NFC").replace(/^\.?\/+/, ""));
-  try {
-    const expression = RE2JS.compile(`^${anyDepth}(?:${source})$`, RE2JS.DOTALL);
-    return (path) => expression.test(glob.endsWith("/") ? path : path.replace(/\/$/, ""));
-  } catch (cause) {
-    const message = `The glob ${JSON.stringify(glob)} has an unclosed "{" or a bad "[...]"; escape a literal one with "\\".`;
-    throw new HaversackError("invalid_pattern", message, {}, { cause });
-  }
+  const message = `The glob ${JSON.stringify(glob)} has an unclosed "{" or a bad "[...]"; escape a literal one with "\\".`;
+  const refuse = (cause: unknown): Error => new HaversackError("invalid_pattern", message, {}, { cause });
+  const expression = compileProgram(`^${anyDepth}(?:${source})$`, RE2JS.DOTALL, limits, refuse);
+  const wildcards = glob.match(/\*+|[?[{]/g)?.length ?? 0;
+  let steps = 0;
+  return (path) => {
+    steps += path.length * wildcards;
+    if (steps > MAX_STEPS) {
+      throw new HaversackError("invalid_pattern", "The glob has too many wildcards for so many paths. Simplify it.");
+    }
+    return expression.test(glob.endsWith("/") ? path : path.replace(/\/$/, ""));
+  };
 }

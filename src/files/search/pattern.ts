@@ -1,7 +1,8 @@
 import { RE2JS } from "re2js";
 import { HaversackError, messageOf } from "../../contract/errors.ts";
 import { checkLimit, type Limits } from "../../contract/limits.ts";
-import { literalExpression, SPECIAL } from "../../wire/text.ts";
+import { literalFinder, SPECIAL } from "../../wire/literal.ts";
+import { compileProgram } from "./program.ts";
 
 export interface Pattern {
   /** False only if no line of the text matches. */
@@ -13,18 +14,10 @@ export interface Pattern {
   cost: number;
 }
 
-/** The engine's own matcher is far faster than RE2, and cannot run away on a short literal. */
-const MAX_NATIVE_LENGTH = 64;
-
 function literalPattern(literal: string, caseSensitive: boolean): Pattern {
-  const expression = literalExpression(literal, caseSensitive);
-  const test = (text: string): boolean => expression.test(text);
-  return {
-    mayMatch: test,
-    test,
-    locate: (line) => [line.search(expression), line.search(expression) + literal.length],
-    cost: 1,
-  };
+  const indexIn = literalFinder(literal, caseSensitive);
+  const test = (text: string): boolean => indexIn(text) >= 0;
+  return { mayMatch: test, test, locate: (line) => [indexIn(line), indexIn(line) + literal.length], cost: 1 };
 }
 
 function regularPattern(expression: RE2JS): Pattern {
@@ -51,19 +44,9 @@ export function compilePattern(
   if (pattern.includes("\n")) {
     throw new HaversackError("invalid_pattern", "The pattern holds a line break, but lines are matched one by one.");
   }
-  const literal = query.literal || pattern.search(SPECIAL) < 0;
-  if (literal && pattern.length <= MAX_NATIVE_LENGTH) return literalPattern(pattern, caseSensitive);
-  try {
-    return regularPattern(
-      RE2JS.compile(literal ? RE2JS.quote(pattern) : pattern, caseSensitive ? 0 : RE2JS.CASE_INSENSITIVE),
-    );
-  } catch (cause) {
-    const advice = "RE2 has no lookaround or backreferences; for plain text, set literal";
-    throw new HaversackError(
-      "invalid_pattern",
-      `The pattern is not valid (${messageOf(cause)}). ${advice}.`,
-      {},
-      { cause },
-    );
-  }
+  if (query.literal || pattern.search(SPECIAL) < 0) return literalPattern(pattern, caseSensitive);
+  const advice = "RE2 has no lookaround or backreferences; for plain text, set literal";
+  const refuse = (cause: unknown): Error =>
+    new HaversackError("invalid_pattern", `The pattern is not valid (${messageOf(cause)}). ${advice}.`, {}, { cause });
+  return regularPattern(compileProgram(pattern, caseSensitive ? 0 : RE2JS.CASE_INSENSITIVE, limits, refuse));
 }

@@ -1,0 +1,62 @@
+import CRC32 from "crc-32";
+import type { LogFolder } from "../log/folder.ts";
+import { entriesIn } from "../log/format/block.ts";
+import { isChunk, type Piece, readSpans, type Sequence, spansOf } from "../log/format/sequence.ts";
+
+/** A way to name lines, such as by one of their fields. */
+export interface LineKeys {
+  /** Tells this way from others in the cache. */
+  name: string;
+  keyOf(line: string): string | undefined;
+}
+
+export interface FoundLine {
+  key: string;
+  line: string;
+  position: number;
+  piece: Piece;
+}
+
+const fingerprintOf = (key: string): number => CRC32.str(key);
+
+/**
+ * Visits, in order, the lines whose keys are wanted. Of each chunk that it reads it remembers four bytes for each key,
+ * so that the next lookup reads only the chunks that may hold a wanted one.
+ */
+export async function lookUp(
+  log: LogFolder,
+  sequence: Sequence,
+  { name, keyOf }: LineKeys,
+  wanted: ReadonlySet<string>,
+  visit: (found: FoundLine) => void,
+): Promise<void> {
+  if (wanted.size === 0) return;
+  const indexes = log.runtime.cache.section<Int32Array>(`keys ${JSON.stringify(name)}`, { isIndex: true });
+  const sought = new Set(Array.from(wanted, fingerprintOf));
+
+  function remember(piece: Piece, fingerprints: Int32Array): void {
+    if (isChunk(piece)) indexes.set(log.bucket.identity + piece.key, fingerprints, fingerprints.byteLength);
+  }
+
+  function mayHold(piece: Piece): boolean {
+    const fingerprints = isChunk(piece) && indexes.get(log.bucket.identity + piece.key);
+    if (!fingerprints) return true;
+    // A chunk never changes, so what is known of it stays fresh.
+    remember(piece, fingerprints);
+    return fingerprints.some((fingerprint) => sought.has(fingerprint));
+  }
+
+  const spans = spansOf(sequence).filter(({ piece }) => mayHold(piece));
+  const pieces = spans.map(({ piece }) => piece).values();
+  for await (const block of readSpans(log, spans)) {
+    const piece = pieces.next().value as Piece;
+    const fingerprints: number[] = [];
+    for (const [index, line] of entriesIn(block).entries()) {
+      const key = keyOf(line);
+      if (key === undefined) continue;
+      fingerprints.push(fingerprintOf(key));
+      if (wanted.has(key)) visit({ key, line, position: block.position + index, piece });
+    }
+    remember(piece, Int32Array.from(fingerprints));
+  }
+}
