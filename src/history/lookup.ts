@@ -1,6 +1,8 @@
 import CRC32 from "crc-32";
 import type { LogFolder } from "../log/folder.ts";
 import { entriesIn } from "../log/format/block.ts";
+import { idOf, markOf } from "../log/format/entry-ids.ts";
+import type { Head } from "../log/format/head.ts";
 import { isChunk, type Piece, readSpans, type Sequence, spansOf } from "../log/format/sequence.ts";
 
 /** A way to name lines, such as by one of their fields. */
@@ -30,7 +32,8 @@ export async function lookUp(
   wanted: ReadonlySet<string>,
   visit: (found: FoundLine) => void,
 ): Promise<void> {
-  if (wanted.size === 0) return;
+  const all = spansOf(sequence);
+  if (wanted.size === 0 || all.length === 0) return;
   const indexes = log.runtime.cache.section<Int32Array>(`keys ${JSON.stringify(name)}`, { isIndex: true });
   const sought = new Set(Array.from(wanted, fingerprintOf));
 
@@ -46,7 +49,7 @@ export async function lookUp(
     return fingerprints.some((fingerprint) => sought.has(fingerprint));
   }
 
-  const spans = spansOf(sequence).filter(({ piece }) => mayHold(piece));
+  const spans = all.filter(({ piece }) => mayHold(piece));
   const pieces = spans.map(({ piece }) => piece).values();
   for await (const block of readSpans(log, spans)) {
     const piece = pieces.next().value as Piece;
@@ -59,4 +62,24 @@ export async function lookUp(
     }
     remember(piece, Int32Array.from(fingerprints));
   }
+}
+
+export const byField = (field: string): LineKeys => ({ name: `field ${field}`, keyOf: (line) => idOf(line, field) });
+
+const BY_WHOLE_LINE: LineKeys = { name: "line", keyOf: (line) => line };
+
+/** Those of the ids that a splice has closed, and those that lie in a branch. */
+export async function removedAmong(
+  log: LogFolder,
+  head: Head,
+  field: string,
+  ids: ReadonlySet<string>,
+): Promise<{ closed: Set<string>; kept: Set<string> }> {
+  const [closed, kept] = [new Set<string>(), new Set<string>()];
+  const idByMark = new Map(Array.from(spansOf(head.closed).length ? ids : [], (id) => [markOf(field, id), id]));
+  await Promise.all([
+    lookUp(log, head.closed, BY_WHOLE_LINE, new Set(idByMark.keys()), ({ key }) => closed.add(idByMark.get(key) ?? "")),
+    lookUp(log, head.kept, byField(field), ids, ({ key }) => kept.add(key)),
+  ]);
+  return { closed, kept };
 }

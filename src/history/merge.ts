@@ -5,12 +5,12 @@ import type { Replacement } from "../log/commit/rewrite.ts";
 import { writeToLog } from "../log/commit/write.ts";
 import type { NamedLog } from "../log/folder.ts";
 import { blockOf, parseBlock } from "../log/format/block.ts";
-import { idOf, looksLikeIdField, markOf } from "../log/format/entry-ids.ts";
+import { idOf, looksLikeIdField } from "../log/format/entry-ids.ts";
 import type { Head } from "../log/format/head.ts";
-import { type Piece, pieceSize, spansOf } from "../log/format/sequence.ts";
+import { type Piece, pieceSize } from "../log/format/sequence.ts";
 import { versionOf } from "../log/format/version.ts";
 import { asLine } from "../wire/jsonl.ts";
-import { lookUp } from "./lookup.ts";
+import { byField, lookUp, removedAmong } from "./lookup.ts";
 
 interface Incoming {
   line: string;
@@ -24,31 +24,6 @@ interface Stored {
   isSame: boolean;
 }
 
-async function locate(
-  log: NamedLog,
-  head: Head,
-  field: string,
-  lines: Map<string, string>,
-): Promise<Map<string, Stored>> {
-  const stored = new Map<string, Stored>();
-  const keys = { name: `field ${field}`, keyOf: (line: string) => idOf(line, field) };
-  await lookUp(log, head.entries, keys, new Set(lines.keys()), ({ key, line, position, piece }) => {
-    stored.set(key, { position, piece, isSame: line === lines.get(key) });
-  });
-  return stored;
-}
-
-/** Those of the ids that a splice has closed. */
-async function closedAmong(log: NamedLog, head: Head, field: string, ids: Iterable<string>): Promise<Set<string>> {
-  const closed = new Set<string>();
-  if (spansOf(head.closed).length === 0) return closed;
-  const idByMark = new Map(Array.from(ids, (id) => [markOf(field, id), id]));
-  await lookUp(log, head.closed, { name: "line", keyOf: (mark) => mark }, new Set(idByMark.keys()), ({ key }) => {
-    closed.add(idByMark.get(key) as string);
-  });
-  return closed;
-}
-
 async function planMerge(log: NamedLog, head: Head, incoming: Incoming[], options: MergeOptions): Promise<LogEdit> {
   const { idField = "id" } = options;
   const named = new Set(options.replace);
@@ -59,9 +34,13 @@ async function planMerge(log: NamedLog, head: Head, incoming: Incoming[], option
     throw new HaversackError("precondition_failed", message, { version: versionOf(head) });
   }
   const lines = new Map(incoming.flatMap(({ id, line }) => (id === undefined ? [] : [[id, line]])));
-  const [stored, closed] = await Promise.all([
-    locate(log, head, idField, lines),
-    closedAmong(log, head, idField, lines.keys()),
+  const ids = new Set(lines.keys());
+  const stored = new Map<string, Stored>();
+  const [{ closed, kept }] = await Promise.all([
+    removedAmong(log, head, idField, ids),
+    lookUp(log, head.entries, byField(idField), ids, ({ key, line, position, piece }) => {
+      stored.set(key, { position, piece, isSame: line === lines.get(key) });
+    }),
   ]);
 
   const replacements: Replacement[] = [];
@@ -70,7 +49,7 @@ async function planMerge(log: NamedLog, head: Head, incoming: Incoming[], option
   for (const { line, id } of incoming) {
     const old = id === undefined ? undefined : stored.get(id);
     if (old && (old.isSame || !(current || named.has(id as string)))) continue;
-    if (id !== undefined && closed.has(id)) {
+    if (id !== undefined && (closed.has(id) || (!old && kept.has(id)))) {
       if (!named.has(id)) continue;
       const message = `The entry "${id}" was removed or redacted; only a splice can change that.`;
       throw new HaversackError("entry_removed", message, { id });

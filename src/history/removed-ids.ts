@@ -1,8 +1,9 @@
 import type { LogFolder } from "../log/folder.ts";
 import { entriesIn } from "../log/format/block.ts";
-import { idOf, markOf, marksOf } from "../log/format/entry-ids.ts";
+import { marksOf } from "../log/format/entry-ids.ts";
 import type { Head } from "../log/format/head.ts";
-import { readSpans, type Span, spansOf } from "../log/format/sequence.ts";
+import { readSpans, type Span } from "../log/format/sequence.ts";
+import { removedAmong } from "./lookup.ts";
 
 /** Calls `visit` for each line, with few chunks in memory at a time. */
 export async function eachLine(log: LogFolder, spans: readonly Span[], visit: (line: string) => void): Promise<void> {
@@ -28,12 +29,6 @@ export async function marksToClose(
 
 /** The first of these ids that a splice has closed, or that lies in a branch. */
 export async function firstRemoved(log: LogFolder, head: Head, ids: readonly string[]): Promise<string | undefined> {
-  if (ids.length === 0) return undefined;
-  const byMark = new Map(ids.map((id) => [markOf("id", id), id]));
-  const removed = new Set<string | undefined>();
-  await Promise.all([
-    eachLine(log, spansOf(head.closed), (mark) => removed.add(byMark.get(mark))),
-    eachLine(log, spansOf(head.kept), (line) => removed.add(idOf(line, "id"))),
-  ]);
-  return ids.find((id) => removed.has(id));
+  const { closed, kept } = await removedAmong(log, head, "id", new Set(ids));
+  return ids.find((id) => closed.has(id) || kept.has(id));
 }
