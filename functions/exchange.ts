@@ -7,6 +7,7 @@ import { HaversackError } from "../src/contract/errors.ts";
 import type { Limits } from "../src/contract/limits.ts";
 import type { Store } from "../src/contract/store.ts";
 import { createStore } from "../src/store.ts";
+import { refuseForgery } from "./http/origin.ts";
 import { SHARES } from "./memory.ts";
 import type { Service } from "./service.ts";
 import type { Trace } from "./trace.ts";
@@ -77,6 +78,7 @@ export function openExchange(context: Context, template: string, service: Servic
   const { mount, params, path } = parseUrl(context, url, template);
   const { bucket, limits, ring, cache, linkKeys, rateLimiter, subrequests = Number.POSITIVE_INFINITY } = service;
   const base = service.url?.replace(/\/$/, "") ?? url.origin + mount;
+  const { corsOrigins = [] } = service;
   const request = context.req.raw;
   const subrequestsLeft = (): number => subrequests - (trace.tally?.requests ?? 0);
   return {
@@ -86,10 +88,13 @@ export function openExchange(context: Context, template: string, service: Servic
     params,
     path,
     limits,
-    corsOrigins: service.corsOrigins ?? [],
+    corsOrigins,
     trace,
     subrequestsLeft,
-    authenticate: () => authenticate(context, service),
+    async authenticate() {
+      if (service.authenticate) refuseForgery(request, { base, corsOrigins });
+      return authenticate(context, service);
+    },
     openTicket: (ticket) => openTicket(ticket, linkKeys),
     async storeFor({ tenant, expiresAt }) {
       trace.tenant = tenant;

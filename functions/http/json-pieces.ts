@@ -1,5 +1,4 @@
 import { toBytes } from "../../src/contract/bytes.ts";
-import { excerpt } from "../../src/wire/text.ts";
 
 /** With its escapes, and as bytes, a piece takes less than a megabyte. */
 const PIECE_LENGTH = 64 * 1024;
@@ -15,10 +14,10 @@ function* partsOf(value: unknown): Generator<string> {
   if (textLengthOf(value) <= PIECE_LENGTH) return yield JSON.stringify(value) ?? "null";
   if (typeof value === "string") {
     yield '"';
-    for (let start = 0; start < value.length; ) {
-      const part = value.slice(start, start + excerpt(value, start, start + PIECE_LENGTH).length);
-      yield JSON.stringify(part).slice(1, -1);
-      start += part.length;
+    for (let start = 0, end = 0; start < value.length; start = end) {
+      end = start + PIECE_LENGTH;
+      if ((value.codePointAt(end - 1) ?? 0) > 0xffff) end++;
+      yield JSON.stringify(value.slice(start, end)).slice(1, -1);
     }
     return yield '"';
   }

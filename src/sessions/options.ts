@@ -10,7 +10,7 @@ const MAX_RING = 32;
 /** What a store and a sweep both take. */
 export interface RuntimeOptions {
   limits?: Partial<Limits>;
-  /** Slots in a new log's ring of heads: 6 on R2 and 1 elsewhere by default. */
+  /** Slots in a new log's ring of heads: 4 on R2 and 1 elsewhere by default. */
   ring?: number;
   /** Pass one `createCache()` to stores that are made per request, so that they stay warm and share commits. */
   cache?: StoreCache;

@@ -104,7 +104,7 @@ test("a body that breaks off stores none of its lines", async () => {
 
 test("a bucket outage is a 503 with Retry-After, never an empty result", async () => {
   const { ask } = service({
-    store: intercept(memoryBucket(), () => Promise.reject(new BucketFault("refused", "Down."))),
+    store: intercept(memoryBucket(), () => Promise.reject(new BucketFault("refused", "Down.", undefined, false))),
   });
   for (const path of ["", "/s", "/s/history", "/s/history/events", "/s/state/a", "/s/files/a", "/s/directories"]) {
     const response = await ask("GET", `/v1/sessions${path}`);
