@@ -1,3 +1,4 @@
+import type { Runtime } from "../../bucket/scope.ts";
 import type { FileMatches, SearchResults } from "../../contract/files.ts";
 import { excerpt } from "../../wire/text.ts";
 import { decodeText, lineSpansOf, NOT_UTF8 } from "../text.ts";
@@ -22,8 +23,10 @@ export class Matches {
   private readonly pattern: Pattern;
   private readonly limit: number;
   private readonly context: number;
+  private readonly runtime?: Runtime;
 
-  constructor(pattern: Pattern, limit: number, context: number) {
+  constructor(pattern: Pattern, limit: number, context: number, runtime?: Runtime) {
+    this.runtime = runtime;
     this.pattern = pattern;
     this.limit = limit;
     this.context = context;
