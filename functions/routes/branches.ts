@@ -3,7 +3,7 @@ import { HEADER, JSONL } from "../../src/wire/headers.ts";
 import { joinLines } from "../../src/wire/jsonl.ts";
 import { content, json, missing, versioned } from "../http/answers.ts";
 import { sessionRoute } from "../route.ts";
-import { Commit, LOG, RETRY_HEADERS, termsOf } from "./schemas.ts";
+import { CONDITIONS, Commit, LOG, RETRY_HEADERS, termsOf } from "./schemas.ts";
 
 const Branch = z.object({
   id: z.string(),
@@ -16,7 +16,7 @@ const Branch = z.object({
 });
 
 const READ = { access: "read", query: z.object(LOG) } as const;
-const WRITE = { access: "write", query: z.object(LOG), headers: ["If-Match", ...RETRY_HEADERS] } as const;
+const WRITE = { access: "write", query: z.object(LOG), headers: [...CONDITIONS, ...RETRY_HEADERS] } as const;
 
 export const branchRoutes = [
   sessionRoute("GET", "/history/branches", {

@@ -4,7 +4,7 @@ import { JSONL } from "../../src/wire/headers.ts";
 import { json, noContent, versioned } from "../http/answers.ts";
 import { readCommand, readEntries } from "../http/entries.ts";
 import { sessionRoute } from "../route.ts";
-import { Commit, LOG, RETRY_HEADERS, Space, termsOf } from "./schemas.ts";
+import { CONDITIONS, Commit, LOG, RETRY_HEADERS, Space, termsOf } from "./schemas.ts";
 
 const entries = z.array(z.unknown()).optional();
 const tickets = z.array(z.string());
@@ -49,7 +49,7 @@ const Merge = z.strictObject({
 const Staged = z.strictObject({ tickets, entries });
 
 const WRITE = { access: "write", query: z.object(LOG) } as const;
-const COMMIT = { ...WRITE, headers: ["If-Match", ...RETRY_HEADERS], answers: { 200: Commit } };
+const COMMIT = { ...WRITE, headers: [...CONDITIONS, ...RETRY_HEADERS], answers: { 200: Commit } };
 
 /** The routes that change a log. Entries stay text from the body to the bucket. */
 export const commitRoutes = [

@@ -5,7 +5,7 @@ import { piecesOf, streamFrom } from "../../src/wire/streams.ts";
 import { content, isUnchanged, json, missing, noContent, notModified, versioned } from "../http/answers.ts";
 import { followResponse } from "../http/events.ts";
 import { sessionRoute } from "../route.ts";
-import { Link, LOG, Match, PAGE, Progress, Space, WINDOW } from "./schemas.ts";
+import { CONDITIONS, Damaged, Link, LOG, Match, PAGE, Progress, Space, termsOf, WINDOW } from "./schemas.ts";
 
 const LogInfo = z.object({ name: z.string(), count: z.number(), version: z.string(), updatedAt: z.string() });
 
@@ -54,9 +54,10 @@ export const historyRoutes = [
     summary: "Delete a log",
     access: "write",
     query: z.object(LOG),
+    headers: CONDITIONS,
     answers: { 204: null },
-    handle: async ({ session, query }) =>
-      (await session.history(query.log).delete()) ? noContent() : missing("such log"),
+    handle: async ({ session, query, request }) =>
+      (await session.history(query.log).delete(termsOf(request))) ? noContent() : missing("such log"),
   }),
   sessionRoute("GET", "/history/info", {
     summary: "Get a log's length and version",
@@ -92,7 +93,7 @@ export const historyRoutes = [
     summary: "List a session's logs",
     access: "read",
     query: z.object(PAGE),
-    answers: { 200: Progress.extend({ logs: z.array(LogInfo) }) },
+    answers: { 200: Progress.extend({ logs: z.array(LogInfo), ...Damaged }) },
     handle: async ({ session, query }) => json(await session.logs(query)),
   }),
 ].flat();

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { HaversackError } from "../../src/contract/errors.ts";
 import { type AppendOptions, EMPTY_VERSION } from "../../src/contract/history.ts";
 import { HEADER, termsIn } from "../../src/wire/headers.ts";
 
@@ -32,5 +33,11 @@ export const Commit = z.object({
 /** The terms of a write to a log, where `If-None-Match: *` asks for the empty version. */
 export function termsOf(request: Request): AppendOptions {
   const { ifAbsent, ...terms } = termsIn(request.headers);
-  return ifAbsent ? { ...terms, ifVersion: terms.ifVersion ?? EMPTY_VERSION } : terms;
+  if (ifAbsent && terms.ifVersion !== undefined)
+    throw new HaversackError("invalid_request", "Give If-Match or If-None-Match: both cannot hold.");
+  return ifAbsent ? { ...terms, ifVersion: EMPTY_VERSION } : terms;
 }
+
+export const CONDITIONS = ["If-Match", "If-None-Match"];
+
+export const Damaged = { damaged: z.array(z.string()).optional().describe("The names of those that cannot be read.") };

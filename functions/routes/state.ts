@@ -3,14 +3,14 @@ import { etagOf, termsIn } from "../../src/wire/headers.ts";
 import { content, isUnchanged, json, missing, notModified, versioned } from "../http/answers.ts";
 import { decodeBody, readBytes } from "../http/body.ts";
 import { sessionRoute } from "../route.ts";
-import { PAGE, Progress, RETRY_HEADERS } from "./schemas.ts";
+import { Damaged, PAGE, Progress, RETRY_HEADERS } from "./schemas.ts";
 
 export const stateRoutes = [
   sessionRoute("GET", "/state", {
     summary: "List a session's state documents",
     access: "read",
     query: z.object(PAGE),
-    answers: { 200: Progress.extend({ names: z.array(z.string()) }) },
+    answers: { 200: Progress.extend({ names: z.array(z.string()), ...Damaged }) },
     handle: async ({ session, query }) => json(await session.states(query)),
   }),
   sessionRoute("GET", "/state/{name}", {

@@ -14,6 +14,7 @@ import { checkLimit } from "../contract/limits.ts";
 import { HEADER, JSONL, versionOfAnswer } from "../wire/headers.ts";
 import { joinLines, NEWLINE, parseEntry, splitLines } from "../wire/jsonl.ts";
 import { concat, gather, piecesOf, streamFrom } from "../wire/streams.ts";
+import { checkValueName } from "../wire/value-names.ts";
 import { follow } from "./follow.ts";
 import { type Call, orNull, type Transport } from "./transport.ts";
 
@@ -136,6 +137,7 @@ export function remoteLog(session: Transport, log: string): RawLog {
   }
 
   async function exportSnapshot(query?: SnapshotQuery): Promise<SnapshotStream> {
+    for (const name of query?.values ?? []) checkValueName(name);
     const whole = await session.send(at("/snapshot", { query }), snapshotIn);
     return { ...whole, body: streamFrom(resumed(whole, open)) };
   }
@@ -169,6 +171,12 @@ export function remoteLog(session: Transport, log: string): RawLog {
     followLink: (json = {}) => session.json(at("/links", { method: "POST", json, repeat: "safe" })),
     search: (query) => session.json(at("/search", { query })),
     stat: () => orNull(session.json(at("/info"))),
-    delete: async () => !!(await orNull(session.json(at("", { method: "DELETE", repeat: "safe" })))),
+    // A repeat would find its own tombstone, and take that for a failed condition.
+    delete: async ({ ifVersion } = {}) =>
+      !!(await orNull(
+        session.json(
+          at("", { method: "DELETE", terms: { ifVersion }, repeat: ifVersion === undefined ? "safe" : undefined }),
+        ),
+      )),
   };
 }

@@ -77,7 +77,11 @@ async function write(log: NamedLog, change: RawChange, request: unknown[], stamp
   const removes = values.writes.some(([, write]) => !write) || change.from !== undefined || change.keep === false;
   const identity = identify(clock, change, request, splicing.block);
   const target = isUpkeep(change, splicing, values) ? unfenced(log) : log;
-  return writeToLog(target, { identity, plan }, removes && change.erase !== false);
+  return writeToLog(
+    target,
+    { identity, plan, clearsJournal: change.journal?.clear },
+    removes && change.erase !== false,
+  );
 }
 
 export async function commit(log: NamedLog, change: RawChange): Promise<ChangeResult> {

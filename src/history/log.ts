@@ -1,8 +1,8 @@
+import { readAdmitted } from "../bucket/scope.ts";
 import type { RawLog } from "../contract/history.ts";
 import { removeOrphans } from "../log/cleanup/orphans.ts";
 import { writeTombstone } from "../log/cleanup/tombstone.ts";
-import type { LogFolder, NamedLog } from "../log/folder.ts";
-import { importJsonl } from "../wire/import.ts";
+import type { NamedLog } from "../log/folder.ts";
 import { append } from "./append.ts";
 import { eraseBranch, listBranches, readBranch, switchBranch } from "./branches/branches.ts";
 import { commit, splice } from "./change.ts";
@@ -26,26 +26,23 @@ export function openLog(log: NamedLog): Omit<RawLog, "followLink"> {
     readBranch: (id) => readBranch(log, id),
     switchBranch: (id, options) => switchBranch(log, id, options),
     eraseBranch: (id, options) => eraseBranch(log, id, options),
-    read: (window) => readyToWrite(log, read(log, window)),
-    export: (window) => readyToWrite(log, exportJsonl(log, window)),
+    read: (window) => readyToWrite(log, (log) => read(log, window)),
+    export: (window) => readyToWrite(log, (log) => exportJsonl(log, window)),
     follow: (options) => follow(log, options),
     search: (query) => search(log, query),
     stat: () => stat(log),
     stage: (entries) => stage(log, entries),
     commitStaged: (tickets, entries, options) => commitStaged(log, tickets, entries, options),
     discardStaged: (tickets) => discardStaged(log, tickets),
-    async delete() {
+    async delete({ ifVersion } = {}) {
+      // It is refused where a write would be. The session is read beside the log.
+      const admitted = readAdmitted(log.fence, async () => {});
+      admitted.catch(() => {});
       // safeguard: tombstone-first
-      const { existed } = await writeTombstone(log);
+      const { existed } = await writeTombstone(log, () => admitted, ifVersion);
       // safeguard: purge-log
       await removeOrphans(log);
       return existed;
     },
   };
-}
-
-/** Appends the first `count` entries of one log to another, in one commit. Doing it again adds nothing. */
-export async function copyLog(from: LogFolder, to: NamedLog, count?: number): Promise<void> {
-  const { body } = await exportJsonl(from, { limit: count });
-  await importJsonl(openLog(to), body, to.runtime.limits, { idempotencyKey: "haversack:copy" });
 }

@@ -44,8 +44,9 @@ export async function withHead<T>(log: LogFolder, use: (head: Head, ring: Ring) 
 }
 
 /** A turn is a load and then a write. Readying the fence meanwhile saves that write a round trip or two. */
-export async function readyToWrite<T>(log: LogFolder, reading: Promise<T>): Promise<T> {
-  const [result] = await Promise.all([reading, log.fence.prepare()]);
+export async function readyToWrite<T>(log: LogFolder, read: (log: LogFolder) => Promise<T>): Promise<T> {
+  const prepared = log.fence.prepare();
+  const [result] = await Promise.all([read({ ...log, prepared }), prepared]);
   return result;
 }
 

@@ -16,16 +16,17 @@ export async function snapshot<Window>(
   const { journalFrom } = query;
   checkWindow(query);
   checkInteger("journalFrom", journalFrom);
-  const reading = withHead(log, async (head, ring) => {
-    const [window, values, limbs, events] = await Promise.all([
-      entriesOf(log, head, query),
-      readValues(log, ring, query.space, query.values),
-      query.branches ? readLimbs(log, head) : [],
-      journalFrom === undefined ? [] : readLines(log, spansOf(head.journal, journalFrom)),
-    ]);
-    const journal = { events, count: lengthOf(head.journal) };
-    return { ...window, values, branches: describeBranches(limbs), journal, createdInFormat: head.createdInFormat };
-  });
+  const read = (log: LogFolder): Promise<Window & SnapshotParts<string>> =>
+    withHead(log, async (head, ring) => {
+      const [window, values, limbs, events] = await Promise.all([
+        entriesOf(log, head, query),
+        readValues(log, ring, query.space, query.values),
+        query.branches ? readLimbs(log, head) : [],
+        journalFrom === undefined ? [] : readLines(log, spansOf(head.journal, journalFrom)),
+      ]);
+      const journal = { events, count: lengthOf(head.journal) };
+      return { ...window, values, branches: describeBranches(limbs), journal, createdInFormat: head.createdInFormat };
+    });
   // A read of no entries is a poll, and no sign of a write to come.
-  return query.last === 0 ? reading : readyToWrite(log, reading);
+  return query.last === 0 ? read(log) : readyToWrite(log, read);
 }

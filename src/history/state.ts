@@ -15,7 +15,7 @@ export function openState(session: Scope, name: Id): RawState {
   const { clock, limits } = session.runtime;
   return {
     async get() {
-      const { entries, version } = await readyToWrite(log, read(log));
+      const { entries, version } = await readyToWrite(log, read);
       return entries[0] === undefined ? null : { value: entries[0], version };
     },
 

@@ -8,6 +8,7 @@ import { readLines, spansOf } from "../log/format/sequence.ts";
 import { stampOf, versionOf } from "../log/format/version.ts";
 import { isLapsed } from "../log/leases.ts";
 import type { Ring } from "../log/ring.ts";
+import { checkValueName } from "../wire/value-names.ts";
 
 const MAX_VALUES = 32;
 
@@ -17,9 +18,8 @@ function prefixOf(space: ValueSpace = "host"): string {
 }
 
 function keyOf(space: ValueSpace | undefined, name: string): string {
-  if (/^[a-z][\w.:-]{0,63}$/i.test(name)) return prefixOf(space) + name;
-  const message = `A value's name is a letter and up to 63 letters, digits or signs of "_.:-", not ${JSON.stringify(name)}.`;
-  throw new HaversackError("invalid_request", message);
+  checkValueName(name);
+  return prefixOf(space) + name;
 }
 
 /** What a change asks of values, checked, and by their keys in the head. */

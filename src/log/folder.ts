@@ -10,6 +10,8 @@ export interface LogFolder extends Scope {
   readonly kind: LogKind;
   /** Its prefix within the session, for messages. */
   readonly withinSession: string;
+  /** During a read: the fence's look at the session, which goes on beside it. */
+  readonly prepared?: Promise<void>;
 }
 
 /** A log that can be written: creating one records its name. */

@@ -1,11 +1,10 @@
 import type { CacheSection } from "../bucket/cache.ts";
 import { hasCode } from "../contract/errors.ts";
-import { ANCHOR, slotKey } from "../layout/keys.ts";
+import { ANCHOR, lifeFolder, slotKey } from "../layout/keys.ts";
 import { damaged, type LogFolder } from "./folder.ts";
 import { blankHead, chunksOf, type Head, SEQUENCES } from "./format/head.ts";
-import { decodeHead } from "./format/manifest.ts";
-
-const nextSlot = (head: Head): number => (head.commit + 1) % head.slots;
+import type { SlotState } from "./slots.ts";
+import { keyOfSlot, nextSlot, readSlot, slotsFor } from "./slots.ts";
 
 /** The newest head, and the ETag last seen in each slot. */
 export interface Ring {
@@ -13,12 +12,16 @@ export interface Ring {
   etags: readonly (string | undefined)[];
   /** The date of the head's object by the store's clock, if it was read and not written here. */
   writtenAt?: number;
+  /** Without an anchor: when the log was last seen to have no other objects either. */
+  emptyAt?: number;
 }
 
 const rings = (folder: LogFolder): CacheSection<Ring> => folder.runtime.cache.section("ring");
 
 /** The ring as this instance last saw it. Good for a conditional write, never for an answer. */
 export const cachedRing = (folder: LogFolder): Ring | undefined => rings(folder).get(folder.bucket.identity);
+
+export const forgetRing = (folder: LogFolder): void => rings(folder).delete(folder.bucket.identity);
 
 export function rememberRing(folder: LogFolder, ring: Ring, since: number): void {
   const known = cachedRing(folder)?.head;
@@ -33,28 +36,24 @@ export function rememberRing(folder: LogFolder, ring: Ring, since: number): void
   rings(folder).set(folder.bucket.identity, ring, size, since);
 }
 
-/** What a slot holds. `head` is absent when the slot is empty or still has the ETag that was known. */
-interface SlotState {
-  etag: string | undefined;
-  head?: Head;
-  writtenAt?: number;
+/** A cold reader asks for the slots of a log's first life beside the anchor. A failure counts only if the slot is used. */
+function guessSlots(folder: LogFolder): Map<string, Promise<SlotState>> {
+  const keys = Array.from({ length: slotsFor(folder) - 1 }, (_, index) => slotKey(lifeFolder(0), index + 1));
+  return new Map(keys.map((key) => [key, readSlot(folder, key, undefined)]));
 }
 
-export async function readSlot(folder: LogFolder, key: string, known: string | undefined): Promise<SlotState> {
-  const object = await (known === undefined ? folder.bucket.get(key) : folder.bucket.getIfChanged(key, known));
-  if (object === "unchanged") return { etag: known };
-  if (!object) return { etag: undefined };
-  return { etag: object.etag, head: decodeHead(folder, key, await object.bytes()), writtenAt: object.modifiedAt };
-}
-
-async function readSlots(folder: LogFolder, known: Ring | undefined): Promise<Ring> {
+/** The ring, and the first slot that should hold one of its heads and does not. */
+async function readSlots(folder: LogFolder, known: Ring | undefined): Promise<{ ring: Ring; gap?: string }> {
   const next = known ? nextSlot(known.head) : 0;
+  const anchoring = readSlot(folder, ANCHOR, known?.etags[0]);
+  const guessed = known ? undefined : guessSlots(folder);
   const [anchor, ahead] = await Promise.all([
-    readSlot(folder, ANCHOR, known?.etags[0]),
-    known && next !== 0 ? readSlot(folder, slotKey(known.head.incarnation, next), known.etags[next]) : undefined,
+    anchoring,
+    known && next !== 0 ? readSlot(folder, keyOfSlot(known.head, next), known.etags[next]) : undefined,
+    Promise.allSettled(guessed?.values() ?? []),
   ]);
   // safeguard: warm-read
-  if (known && anchor.etag === known.etags[0] && (!ahead || ahead.etag === known.etags[next])) return known;
+  if (known && anchor.etag === known.etags[0] && (!ahead || ahead.etag === known.etags[next])) return { ring: known };
 
   const base = anchor.head ?? (anchor.etag === undefined ? undefined : known?.head) ?? blankHead(0, 0);
   const same = known?.head.incarnation === base.incarnation ? known : undefined;
@@ -62,33 +61,57 @@ async function readSlots(folder: LogFolder, known: Ring | undefined): Promise<Ri
     Array.from({ length: base.slots }, (_, slot) => {
       if (slot === 0) return anchor;
       if (same && ahead && slot === next) return ahead;
-      return readSlot(folder, slotKey(base.incarnation, slot), same?.etags[slot]);
+      const key = keyOfSlot(base, slot);
+      return guessed?.get(key) ?? readSlot(folder, key, same?.etags[slot]);
     }),
   );
+  // A life's folder can be left over from before the session's tombstones were removed.
+  const isForeign = ({ head }: SlotState): boolean => head !== undefined && head.incarnation !== base.incarnation;
+  const heads = slots.map((found) => (isForeign(found) ? undefined : found.head));
   // safeguard: highest-commit
   const newer = (best: Head, head: Head | undefined): Head => (head && head.commit > best.commit ? head : best);
-  const head = slots.map((found) => found.head).reduce(newer, newer(base, same?.head));
-  const writtenAt = slots.find((found) => found.head === head)?.writtenAt;
-  return { head, etags: slots.map((found) => found.etag), writtenAt };
+  const head = heads.reduce(newer, newer(base, same?.head));
+  const gap = slots.findIndex((found, slot) => slot <= head.commit && (found.etag === undefined || isForeign(found)));
+  const ring = { head, etags: slots.map(({ etag }) => etag), writtenAt: slots[heads.indexOf(head)]?.writtenAt };
+  return { ring, gap: gap < 0 ? undefined : keyOfSlot(head, gap) };
+}
+
+/** How long a log that was seen to have no objects is taken for new, if it still has no anchor. */
+const EMPTY_TRUST_MS = 10_000;
+
+export const hasObjects = async (folder: LogFolder): Promise<boolean> =>
+  (await folder.bucket.list({ prefix: "", limit: 1 })).objects.length > 0;
+
+/** Nothing is written before a log's anchor, and the anchor goes last. So other objects without one are damage. */
+export async function lacksAnchor(folder: LogFolder, ring: Ring): Promise<boolean> {
+  const now = folder.runtime.clock.now();
+  if (ring.etags[0] !== undefined || Math.abs(now - (ring.emptyAt ?? Number.NaN)) < EMPTY_TRUST_MS) return false;
+  await folder.prepared;
+  const isNew = folder.fence.isNew() && cachedRing(folder)?.etags[0] === undefined;
+  if (!isNew && (await hasObjects(folder))) return true;
+  rememberRing(folder, { ...ring, emptyAt: now }, now);
+  return false;
 }
 
 /** A slot can seem empty once because it was filled meanwhile, and once more because the log is being deleted. */
 const READS_OF_A_GAP = 3;
 
-/** The ring as of now: one wave if nothing has changed since it was cached, otherwise the anchor and then the rest. */
-export async function readRing(folder: LogFolder): Promise<Ring> {
+/**
+ * The ring as of now: one wave if it is in its first life or unchanged since it was cached, and else two.
+ * A caller that passes `unchecked` asks `lacksAnchor` itself.
+ */
+export async function readRing(folder: LogFolder, unchecked = false): Promise<Ring> {
   const gaps: string[] = [];
   for (let known = cachedRing(folder); ; known = undefined) {
     const since = folder.runtime.clock.now();
-    const ring = await readSlots(folder, known);
-    const gap = ring.etags.findIndex((etag, slot) => etag === undefined && slot <= ring.head.commit);
-    if (gap < 0) {
-      rememberRing(folder, ring, since);
+    const { ring, gap } = await readSlots(folder, known);
+    const missing = !unchecked && (await lacksAnchor(folder, ring)) ? ANCHOR : gap;
+    if (missing === undefined) {
+      if (ring.etags[0] !== undefined) rememberRing(folder, ring, since);
       return ring;
     }
-    const key = slotKey(ring.head.incarnation, gap);
-    gaps.push(key);
-    if (gaps.filter((seen) => seen === key).length === READS_OF_A_GAP) throw damaged(folder, key, "is missing");
+    gaps.push(missing);
+    if (gaps.filter((seen) => seen === missing).length === READS_OF_A_GAP) throw damaged(folder, missing, "is missing");
   }
 }
 

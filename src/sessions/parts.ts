@@ -4,13 +4,11 @@ import { parseId } from "../contract/ids.ts";
 import type { ForkOptions } from "../contract/store.ts";
 import { cleanUpWorkspace } from "../files/cleanup.ts";
 import { planDirectory, type ZipPlan } from "../files/zip.ts";
+import { sweepLog } from "../history/sweep.ts";
 import { isInternalFolder } from "../layout/keys.ts";
 import { type LogKind, type PartName, SESSION_PARTS } from "../layout/parts.ts";
 import { segmentOf } from "../layout/segment.ts";
-import { finishErasure, isErasureOverdue } from "../log/cleanup/erase.ts";
-import { removeOrphans } from "../log/cleanup/orphans.ts";
 import { logFolder } from "../log/folder.ts";
-import { readRing } from "../log/ring.ts";
 import { planLogs } from "./archive-logs.ts";
 import { copyLogs, copyOneLog } from "./forking/logs.ts";
 import { type Sides, sidesAt } from "./forking/sides.ts";
@@ -45,15 +43,7 @@ function logs(kind: LogKind): SessionPart {
 
     archive: (session, names) => planLogs(session, kind, names),
 
-    async sweep(session, segment, dryRun) {
-      const folder = logFolder(session, kind, segment);
-      const { head } = await readRing(folder);
-      const overdue = isErasureOverdue(head, folder.runtime.clock.now());
-      // safeguard: finish-erasure
-      if (overdue && !dryRun) await finishErasure({ ...folder, name: head.name }, head);
-      // safeguard: sweep-orphans
-      return { unfinishedErasures: Number(overdue), orphans: await removeOrphans(folder, { dryRun }) };
-    },
+    sweep: (session, segment, dryRun) => sweepLog(logFolder(session, kind, segment), dryRun),
   };
 }
 

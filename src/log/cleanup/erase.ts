@@ -7,25 +7,36 @@ import type { Head } from "../format/head.ts";
 import { removeOrphans } from "./orphans.ts";
 
 /**
- * Takes the text that splices removed out of the bucket. Older slots are overwritten by commits that change nothing,
- * never deleted: a stale writer's create would win in an empty slot.
+ * Overwrites the slots that are older than commit `since`, with commits that change nothing. They are never deleted: a
+ * stale writer's create would win in an empty slot.
  */
-export async function finishErasure(log: NamedLog, { erasing, incarnation, slots, commit }: Head): Promise<void> {
-  if (!erasing) return;
-  // Housekeeping is not activity in the session.
-  const quiet = unfenced(log);
+async function goRound(log: NamedLog, { incarnation, slots, commit }: Head, since: number): Promise<void> {
   // safeguard: every-slot
-  const lastCommit = erasing.commit + slots - 1;
-  const pending = (head: Head): boolean => head.incarnation === incarnation && head.erasing !== undefined;
-
+  const lastCommit = since + slots - 1;
   for (let next = commit + 1; next <= lastCommit; next++) {
-    await submit(quiet, { plan: (head) => (pending(head) && head.commit <= next ? EMPTY_COMMIT : NO_CHANGE) });
+    const isDue = (head: Head): boolean => head.incarnation === incarnation && head.commit <= next;
+    // Housekeeping is not activity in the session.
+    await submit(unfenced(log), { plan: (head) => (isDue(head) ? EMPTY_COMMIT : NO_CHANGE) });
   }
+}
+
+/** Takes the text that splices removed out of the bucket. */
+export async function finishErasure(log: NamedLog, head: Head): Promise<void> {
+  const { erasing, incarnation } = head;
+  if (!erasing) return;
+  await goRound(log, head, erasing.commit);
   // safeguard: erase-chunks
   await removeOrphans(log);
-  const isOurs = (head: Head): boolean => pending(head) && head.erasing?.commit === erasing.commit;
+  const isOurs = (later: Head): boolean =>
+    later.incarnation === incarnation && later.erasing?.commit === erasing.commit;
   const clearFlag = { ...NO_CHANGE, set: { erasing: undefined } };
-  log.runtime.defer(submit(quiet, { plan: (head) => (isOurs(head) ? clearFlag : NO_CHANGE) }));
+  log.runtime.defer(submit(unfenced(log), { plan: (later) => (isOurs(later) ? clearFlag : NO_CHANGE) }));
+}
+
+/** Takes a cleared journal out of the older slots. Its chunks went with the commit that cleared it. */
+export async function finishClearing(log: NamedLog, head: Head): Promise<void> {
+  // safeguard: journal-cleared
+  if (head.journalClearedBy !== undefined) await goRound(log, head, head.journalClearedBy);
 }
 
 /** Whether the splice that began an erasure has had all the time it could need to finish it. */

@@ -7,30 +7,22 @@ import { chunkKeysOf, chunksOf, FORMAT, type Head, isLive } from "../format/head
 import { issued } from "../format/receipts.ts";
 import { versionOf } from "../format/version.ts";
 import { withLeasesDated } from "../leases.ts";
-import { type Ring, readRing } from "../ring.ts";
+import { lacksAnchor, type Ring, readRing } from "../ring.ts";
+import { slotsFor } from "../slots.ts";
 import { type Decision, type Draft, draftCommit, type Job } from "./draft.ts";
 import { putHead } from "./put-head.ts";
+import { afterDelete, withDate } from "./retry-age.ts";
 import { needsChunks, sealDraft } from "./seal.ts";
 import type { SpareChunks } from "./spare-chunks.ts";
 
-/** An agent commits faster than the one write a second that R2 allows a key. */
-const THROTTLED_SLOTS = 6;
-
-/** `head` with the number of the commit that follows it; for a log that does not exist, a new incarnation. */
-function successor(log: NamedLog, head: Head): Head {
-  if (isLive(head)) return { ...head, commit: head.commit + 1 };
-  const { clock, ring } = log.runtime;
-  const slots = ring ?? (log.bucket.throttlesKeys ? THROTTLED_SLOTS : 1);
+/** The ring's head with the number of the commit that follows it; for a log that does not exist, a new incarnation. */
+export function successor(log: NamedLog, ring: Ring): Head {
+  const head = withLeasesDated(ring);
+  if (isLive(head)) return { ...head, commit: head.commit + 1, keyed: withDate(log, ring) };
+  const { clock } = log.runtime;
+  const fresh = { name: log.name, createdInFormat: FORMAT, slots: slotsFor(log), commit: 0, updatedAt: clock.now() };
   // safeguard: new-incarnation
-  return {
-    ...head,
-    name: log.name,
-    createdInFormat: FORMAT,
-    incarnation: clock.nonce(),
-    slots,
-    commit: 0,
-    updatedAt: clock.now(),
-  };
+  return { ...head, ...fresh, incarnation: clock.nonce(), keyed: afterDelete(log, ring) };
 }
 
 /** Chunks are read after the head, so one that is missing may have gone with a later commit. */
@@ -80,7 +72,7 @@ export class CommitAttempt {
         throw error;
       });
     try {
-      const ending = await log.fence.write(() => cached ?? readRing(log), decide, cached !== undefined);
+      const ending = await log.fence.write(() => cached ?? readRing(log, true), decide, cached !== undefined);
       if (this.#sent && Array.isArray(ending) && log.fence !== NO_FENCE) {
         covered(log).set(log.bucket.identity, this.#sent.head.incarnation);
       }
@@ -96,9 +88,11 @@ export class CommitAttempt {
 
   async #decide(ring: Ring, isFresh: boolean): Promise<NextStep<Ending>> {
     const log = this.#log;
+    // The read names the damage, unless the log has only just been created.
+    if (await lacksAnchor(log, ring)) return readRing(log).then(() => LOST);
     this.judged = { commit: ring.head.commit, at: log.runtime.clock.now() };
-    const base = successor(log, withLeasesDated(ring));
-    const draft = await draftCommit(base, this.#jobs, log.runtime.clock.now());
+    const base = successor(log, ring);
+    const draft = await draftCommit(log, base, this.#jobs);
     const stored = draft.decisions.map((decision) => "stored" in decision && decision.stored);
     if (!stored.includes("now")) {
       // safeguard: fresh-answer

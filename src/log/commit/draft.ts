@@ -1,9 +1,11 @@
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { Commit } from "../../contract/history.ts";
+import type { LogFolder } from "../folder.ts";
 import type { Head, SequenceName } from "../format/head.ts";
 import { findReceipt, type Receipt, withReceipt } from "../format/receipts.ts";
 import { stampOf, versionOf } from "../format/version.ts";
 import type { LogEdit, LogWrite, WriteIdentity } from "./log-write.ts";
+import { mayBeForgotten } from "./retry-age.ts";
 import type { Replacement } from "./rewrite.ts";
 
 /** An attempt that may have landed, or still may. */
@@ -35,19 +37,30 @@ function commitOf({ incarnation }: Head, [, , first, count, generation, , commit
   return { first, count, version, ...(stamp && { valueVersion: stamp }), ...(kept && { branch: stamp }) };
 }
 
-/** The receipt of an earlier attempt, if it landed. Throws where the head cannot tell: it never guesses. */
-function earlierReceipt(head: Head, identity: WriteIdentity, doubt: Doubt | undefined): Receipt | undefined {
-  const receipts = head[identity.list];
-  const receipt = findReceipt(receipts, identity.id);
+function receiptFor(head: Head, identity: WriteIdentity): Receipt | undefined {
+  const receipt = findReceipt(head[identity.list], identity.id);
   // safeguard: same-body
   if (receipt && receipt[1] !== identity.body) {
     throw new HaversackError("idempotency_mismatch", "This idempotency key was already used with another body.");
   }
+  return receipt;
+}
+
+/** The receipt of an earlier attempt, if it landed. Throws where the head cannot tell: it never guesses. */
+async function earlierReceipt(
+  log: LogFolder,
+  head: Head,
+  identity: WriteIdentity,
+  doubt: Doubt | undefined,
+): Promise<Receipt | undefined> {
+  const receipts = head[identity.list];
+  const receipt = receiptFor(head, identity);
+  if (receipt) return receipt;
   // safeguard: out-of-reach
   const outOfReach =
     (doubt !== undefined && (doubt.life !== head.life || receipts.dropped > doubt.receiptsBefore)) ||
-    (identity.began !== undefined && receipts.horizon > 0 && receipts.horizon * 1000 >= identity.began - 2_000);
-  if (receipt || !outOfReach) return receipt;
+    (identity.began !== undefined && (await mayBeForgotten(log, receipts, identity.began)));
+  if (!outOfReach) return undefined;
   const message =
     "The log has moved on too far to tell whether the first attempt was stored. Read it before repeating.";
   throw new HaversackError("outcome_unknown", message);
@@ -63,6 +76,7 @@ function include(draft: Draft, plan: LogEdit, identity: WriteIdentity | undefine
   // safeguard: generation
   if (plan.replacements.some(({ from }) => from < before.count)) head.generation++;
   if (plan.erase) head.erasing = { commit: head.commit, at: now };
+  if (plan.beside?.journal?.some(({ remove }) => remove > 0)) head.journalClearedBy = head.commit;
   // safeguard: close-ids
   if (plan.close?.count) draft.edits.closed.push({ from: Number.POSITIVE_INFINITY, remove: 0, insert: [plan.close] });
   const edits: LogEdit["beside"] & { entries: LogEdit["replacements"] } = {
@@ -95,7 +109,8 @@ function valuesUpTo({ values, commit }: Head, changed = Number.POSITIVE_INFINITY
 }
 
 /** Judges the jobs in order on `base`, which already carries the next commit's number. */
-export async function draftCommit(base: Head, jobs: readonly Job[], now: number): Promise<Draft> {
+export async function draftCommit(log: LogFolder, base: Head, jobs: readonly Job[]): Promise<Draft> {
+  const now = log.runtime.clock.now();
   const draft: Draft = {
     head: base,
     edits: { entries: [], closed: [], journal: [], kept: [], branches: [] },
@@ -104,8 +119,9 @@ export async function draftCommit(base: Head, jobs: readonly Job[], now: number)
   for (const job of jobs) {
     const { identity } = job.write;
     try {
-      // Against `base` first: receipts that this very draft pushes out still count.
-      const receipt = identity && (earlierReceipt(base, identity, job.doubt) ?? twin(draft.head, identity));
+      // Against `base` first: receipts that this very draft pushes out still count. Then against its earlier jobs.
+      const receipt =
+        identity && ((await earlierReceipt(log, base, identity, job.doubt)) ?? receiptFor(draft.head, identity));
       // safeguard: repeat-first
       if (receipt) {
         draft.decisions.push({ commit: commitOf(base, receipt), stored: "before" });
@@ -121,7 +137,3 @@ export async function draftCommit(base: Head, jobs: readonly Job[], now: number)
   }
   return draft;
 }
-
-/** The receipt of a job with the same key earlier in this draft. */
-const twin = (head: Head, identity: WriteIdentity): Receipt | undefined =>
-  earlierReceipt(head, { ...identity, began: undefined }, undefined);

@@ -45,6 +45,8 @@ export interface LogWrite {
   identity?: WriteIdentity;
   /** Set on a plain append, to its size: it reads no entries, so it can share a commit. */
   sharedBytes?: number;
+  /** The journal's old events are taken out of the bucket after the answer. */
+  clearsJournal?: boolean;
   /** Throws to refuse the change. */
   plan(head: Head): LogEdit | Promise<LogEdit>;
 }

@@ -1,12 +1,15 @@
 import { type Attempt, attempt, BucketFault, replacing } from "../../bucket/bucket.ts";
 import { messageOf } from "../../contract/errors.ts";
-import { ANCHOR, slotKey } from "../../layout/keys.ts";
+import { ANCHOR } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { JSONL } from "../../wire/headers.ts";
 import type { LogFolder } from "../folder.ts";
 import type { Head } from "../format/head.ts";
+import { isLive } from "../format/head.ts";
 import { encodeHead } from "../format/manifest.ts";
-import { type Ring, readSlot, rememberRing } from "../ring.ts";
+import { forgetRing, type Ring, rememberRing } from "../ring.ts";
+import { keyOfSlot, readSlot } from "../slots.ts";
+import { learnDate } from "./retry-age.ts";
 
 /**
  * Waits sooner than write one key twice in a second. Pacing starts with a log's first 429, so a store that turns out
@@ -38,7 +41,7 @@ async function stillAnchored(folder: LogFolder, ring: Ring): Promise<boolean | B
 export async function putHead(folder: LogFolder, ring: Ring, head: Head): Promise<Attempt> {
   const { bucket, runtime } = folder;
   const slot = Math.max(head.commit, 0) % head.slots;
-  const key = slotKey(head.incarnation, slot);
+  const key = keyOfSlot(head, slot);
   // safeguard: conditional-head
   const mode = replacing(ring.etags[slot]);
   return paced(folder, key, async () => {
@@ -57,7 +60,10 @@ export async function putHead(folder: LogFolder, ring: Ring, head: Head): Promis
       return { outcome: "lost" };
     }
     const etags = Array.from({ length: head.slots }, (_, index) => (index === slot ? result.etag : ring.etags[index]));
-    rememberRing(folder, { head, etags }, since);
+    // Whoever creates the next life must read the tombstone, to learn its date.
+    if (isLive(head)) rememberRing(folder, { head, etags }, since);
+    else forgetRing(folder);
+    learnDate(folder, head);
     return result;
   });
 }

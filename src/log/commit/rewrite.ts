@@ -35,7 +35,7 @@ export function replaced(sequence: Sequence, replacements: readonly Replacement[
 }
 
 /** Joins neighbouring blocks and cuts them to size. What ends the sequence stays inline if it is small. */
-function arrange(pieces: readonly Piece[], tailBytes: number): { sealed: Piece[]; tail: Block } {
+export function arrange(pieces: readonly Piece[], tailBytes: number): { sealed: Piece[]; tail: Block } {
   const sealed: Piece[] = [];
   let run: Block[] = [];
   for (const piece of pieces) {

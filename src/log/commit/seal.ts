@@ -10,7 +10,7 @@ import { rewrite } from "./rewrite.ts";
 /** All inline values together. The smallest stay, so that a lease is never a chunk away. */
 const VALUES_BYTES = 2 * SIDE_BYTES;
 
-const tailBytes = (log: LogFolder, name: SequenceName): number =>
+export const tailBytes = (log: LogFolder, name: SequenceName): number =>
   name === "entries" ? TAIL_BYTES[log.kind] : SIDE_BYTES;
 
 /** The keys of the values that are too large to stay in the head. */

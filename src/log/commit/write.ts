@@ -1,6 +1,6 @@
 import { HaversackError, messageOf } from "../../contract/errors.ts";
-import type { Commit } from "../../contract/history.ts";
-import { finishErasure, isErasureOverdue } from "../cleanup/erase.ts";
+import { type Commit, EMPTY_VERSION } from "../../contract/history.ts";
+import { finishClearing, finishErasure, isErasureOverdue } from "../cleanup/erase.ts";
 import type { NamedLog } from "../folder.ts";
 import type { Head } from "../format/head.ts";
 import { versionOf } from "../format/version.ts";
@@ -11,7 +11,8 @@ import { submit } from "./submit.ts";
 /** A head no older than `commit`. The cached one need not be: a slow read can put back that of a deleted log. */
 async function headAfter(log: NamedLog, commit: Commit): Promise<Head> {
   const cached = cachedRing(log)?.head;
-  return cached && versionOf(cached) === commit.version ? cached : (await readRing(log)).head;
+  const isOurs = cached && commit.version !== EMPTY_VERSION && versionOf(cached) === commit.version;
+  return isOurs ? cached : (await readRing(log)).head;
 }
 
 /** Every write to a log starts here. With `erase` it also erases before answering; otherwise it finishes any erasure left by a crash. */
@@ -27,5 +28,6 @@ export async function writeToLog(log: NamedLog, write: LogWrite, erase = false):
   } else if (cached && isErasureOverdue(cached, log.runtime.clock.now())) {
     log.runtime.defer(finishErasure(log, cached));
   }
+  if (write.clearsJournal) log.runtime.defer(headAfter(log, commit).then((head) => finishClearing(log, head)));
   return commit;
 }

@@ -54,6 +54,8 @@ export interface Head {
   unkeyed: Receipts;
   /** Set by a splice until its removed text has left the bucket. */
   erasing?: { commit: number; at: number };
+  /** The last commit that emptied the journal. Older slots hold its events until the ring has gone round. */
+  journalClearedBy?: number;
 }
 
 export const isLive = (head: Head): boolean => head.commit >= 0;

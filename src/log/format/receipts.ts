@@ -17,8 +17,10 @@ export interface Receipts {
   recent: readonly Receipt[];
   /** How many older ones have been dropped. */
   dropped: number;
-  /** The time, in seconds, up to which a write may have been forgotten. */
+  /** The time, in seconds by some replica's clock, up to which a write may have been forgotten. */
   horizon: number;
+  /** Each says that so many receipts had been issued by that second of the store's clock. Oldest first. */
+  dates?: readonly (readonly [issued: number, at: number])[];
 }
 
 const KEPT = 128;
@@ -30,8 +32,14 @@ export const issued = (receipts: Receipts): number => receipts.dropped + receipt
 export const findReceipt = (receipts: Receipts, id: string): Receipt | undefined =>
   receipts.recent.find((receipt) => receipt[0] === id);
 
-export function withReceipt({ recent, dropped, horizon }: Receipts, receipt: Receipt): Receipts {
+export function withReceipt(receipts: Receipts, receipt: Receipt): Receipts {
+  const { recent, dropped, horizon, dates } = receipts;
   const oldest = recent.length >= KEPT ? recent[0] : undefined;
-  if (!oldest) return { recent: [...recent, receipt], dropped, horizon };
-  return { recent: [...recent.slice(1), receipt], dropped: dropped + 1, horizon: Math.max(horizon, oldest[5]) };
+  if (!oldest) return { ...receipts, recent: [...recent, receipt] };
+  return {
+    recent: [...recent.slice(1), receipt],
+    dropped: dropped + 1,
+    horizon: Math.max(horizon, oldest[5]),
+    dates: dates?.filter(([count]) => count > dropped),
+  };
 }

@@ -1,6 +1,5 @@
 import { inParallel } from "../../files/parallel.ts";
-import { stat } from "../../history/listing.ts";
-import { copyLog } from "../../history/log.ts";
+import { type CopyStep, copyLog } from "../../history/copy.ts";
 import { segmentIn } from "../../layout/keys.ts";
 import { type LogKind, SESSION_PARTS } from "../../layout/parts.ts";
 import { logFolder } from "../../log/folder.ts";
@@ -16,16 +15,13 @@ interface Place {
 }
 
 /** One step of copying one log, or its first `count` entries. */
-export async function copyOneLog(
+export function copyOneLog(
   { from, to }: Sides,
   kind: LogKind,
   segment: string,
-  { count }: { count?: number; after?: string },
+  step: CopyStep,
 ): Promise<string | undefined> {
-  const source = logFolder(from, kind, segment);
-  const found = await stat(source);
-  if (found) await copyLog(source, { ...logFolder(to, kind, segment), name: found.name }, count);
-  return undefined;
+  return copyLog(logFolder(from, kind, segment), logFolder(to, kind, segment), step);
 }
 
 /** One step of copying all of a session's logs of one kind. Returns where to go on, if more is left. */

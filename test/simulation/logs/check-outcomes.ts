@@ -10,6 +10,7 @@ const FAILURES = ["unavailable", "contended", "outcome_unknown"];
 
 function isAllowed(world: World, operation: Operation, attempt: Attempt) {
   const { scenario } = world;
+  if (attempt.outcome === "not_found") return operation.kind === "commit";
   if (attempt.outcome === "unsafe_bucket") return scenario.ignoresConditions;
   if (attempt.outcome === "session_deleting")
     return wipesOf(world, operation.session).some((wipe) => overlaps(wipe, attempt));

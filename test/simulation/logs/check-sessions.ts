@@ -6,7 +6,7 @@ import type { World } from "../rig/world.ts";
 import { isGone, type Kept, type SessionPast, type Wipe } from "./session-past.ts";
 
 const TOUCH_MS = 10 * SECOND;
-const CREATE_NOTHING = ["read", "follow", "discard", "deleteLog", "deleteSession"];
+const CREATE_NOTHING = ["read", "snapshot", "readBranch", "follow", "discard", "deleteLog", "deleteSession"];
 
 /** Whether such a call was under way at `tick`, or had failed before it and so may still take effect. */
 const isAsked = (world: World, tick: number, fits: (operation: Operation) => boolean) =>

@@ -3,12 +3,22 @@ import type { Random } from "../rig/random.ts";
 import { HOUR, MINUTE, SECOND } from "../rig/time.ts";
 
 const LOG_CALLS = ["append", "splice", "merge", "import", "putState", "deleteState", "read", "follow"] as const;
+const THREAD_CALLS = [
+  "turn",
+  "stop",
+  "summarise",
+  "edit",
+  "switchBranch",
+  "eraseBranch",
+  "snapshot",
+  "deleteThread",
+] as const;
 const SESSION_CALLS = ["writeFile", "update", "list"] as const;
 
 /** These lean on leases, expiry or a retry's age, and so on clocks that roughly agree. */
 const TIMED_CALLS = ["deleteLog", "deleteSession", "sweep"] as const;
 
-export type CallKind = (typeof LOG_CALLS | typeof SESSION_CALLS | typeof TIMED_CALLS)[number];
+export type CallKind = (typeof LOG_CALLS | typeof THREAD_CALLS | typeof SESSION_CALLS | typeof TIMED_CALLS)[number];
 
 const CHURN = ["append", "read", "writeFile", "splice", "deleteSession", "sweep"] as const;
 
@@ -40,7 +50,6 @@ function mixOf(random: Random) {
     ...conditions,
     ignoresConditions: chance(0.01),
     brokenClocks,
-    skewMs: SECOND,
     callers: between(churn ? 2 : 3, churn ? 4 : 7),
     sessions: pick([["a"], ["a"], ["a", "b"]]),
     logs: chance(churn ? 0.6 : 0.3) ? ["main", "side"] : ["main"],
@@ -100,5 +109,19 @@ const CORNERS: Partial<ReturnType<typeof mixOf>>[] = [
 
 export function scenarioOf(random: Random) {
   const mix = mixOf(random);
+  if (random.chance(0.25)) {
+    const calls = [...THREAD_CALLS, ...(mix.brokenClocks ? [] : (["deleteSession", "sweep"] as const))];
+    const chosen = calls.flatMap((kind) =>
+      Array<CallKind>(random.pick(kind.startsWith("delete") ? [0, 0, 1] : [0, 1, 2])).fill(kind),
+    );
+    return {
+      ...mix,
+      churn: false,
+      flood: false,
+      sessions: ["a"],
+      gaps: mix.gaps.slice(0, 2),
+      calls: ["turn", "edit", ...chosen],
+    };
+  }
   return random.chance(0.1) ? { ...mix, ...STEADY, ...random.pick(CORNERS) } : mix;
 }

@@ -8,18 +8,24 @@ import { checkOutcomes } from "./check-outcomes.ts";
 import { checkReads } from "./check-reads.ts";
 import { checkRemovals, checkSwept, checkTidy } from "./check-removal.ts";
 import { checkSession } from "./check-sessions.ts";
+import { checkThread } from "./check-thread.ts";
 import { checkWrites } from "./check-writes.ts";
 import { logCalls } from "./log-calls.ts";
 import { replay } from "./replay.ts";
 import { scenarioOf } from "./scenario.ts";
 import { sessionCalls } from "./session-calls.ts";
 import { sessionPast } from "./session-past.ts";
+import { THREAD, threadCalls } from "./thread-calls.ts";
 import { Witness } from "./witness.ts";
 
 function callsOf(world: World, place?: number, session = world.random.pick(world.scenario.sessions)) {
   const replica = world.replica(place);
   const log = world.random.pick(world.scenario.logs);
-  return { ...logCalls(world, replica, session, log), ...sessionCalls(world, replica, session) };
+  return {
+    ...logCalls(world, replica, session, log),
+    ...threadCalls(world, replica, session),
+    ...sessionCalls(world, replica, session),
+  };
 }
 
 /** Callers work at once, each mostly through one replica, until all are done. */
@@ -89,7 +95,10 @@ function check(world: World) {
   const logs = world.operations
     .filter(({ kind, target }) => target && kind !== "writeFile")
     .map(({ target }) => target);
-  const pasts = [...new Set(logs)].map((prefix) => replay(world, prefix));
+  const { brokenClocks, ignoresConditions } = world.scenario;
+  for (const prefix of new Set(logs))
+    if (prefix.endsWith(THREAD)) checkThread(world, prefix, !brokenClocks && !ignoresConditions);
+  const pasts = [...new Set(logs)].filter((prefix) => !prefix.endsWith(THREAD)).map((prefix) => replay(world, prefix));
   for (const past of pasts) {
     checkWrites(world, past);
     checkReads(world, past);
@@ -112,6 +121,7 @@ export async function simulate(seed: number, print?: (line: string) => void) {
   print?.(JSON.stringify({ ...scenario, weakSpots: scenario.weakSpots.map(String) }));
   await time.run(storm(world));
   world.stormy = false;
+  world.calmAt = time.tick();
   if (!scenario.faultRate && !scenario.killRate) checkTidy(world);
   await time.run(recover(world));
   if (!scenario.brokenClocks) await time.run(sweepUp(world));
