@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { createStore } from "../../src/store.ts";
-import { seeded } from "../simulation/random.ts";
-import { Time } from "../simulation/time.ts";
+import { seeded } from "../simulation/rig/random.ts";
+import { Time } from "../simulation/rig/time.ts";
 import { throttled } from "../support/throttled.ts";
 
 const APPENDS = 25;

@@ -32,7 +32,7 @@ async function commitBatch(log: NamedLog, jobs: readonly Job[], spare: SpareChun
 
 function failureOf(job: Job, error: unknown): unknown {
   // Whatever landed in an existing log goes with the session.
-  if (!job.doubt || (job.doubt.commit > 0 && hasCode(error, "session_deleting"))) return error;
+  if (!job.doubt || (job.doubt.commit > 0 && hasCode(error, "session_deleting", "session_deleted"))) return error;
   const repeatable = job.write.identity?.list === "keyed" && hasCode(error, "unavailable", "contended");
   const advice = repeatable ? "Repeat it with the same idempotency key." : "Read before repeating it.";
   const message = `The write may or may not be stored. ${advice} Cause: ${messageOf(error)}`;
