@@ -16,7 +16,11 @@ const agent = new ToolLoopAgent({
   ...agentSettings(harness, { weather }),
   toolApproval: { weather: "user-approval", file_access_write: "user-approval" },
 });
-createChat({ harness, agent });
+
+for (const loaded of (await createChat({ harness, agent }).load(options)).flatMap(({ parts }) => parts)) {
+  if (loaded.type !== "tool-weather" || loaded.state !== "output-available") continue;
+  expectTypeOf(loaded.output).toEqualTypeOf<{ celsius: number }>();
+}
 
 for (const result of (await agent.generate({ prompt: "Hello", options })).staticToolResults) {
   if (result.toolName === "weather") expectTypeOf(result.output).toEqualTypeOf<{ celsius: number }>();
