@@ -5,6 +5,7 @@ import { s3Bucket } from "../../src/bucket/s3/s3.ts";
 import { createRemoteStore } from "../../src/client/index.ts";
 import type { Progress } from "../../src/contract/calls.ts";
 import { createStore, linkSigner, memoryBucket, type Store } from "../../src/index.ts";
+import { slotsFor } from "../../src/log/slots.ts";
 import { type Clock, systemClock } from "../../src/wire/clock.ts";
 import { pages } from "../../src/wire/steps.ts";
 import { SECRET } from "../../test/support/worker.ts";
@@ -29,8 +30,14 @@ export interface Growth {
 export interface Site {
   rig: Rig;
   store(instance: number): Store;
-  /** The bucket is taken for R2: a log has six slots, and writes are paced. */
+  /** The bucket is taken for R2: a log has several slots, and writes are paced. */
   likeR2: boolean;
+}
+
+/** The default ring, for a store that is in memory and so must be told. */
+export function ringOf(likeR2: boolean): number {
+  const site = { runtime: {}, bucket: { throttlesKeys: likeR2 } };
+  return slotsFor(site as Parameters<typeof slotsFor>[0]);
 }
 
 export const idsOf = (id: string): { tenant: string; user: string; session: string } => ({
@@ -91,7 +98,7 @@ function seeder({ rig, likeR2 }: Site, { through = storeCalls, commits = 1000 }:
     let now = Date.now() - IDLE_MS;
     const clock: Clock = { ...systemClock, now: () => now };
     const [id, bucket] = [crypto.randomUUID(), memoryBucket()];
-    const store = createStore({ bucket, clock, ring: likeR2 ? 6 : 1 });
+    const store = createStore({ bucket, clock, ring: ringOf(likeR2) });
     const user = store.user(idsOf(id));
     for (let index = 0; index < sessions; index++, now++) await user.session(`s${index}`).update({ title: "A chat" });
     const { append } = through(store, id);

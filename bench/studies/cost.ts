@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { counted, type Tally } from "../../src/bucket/wrappers/counted.ts";
 import { createStore, memoryBucket } from "../../src/index.ts";
 import { systemClock } from "../../src/wire/clock.ts";
+import { ringOf } from "../contenders/haversack.ts";
 import { entries } from "../inputs.ts";
 import { figure, markdown } from "../markdown.ts";
 import { deferredWork, waitUntil } from "../rig/deferred.ts";
@@ -10,8 +11,8 @@ const TURNS = 100;
 
 /** List prices in dollars for a million requests. Deletes are free on both. */
 const STORES = [
-  { name: "S3", ring: 1, write: 5, read: 0.4 },
-  { name: "R2", ring: 6, write: 4.5, read: 0.36 },
+  { name: "S3", ring: ringOf(false), write: 5, read: 0.4 },
+  { name: "R2", ring: ringOf(true), write: 4.5, read: 0.36 },
 ];
 
 const PACES = [
