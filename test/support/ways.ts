@@ -45,8 +45,8 @@ export function remoteStore(options: Omit<ClientOptions, "token">): Store {
       const user = store.user(caller);
       return {
         ...user,
-        workspace(owner, name) {
-          const workspace = user.workspace(owner, name);
+        workspace(owner, name, options) {
+          const workspace = user.workspace(owner, name, options);
           if (owner === "tenant") workspaces[`tenant:${name}`] = "write";
           return workspace;
         },
