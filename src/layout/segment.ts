@@ -24,5 +24,10 @@ export function segmentOf(id: Id): string {
 /** The id behind a segment; undefined when only its hash is left, or when another tool named the folder. */
 export function idOfSegment(segment: string): string | undefined {
   if (!/^([a-z0-9_.-]|![a-z]|~[0-9a-f]{2})+$/.test(segment)) return undefined;
-  return decodeURIComponent(segment.replace(/!(.)/g, (_, letter: string) => letter.toUpperCase()).replaceAll("~", "%"));
+  const escaped = segment.replace(/!(.)/g, (_, letter: string) => letter.toUpperCase()).replaceAll("~", "%");
+  try {
+    return decodeURIComponent(escaped);
+  } catch {
+    return undefined;
+  }
 }
