@@ -22,6 +22,9 @@ function orOwnSession<T>(run: ToolContext, all: Promise<T>, own: (session: Sessi
   });
 }
 
+const unreadableRows = ({ unreadable = [] }: Pick<SessionList, "unreadable" | "cursor">): string[] =>
+  unreadable.map(({ session, code }) => JSON.stringify({ sessionId: session, unreadable: code }));
+
 const list = defineTool({
   name: "session_list",
   description: "List the user's conversations that you may see, most recently active first.",
@@ -36,7 +39,7 @@ const list = defineTool({
       const rows = page.sessions.map(({ id, title, updatedAt }) =>
         JSON.stringify({ sessionId: id, title: title && clip(title, 200), updatedAt }),
       );
-      return { rows, cursor: page.cursor };
+      return { rows: [...rows, ...unreadableRows(page)], cursor: page.cursor };
     }),
 });
 
@@ -118,7 +121,7 @@ const search = defineTool({
       const rows = page.matches.map(({ session, position, preview }) =>
         JSON.stringify({ sessionId: session, position, preview }),
       );
-      return { rows, cursor: page.cursor };
+      return { rows: [...rows, ...unreadableRows(page)], cursor: page.cursor };
     }),
 });
 

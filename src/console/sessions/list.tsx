@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { HistoryMatch, SessionInfo } from "../../client/index.ts";
+import type { HistoryMatch, SessionInfo, SessionList } from "../../client/index.ts";
 import { excerpt } from "../../wire/text.ts";
 import { useAccount } from "../account/account.ts";
 import { Age } from "../parts/measures.tsx";
@@ -26,9 +26,18 @@ function SessionLinks({ sessions = [] }: { sessions: SessionInfo[] | undefined }
   );
 }
 
+/** A session that cannot be read keeps a row, so that it is not taken for deleted. */
+function withUnreadable(page: SessionList): SessionList {
+  const now = new Date().toISOString();
+  const rows = (page.unreadable ?? []).flatMap(({ session: id }) =>
+    id === undefined ? [] : [{ id, title: `${id} (cannot be read)`, createdAt: now, updatedAt: now, version: "" }],
+  );
+  return { ...page, sessions: [...page.sessions, ...rows] };
+}
+
 export function RecentSessions(): VNode {
   const { user } = useAccount();
-  const list = usePaged((cursor) => user.sessions({ cursor }), "sessions", [], POLL_MS.sessions);
+  const list = usePaged((cursor) => user.sessions({ cursor }).then(withUnreadable), "sessions", [], POLL_MS.sessions);
   const empty = <Empty icon="chat" title="No sessions yet" hint="One appears here at an agent's first write." />;
   return (
     <>
