@@ -28,8 +28,8 @@ export const batchRoutes = [
       const bytes = await readBytes(request, limits, "batchBytes");
       const files =
         mediaTypeOf(request) === BUNDLE
-          ? validate(BundledFiles, fromBundle(bytes), "body")
-          : parseJson(decodeBody(bytes), TextFiles).files;
+          ? validate(BundledFiles, fromBundle(bytes, limits), "body")
+          : parseJson(decodeBody(bytes), TextFiles, limits).files;
       return json({ files: await workspace.writeMany(files) });
     },
   }),

@@ -66,12 +66,12 @@ export const fileRoutes = [
   workspaceRoute("DELETE", "/files/{path}", {
     summary: "Delete a file",
     access: "write",
+    headers: ["If-Match"],
     answers: { 204: null },
     async handle({ request, workspace, path }) {
-      if (request.headers.has("If-Match")) {
-        throw new HaversackError("invalid_request", "No bucket deletes conditionally, so If-Match cannot be honoured.");
-      }
-      return (await workspace.delete(path)) ? noContent() : missing(`file "${path}"`);
+      const { ifVersion, ifAbsent } = termsIn(request.headers);
+      if (ifAbsent) throw new HaversackError("invalid_request", "A delete takes If-Match, not If-None-Match.");
+      return (await workspace.delete(path, { ifVersion })) ? noContent() : missing(`file "${path}"`);
     },
   }),
   workspaceRoute("GET", "/stat/{path}", {

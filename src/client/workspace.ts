@@ -76,7 +76,8 @@ export function remoteWorkspace(transport: Transport): Workspace {
     readLines: async (path, query) => orNull(json({ path: file("lines", path), query })),
     stat: async (path) => orNull(json({ path: file("stat", path) })),
     edit: async (path, edits, terms) => json({ method: "PATCH", path: file("files", path), json: { edits }, terms }),
-    delete: async (path) => !!(await orNull(json({ method: "DELETE", path: file("files", path) }))),
+    delete: async (path, { ifVersion } = {}) =>
+      !!(await orNull(json({ method: "DELETE", path: file("files", path), terms: { ifVersion } }))),
     list: async (path = "", query = {}) => orNull(json({ path: directory(path), query })),
     async createDirectory(path) {
       await json({ method: "PUT", path: directory(path), repeat: "safe" });

@@ -187,8 +187,8 @@ export interface Workspace {
   stat(path: string): Promise<FileInfo | null>;
   /** Applies all the edits or none. Concurrent edits are retried, so each lands. */
   edit(path: string, edits: readonly Edit[], options?: Pick<Precondition, "ifVersion">): Promise<EditResult>;
-  /** Deletes a file. False for a directory or a missing path. */
-  delete(path: string): Promise<boolean>;
+  /** Deletes a file. False for a directory or a missing path, unless `ifVersion` is given: then that is refused. */
+  delete(path: string, options?: Pick<Precondition, "ifVersion">): Promise<boolean>;
   /** Null when there is no such directory. The root always exists. */
   list(path?: string, options?: ListOptions): Promise<Listing | null>;
   createDirectory(path: string): Promise<void>;
@@ -198,7 +198,7 @@ export interface Workspace {
   removeDirectory(path: string, options?: StepOptions & { recursive?: boolean }): Promise<Progress>;
   /** Copies a file or a directory. */
   copy(from: string, to: string, options?: TransferOptions): Promise<Progress>;
-  /** Copies, then deletes, so that an interrupted move loses nothing. */
+  /** Copies, then deletes what is unchanged, so that neither an interruption nor another writer loses anything. */
   move(from: string, to: string, options?: TransferOptions): Promise<Progress>;
   search(query: SearchQuery): Promise<SearchResults>;
   link(path: string, options?: FileLinkOptions): Promise<Link>;

@@ -1,29 +1,41 @@
-import { OVERWRITE } from "../bucket/bucket.ts";
+import type { ObjectHead } from "../bucket/bucket.ts";
 import type { Scope } from "../bucket/scope.ts";
 import type { Path } from "../contract/paths.ts";
 import { markerOf } from "../layout/keys.ts";
+import { changeFile, together } from "./changes/change.ts";
+import { sending } from "./changes/swap.ts";
 import { checkDirectories } from "./clash.ts";
 import { inParallel } from "./parallel.ts";
 import { ancestorsOf } from "./paths.ts";
 
-export async function putMarker({ bucket }: Scope, directory: string): Promise<void> {
-  await bucket.put(markerOf(directory), new Uint8Array(), OVERWRITE);
+/** A marker that exists is left alone, or making two directories in one would meet R2's limit on writes to a key. */
+export function putMarker(scope: Scope, directory: string, seen?: ObjectHead | null): Promise<void> {
+  const path = `${directory}/`;
+  return changeFile<ObjectHead, void>(scope, {
+    path,
+    seen,
+    repeatable: true,
+    look: () => scope.bucket.head(markerOf(directory)),
+    plan: (marker) =>
+      marker ? { answer: undefined } : { next: () => sending(scope.bucket, path, new Uint8Array()), result: () => {} },
+  });
 }
 
 export async function createDirectory(scope: Scope, path: Path): Promise<void> {
   if (path === "") return;
-  const { bucket, fence } = scope;
   const ancestors = ancestorsOf(path);
-  // Markers that exist are left alone, or making two directories in one would meet R2's limit on writes to a key.
-  await fence.write(
+  const directories = [...ancestors, path];
+  await scope.fence.write(
     () =>
       Promise.all([
-        inParallel(ancestors, (directory) => bucket.head(markerOf(directory))),
-        checkDirectories(bucket, [...ancestors, path]),
+        inParallel(ancestors, (directory) => scope.bucket.head(markerOf(directory))),
+        checkDirectories(scope, directories),
       ]),
-    ([markers]) => {
-      const unmarked = [...ancestors.filter((_, index) => !markers[index]), path];
-      return { send: () => inParallel(unmarked, (directory) => putMarker(scope, directory)) };
-    },
+    ([markers]) =>
+      together(scope, (inner) =>
+        inParallel([...directories.entries()], ([index, directory]) =>
+          putMarker(inner, directory, markers[index] ?? null),
+        ),
+      ),
   );
 }

@@ -11,7 +11,6 @@ import { FILES, isMarker, keyOf, markerOf, pathOf } from "../layout/keys.ts";
 import { cursorsOf } from "../wire/cursor.ts";
 import { digestOf } from "../wire/digest.ts";
 import { ancestorsOf, directoryPrefix, faultInName, justBefore, precedes } from "./paths.ts";
-import { timeOf } from "./read.ts";
 import { compileGlob } from "./search/glob.ts";
 
 /** A name relative to the listed directory. One with no object is a directory, and ends in a slash. */
@@ -32,6 +31,9 @@ export function* itemsOf(page: ListPage, prefix: string, after: string): Generat
     previous = name;
   }
 }
+
+/** In whole seconds, which is all that some stores and HTTP tell. */
+export const timeOf = (milliseconds: number): string => new Date(Math.floor(milliseconds / 1000) * 1000).toISOString();
 
 function entryOf(directory: Path, [item, file]: TreeItem): DirectoryEntry {
   const name = file ? item : item.slice(0, -1);

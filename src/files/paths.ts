@@ -1,6 +1,6 @@
 import { rankOf } from "../bucket/listing.ts";
 import { HaversackError, messageOf } from "../contract/errors.ts";
-import { type Path, parsePath } from "../contract/paths.ts";
+import { parsePath } from "../contract/paths.ts";
 
 /** What the paths in a directory start with. */
 export const directoryPrefix = (directory: string): string => (directory ? `${directory}/` : "");
@@ -27,5 +27,8 @@ export function faultInName(name: string): string | undefined {
   return undefined;
 }
 
-export const missing = (what: string, path: Path): HaversackError =>
+export const missing = (what: string, path: string): HaversackError =>
   new HaversackError("not_found", `There is no ${what} "${path}".`, { path });
+
+/** Keys or paths in the order of a listing. */
+export const inOrder = (keys: readonly string[]): string[] => keys.toSorted((a, b) => (precedes(a, b) ? -1 : 1));

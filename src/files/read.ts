@@ -1,41 +1,62 @@
 import type { Bucket, ObjectHead, StoredObject } from "../bucket/bucket.ts";
 import type { Scope } from "../bucket/scope.ts";
+import type { Bytes } from "../contract/bytes.ts";
 import { toText } from "../contract/bytes.ts";
 import { checkRange } from "../contract/file-rules.ts";
-import type { FileContent, FileInfo, ReadOptions } from "../contract/files.ts";
+import type { ByteRange, FileContent, FileInfo, ReadOptions } from "../contract/files.ts";
 import { checkLimit } from "../contract/limits.ts";
 import type { Path } from "../contract/paths.ts";
 import { keyOf, pathOf } from "../layout/keys.ts";
+import { accept, holdFor } from "./accept.ts";
+import { withoutClaims } from "./changes/claims.ts";
+import { afterChanges } from "./changes/line.ts";
+import { forget, prepareForChange, remember } from "./changes/memory.ts";
+import { checkCondition } from "./condition.ts";
 import { contentTypeOf } from "./content-type.ts";
-import { type DecodedText, textOf } from "./text.ts";
-import { checkCondition } from "./writes/put.ts";
-
-/** In whole seconds, which is all that some stores and HTTP tell. */
-export const timeOf = (milliseconds: number): string => new Date(Math.floor(milliseconds / 1000) * 1000).toISOString();
+import { timeOf } from "./list.ts";
+import { textOf } from "./text.ts";
 
 export function fileInfoOf({ key, size, etag, contentType, modifiedAt }: ObjectHead): FileInfo {
   const path = pathOf(key);
   return { path, size, version: etag, contentType: contentType ?? contentTypeOf(path), modifiedAt: timeOf(modifiedAt) };
 }
 
-/** Runs `check`, and drops the object's body if it refuses. */
-export async function accept(object: StoredObject, check: () => void): Promise<void> {
-  try {
-    check();
-  } catch (error) {
-    await object.stream().cancel();
-    throw error;
-  }
+/** The bytes, the text and what is made of it. */
+const TEXT_COPIES = 5;
+
+/** Reads one file after the changes to it that this instance was asked for first, and remembers what it saw. */
+async function fetchFile<T extends ObjectHead>(
+  scope: Scope,
+  path: Path,
+  fetch: (bucket: Bucket) => Promise<T | null>,
+): Promise<T | null> {
+  await afterChanges(scope, path);
+  const object = await fetch(withoutClaims(scope).bucket);
+  if (object) remember(scope, object);
+  else forget(scope, path);
+  return object;
 }
 
-export async function statFile(bucket: Bucket, path: Path): Promise<FileInfo | null> {
-  const object = await bucket.head(keyOf(path));
+export async function statFile(scope: Scope, path: Path): Promise<FileInfo | null> {
+  const object = await fetchFile(scope, path, (bucket) => bucket.head(keyOf(path)));
   return object && fileInfoOf(object);
 }
 
-export async function readFile(bucket: Bucket, path: Path, options: ReadOptions): Promise<FileContent | null> {
+const getFile = (scope: Scope, path: Path, range?: ByteRange): Promise<StoredObject | null> =>
+  fetchFile(scope, path, async (bucket) => {
+    const [object] = await Promise.all([bucket.get(keyOf(path), range), range ? undefined : prepareForChange(scope)]);
+    return object;
+  });
+
+async function bytesOf(scope: Scope, object: StoredObject): Promise<Bytes> {
+  const content = await object.bytes();
+  if (!object.range) remember(scope, { ...object, content });
+  return content;
+}
+
+export async function readFile(scope: Scope, path: Path, options: ReadOptions): Promise<FileContent | null> {
   if (options.range) checkRange(options.range);
-  const object = await bucket.get(keyOf(path), options.range);
+  const object = await getFile(scope, path, options.range);
   if (!object) return null;
   await accept(object, () => checkCondition(path, { ifVersion: options.ifVersion }, object));
   let body: ReadableStream<Uint8Array> | undefined;
@@ -46,16 +67,16 @@ export async function readFile(bucket: Bucket, path: Path, options: ReadOptions)
       body ??= object.stream();
       return body;
     },
-    bytes: () => object.bytes(),
-    text: async () => toText(await object.bytes()),
+    bytes: () => bytesOf(scope, object),
+    text: async () => toText(await bytesOf(scope, object)),
   };
 }
 
 /** A file as text. One that is too large for that is refused before its download. */
-export async function readText({ bucket, runtime }: Scope, path: Path): Promise<(ObjectHead & DecodedText) | null> {
-  const object = await bucket.get(keyOf(path));
+export async function readText(scope: Scope, path: Path): Promise<{ etag: string; text: string } | null> {
+  const object = await getFile(scope, path);
   if (!object) return null;
-  await accept(object, () => checkLimit(runtime.limits, "textBytes", object.size, `"${path}"`));
-  const { bytes, stream: _, ...head } = object;
-  return { ...head, ...textOf(path, await bytes()) };
+  await accept(object, () => checkLimit(scope.runtime.limits, "textBytes", object.size, `"${path}"`));
+  await holdFor(scope, object, TEXT_COPIES);
+  return { etag: object.etag, text: textOf(path, await bytesOf(scope, object)).text };
 }

@@ -6,6 +6,7 @@ import type { Workspace } from "../contract/files.ts";
 import { checkInteger, checkLimit, type Limits } from "../contract/limits.ts";
 import type { FileLinkOptions, Link, LinkTarget } from "../contract/links.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
+import { withoutClaims } from "./changes/claims.ts";
 import { createDirectory } from "./directories.ts";
 import { readLines } from "./line-window.ts";
 import { listDirectory } from "./list.ts";
@@ -14,9 +15,8 @@ import { SEARCH_CALLS, search } from "./search/search.ts";
 import { openUploads } from "./uploads/uploads.ts";
 import { readMany, writeMany } from "./writes/batch.ts";
 import { deleteFile, removeEmptyDirectory, removeTree } from "./writes/delete.ts";
-import { editFile } from "./writes/edit.ts";
 import { transfer } from "./writes/transfer.ts";
-import { writeFile } from "./writes/write.ts";
+import { editFile, writeFile } from "./writes/write.ts";
 import { zipDirectory } from "./zip.ts";
 
 /** What a link with these options allows, and no more. */
@@ -58,13 +58,13 @@ export function openWorkspace(
     uploads,
     write: async (path, content, options = {}) => writeFile(scope, uploads, parseFilePath(path), content, options),
     writeMany: (files) => writeMany(scope, files),
-    read: async (path, options = {}) => readFile(scope.bucket, parseFilePath(path), options),
+    read: async (path, options = {}) => readFile(scope, parseFilePath(path), options),
     readMany: (paths) => readMany(scope, paths),
     readLines: async (path, options = {}) => readLines(scope, parseFilePath(path), options),
-    stat: async (path) => statFile(scope.bucket, parseFilePath(path)),
+    stat: async (path) => statFile(scope, parseFilePath(path)),
     edit: async (path, edits, options) => editFile(scope, parseFilePath(path), edits, options?.ifVersion),
-    delete: async (path) => deleteFile(scope, parseFilePath(path)),
-    list: async (path = "", options = {}) => listDirectory(startStep(scope), parsePath(path), options),
+    delete: async (path, options) => deleteFile(scope, parseFilePath(path), options?.ifVersion),
+    list: async (path = "", options = {}) => listDirectory(withoutClaims(startStep(scope)), parsePath(path), options),
     createDirectory: async (path) => createDirectory(scope, parsePath(path)),
     deleteDirectory: async (path) =>
       parsePath(path) !== "" && falseIfKept(removeEmptyDirectory(scope, parsePath(path))),
@@ -77,7 +77,7 @@ export function openWorkspace(
     },
     copy: transferring(false),
     move: transferring(true),
-    search: (query) => search(startStep(scope, { calls: SEARCH_CALLS }), query),
+    search: (query) => search(withoutClaims(startStep(scope, { calls: SEARCH_CALLS })), query),
     link: async (path, options = {}) => link(allowanceOf(path, options, scope.runtime.limits), options.expiresIn),
     zip: async (path = "") => zipDirectory(scope, parsePath(path)),
   };

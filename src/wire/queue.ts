@@ -21,6 +21,8 @@ export interface Batching<Item, Result> {
   store(batch: readonly Item[], isWanted: (item: Item) => boolean): Promise<PromiseSettledResult<Result>[]>;
   /** Storing an item twice does no harm, so whoever overtakes a leader takes its batch too. */
   repeatable?: boolean;
+  /** How long a leader may hold the queue before it is overtaken, where the order of the items matters. */
+  patience?: number;
 }
 
 interface Waiter<Result> {
@@ -60,11 +62,11 @@ export class WriteQueue<Item extends object, Result> {
   }
 
   async #takeTurn(item: Item, waiter: Waiter<Result>, batching: Batching<Item, Result>): Promise<void> {
-    const { clock } = batching;
+    const { clock, patience = PATIENCE_MS } = batching;
     if (this.#waiting.push(item) === this.#crowd.size && this.#leader) this.#callers.get(this.#leader.item)?.wake();
     while (this.#waiting.includes(item)) {
-      const heldFor = this.#leader ? Math.abs(clock.now() - this.#leader.since) : PATIENCE_MS;
-      await (heldFor >= PATIENCE_MS ? this.#lead(item, waiter, batching) : nap(clock, waiter, PATIENCE_MS - heldFor));
+      const heldFor = this.#leader ? Math.abs(clock.now() - this.#leader.since) : patience;
+      await (heldFor >= patience ? this.#lead(item, waiter, batching) : nap(clock, waiter, patience - heldFor));
     }
     if (!waiter.isSettled) await nap(clock, waiter, DEADLINE_MS + PATIENCE_MS);
   }

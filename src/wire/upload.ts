@@ -9,10 +9,17 @@ export const PART_BYTES = 8 * 1024 * 1024;
 
 const PARTS_IN_FLIGHT = 2;
 
+/** Memory is reserved only for content that turns out longer than this. */
+const UNCOUNTED_BYTES = 1024 * 1024;
+
 type SentPart = Checkpoint["parts"][number];
 
 /** The content cut into parts; at least one. A part is held back until it is known whether more follows. */
-async function* partsOf(content: Content, options: WriteOptions): AsyncGenerator<[part: Bytes, last: boolean]> {
+async function* partsOf(
+  content: Content,
+  options: WriteOptions,
+  hold?: (bytes: number) => Promise<unknown>,
+): AsyncGenerator<[part: Bytes, last: boolean]> {
   let held: Uint8Array[] = [];
   let room = PART_BYTES;
   let seen = 0;
@@ -20,6 +27,9 @@ async function* partsOf(content: Content, options: WriteOptions): AsyncGenerator
   for await (const each of streams ? piecesOf(content) : [content]) {
     let piece = bytesToStore(each);
     options.signal?.throwIfAborted();
+    if (seen <= UNCOUNTED_BYTES && seen + piece.length > UNCOUNTED_BYTES) {
+      await hold?.(Math.min(2 * (options.size ?? Number.POSITIVE_INFINITY), (PARTS_IN_FLIGHT + 1) * PART_BYTES));
+    }
     seen += piece.length;
     if (seen > (options.size ?? seen)) break;
     while (piece.length > room) {
@@ -46,6 +56,7 @@ export async function upload(
   options: WriteOptions,
   maxWhole: number,
   whole: (bytes: Bytes) => Promise<WrittenFile>,
+  hold?: (bytes: number) => Promise<unknown>,
 ): Promise<WrittenFile> {
   const { resume, onCheckpoint, onProgress, signal } = options;
   const resumable = resume ?? onCheckpoint;
@@ -64,7 +75,7 @@ export async function upload(
   }
 
   try {
-    for await (const [bytes, last] of partsOf(content, options)) {
+    for await (const [bytes, last] of partsOf(content, options, hold)) {
       signal?.throwIfAborted();
       if (last && !id && bytes.length <= maxWhole) {
         const written = await whole(bytes);

@@ -1,13 +1,16 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import type { Bucket } from "../../src/bucket/bucket.ts";
 import { createCache } from "../../src/bucket/cache.ts";
 import type { Workspace } from "../../src/contract/files.ts";
 import { createStore } from "../../src/store.ts";
 import { systemClock } from "../../src/wire/clock.ts";
+import { bucketWith, STORES } from "../support/abilities.ts";
 import { meter } from "../support/meter.ts";
-import { grepIn, writeAll } from "./workspaces.ts";
+import { throttled } from "../support/throttled.ts";
+import { bareWorkspace, grepIn, jumpingClock, textAt, writeAll } from "./workspaces.ts";
 
-function setUp() {
-  const { bucket, waitUntil, measure } = meter();
+function setUp(store?: Bucket) {
+  const { bucket, waitUntil, measure } = meter(store);
   const signLink = async () => ({ url: "link", expiresAt: "" });
   const replica = () =>
     createStore({ bucket, waitUntil, signLink, cache: createCache(systemClock) })
@@ -65,4 +68,90 @@ test.each([
   expect(result).toEqual({ results: [expect.objectContaining({ path: "d5/5.txt" })] });
   expect(roundTrips).toBeLessThanOrEqual(budget.roundTrips);
   expect(requests).toBeLessThanOrEqual(budget.requests);
+});
+
+describe.each([
+  // Round trips on each kind of store.
+  { store: "s3", overwrite: 1, edit: 1, remove: 2, move: 6, copied: 0 },
+  { store: "r2", overwrite: 1, edit: 1, remove: 4, move: 9, copied: 4096 },
+  { store: "oldMinio", overwrite: 2, edit: 3, remove: 4, move: 9, copied: 4096 },
+] as const)("on $store", (budget) => {
+  async function afterRead() {
+    const { files, replica, measure } = setUp(bucketWith(STORES[budget.store]));
+    await replica().write("a", "-".repeat(4096));
+    await files.readLines("a");
+    return { files, measure };
+  }
+
+  test("a file that the instance has read or written is changed without a read, where the store allows", async () => {
+    const { files, measure } = await afterRead();
+    expect(await measure(() => files.edit("a", [{ append: "x" }]))).toMatchObject({ roundTrips: budget.edit });
+    expect(await measure(() => files.write("a", "y"))).toMatchObject({ roundTrips: budget.overwrite });
+    expect(await measure(() => files.edit("a", [{ append: "z" }]))).toMatchObject({ roundTrips: budget.edit });
+  });
+
+  test("a delete", async () => {
+    const { files, measure } = await afterRead();
+    expect(await measure(() => files.delete("a"))).toMatchObject({ roundTrips: budget.remove });
+  });
+
+  test("a move", async () => {
+    const { files, measure } = await afterRead();
+    const { roundTrips, bytesDown } = await measure(() => files.move("a", "b"));
+    expect([roundTrips, bytesDown - (bytesDown % 4096)]).toEqual([budget.move, budget.copied]);
+  });
+});
+
+describe("calls on one path that meet in one instance", () => {
+  test("eight edits share one PUT, and land in order", async () => {
+    const { files, measure } = setUp(bucketWith(STORES.r2));
+    await files.write("a", "");
+    const { byKind, result } = await measure(() =>
+      Promise.all([..."12345678"].map((append) => files.edit("a", [{ append }]))),
+    );
+    expect([byKind.put, await textAt(files, "a")]).toEqual([1, "12345678"]);
+    const { version } = (await files.stat("a")) ?? {};
+    expect(result.map((each) => each.version === version)).toEqual([...Array(7).fill(false), true]);
+  });
+
+  test("each is answered as if it had run alone, a read included", async () => {
+    const { files } = setUp();
+    const outcomes = await Promise.allSettled([
+      files.write("a", "one"),
+      files.edit("a", [{ oldText: "none", newText: "" }]),
+      files.edit("a", [{ oldText: "one", newText: "two" }]),
+      files.write("a", "again", { ifAbsent: true }),
+      files.delete("a"),
+      files.edit("a", [{ append: "three" }]),
+      textAt(files, "a"),
+    ]);
+    expect(outcomes).toMatchObject([
+      { value: { size: 3 } },
+      { reason: { code: "no_match" } },
+      { value: { replacements: 1 } },
+      { reason: { code: "precondition_failed" } },
+      { value: true },
+      { status: "fulfilled" },
+      { value: "three" },
+    ]);
+  });
+
+  test("no answer rests on what the instance remembers", async () => {
+    const { files, replica } = setUp();
+    await files.write("a", "one");
+    await replica().write("a", "two");
+    await files.edit("a", [{ oldText: "two", newText: "three" }]);
+    await replica().delete("a");
+    await expect(files.edit("a", [{ oldText: "three", newText: "x" }])).rejects.toMatchObject({ code: "not_found" });
+  });
+
+  test("on a store that takes one write a second, forty writes in two seconds meet no throttle", async () => {
+    const clock = jumpingClock();
+    const { bucket, refused } = throttled(bucketWith(STORES.r2, { clock }), clock);
+    const { files } = bareWorkspace(bucket, clock);
+    const began = clock.now();
+    await Promise.all(Array.from({ length: 40 }, (_, n) => clock.sleep(n * 50).then(() => files.write("a", `${n}`))));
+    expect([await textAt(files, "a"), refused]).toEqual(["39", []]);
+    expect(clock.now() - began).toBeLessThanOrEqual(3000);
+  });
 });

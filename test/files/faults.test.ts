@@ -2,12 +2,13 @@ import { describe, expect, test } from "vitest";
 import { type Bucket, BucketFault, OVERWRITE } from "../../src/bucket/bucket.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { counted } from "../../src/bucket/wrappers/counted.ts";
-import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
 import type { Checkpoint } from "../../src/contract/files.ts";
 import { cleanUpWorkspace } from "../../src/files/cleanup.ts";
 import { PART_BYTES } from "../../src/wire/upload.ts";
 import { throttled } from "../support/throttled.ts";
+import { noAnswer, once } from "./interference.ts";
 import {
   bareWorkspace,
   inPieces,
@@ -21,25 +22,13 @@ import {
   writeAll,
 } from "./workspaces.ts";
 
-const noAnswer = () => new BucketFault("unsure", "No answer.");
-
-/** `bucket`, with the first call that `matches` handed to `instead`. */
-function once(
-  bucket: Bucket,
-  matches: (call: Call) => boolean,
-  instead: (send: () => Promise<never>) => Promise<never>,
-) {
-  let done = false;
-  return intercept(bucket, (call, send) => {
-    if (done || !matches(call)) return send();
-    done = true;
-    return instead(send as () => Promise<never>);
-  });
-}
-
 describe("a conditional write whose answer is lost", () => {
   async function setUp(
-    meanwhile: (send: () => Promise<unknown>, other: ReturnType<typeof bareWorkspace>["files"]) => unknown,
+    meanwhile: (
+      send: () => Promise<unknown>,
+      other: ReturnType<typeof bareWorkspace>["files"],
+      bucket: Bucket,
+    ) => unknown,
   ) {
     const bucket = memoryBucket();
     const other = bareWorkspace(bucket).files;
@@ -48,7 +37,7 @@ describe("a conditional write whose answer is lost", () => {
       bucket,
       ({ method }) => method === "put",
       async (send) => {
-        await meanwhile(send, other);
+        await meanwhile(send, other, bucket);
         throw noAnswer();
       },
     );
@@ -67,9 +56,15 @@ describe("a conditional write whose answer is lost", () => {
     expect(version === (await files.stat("a"))?.version).toBe(expected.endsWith("1"));
   });
 
-  test("is reported as unknown, not repeated, when an overwrite has wiped its trace", async () => {
-    const files = await setUp((send, other) => send().then(() => other.write("a", "new")));
+  test("is reported as unknown, not repeated, when another tool has wiped its trace", async () => {
+    const files = await setUp((send, _, bucket) => send().then(() => bucket.put("files/a", toBytes("new"), OVERWRITE)));
     await expect(files.edit("a", [{ append: "1" }])).rejects.toMatchObject(refused("outcome_unknown"));
+    expect(await textAt(files, "a")).toBe("new");
+  });
+
+  test("is found below an overwrite, and not repeated", async () => {
+    const files = await setUp((send, other) => send().then(() => other.write("a", "new")));
+    await files.edit("a", [{ append: "1" }]);
     expect(await textAt(files, "a")).toBe("new");
   });
 
@@ -162,7 +157,7 @@ describe("a move", () => {
     await files.write("a", "old");
     const racing = once(
       bucket,
-      ({ method }) => method === "put",
+      ({ method, keys }) => method === "put" && keys[0] === "files/b",
       (send) => files.write("a", "new").then(send),
     );
     await expect(bareWorkspace(racing).files.move("a", "b")).rejects.toMatchObject(

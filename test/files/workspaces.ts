@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { expect } from "vitest";
-import type { Bucket } from "../../src/bucket/bucket.ts";
+import type { Abilities, Bucket } from "../../src/bucket/bucket.ts";
 import { createCache } from "../../src/bucket/cache.ts";
 import { listPages } from "../../src/bucket/listing.ts";
 import { NO_FENCE, type Scope } from "../../src/bucket/scope.ts";
@@ -13,6 +13,7 @@ import { openWorkspace } from "../../src/files/workspace.ts";
 import { type Clock, systemClock } from "../../src/wire/clock.ts";
 import { pages } from "../../src/wire/steps.ts";
 import { streamFrom } from "../../src/wire/streams.ts";
+import { STORES } from "../support/abilities.ts";
 import type { Site } from "../support/ways.ts";
 
 export const MiB = 1024 * 1024;
@@ -26,10 +27,11 @@ export function freshSession(site: Site) {
 }
 
 /** A workspace at a bucket's root, with no session around it. `settle` waits for what it left running. */
-export function bareWorkspace(bucket: Bucket, clock: Clock = systemClock) {
+export function bareWorkspace(store: Bucket, clock: Clock = systemClock, abilities: Abilities = STORES.r2) {
+  const bucket = { ...store, abilities: async () => abilities };
   const deferred: Promise<unknown>[] = [];
   const defer = (work: Promise<unknown>) => void deferred.push(work.catch(() => {}));
-  const runtime = { clock, cache: createCache(clock), limits: DEFAULT_LIMITS, defer };
+  const runtime = { clock, cache: createCache(clock), limits: DEFAULT_LIMITS, defer, hold: async () => () => {} };
   const scope: Scope = { ...rootFolder(withRetry(bucket, clock), runtime), fence: NO_FENCE };
   async function settle() {
     while (deferred.length > 0) await Promise.all(deferred.splice(0));

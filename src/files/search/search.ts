@@ -37,6 +37,8 @@ interface FileScan {
   /** Moves on as files are searched. */
   position: SearchPosition;
   bytesFetched: number;
+  /** Gives back the memory of the files last fetched. */
+  release?: () => void;
 }
 
 function reasonToSkip({ scope }: FileScan, { path, size }: ListedFile): string | undefined {
@@ -65,6 +67,10 @@ async function fetchAhead(
     batch.push(file);
     scan.bytesFetched += file.size;
   }
+  scan.release?.();
+  // The matcher works on one file at a time, in several copies.
+  const sizes = batch.map(({ size }) => size);
+  scan.release = await runtime.hold(sizes.reduce((sum, size) => sum + size, 0) + 4 * Math.max(0, ...sizes));
   const contents = await inParallel(batch, async ({ path }): Promise<[string, Uint8Array | undefined]> => {
     const object = await bucket.get(keyOf(path));
     if (!object) return [path, undefined];
@@ -95,7 +101,7 @@ async function scanFiles(scan: FileScan, files: ListedFile[], pack?: PackWindow)
       ahead = await fetchAhead(scan, files, index, pack);
     }
     const content = reason ? undefined : (packed ?? ahead.get(path));
-    const line = content && matches.add(path, content, position.file === path ? position.line : 1);
+    const line = content && (await matches.add(path, content, position.file === path ? position.line : 1));
     scan.position = line ? { after: position.after, file: path, line } : { ...START, after: path };
     if (line) return false;
   }
@@ -107,7 +113,7 @@ function startMatches(scope: Scope, query: SearchQuery): Matches {
   checkInteger("limit", limit, 1);
   checkInteger("context", context);
   if (context > MAX_CONTEXT) throw new HaversackError("invalid_request", `context is at most ${MAX_CONTEXT} lines.`);
-  return new Matches(compilePattern(query, scope.runtime.limits), Math.min(limit, MAX_RESULTS), context);
+  return new Matches(compilePattern(query, scope.runtime.limits), Math.min(limit, MAX_RESULTS), context, scope.runtime);
 }
 
 export async function search(scope: Step<Scope>, query: SearchQuery): Promise<SearchResults> {

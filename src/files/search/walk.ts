@@ -32,7 +32,7 @@ function within(shards: Shard[], prefix: string): Shard[] {
  * with the workspace. The listing decides: what the pack holds of a changed or deleted file is dropped from it.
  */
 export async function* walk(
-  { bucket, budget }: Step<Folder>,
+  { bucket, budget, runtime }: Step<Folder>,
   prefix: string,
   after: string,
   wanted: (path: string) => boolean,
@@ -55,10 +55,13 @@ export async function* walk(
 
   const [allShards] = await Promise.all([listShards(bucket, after || prefix), listMore(after)]);
   const shards = within(allShards, prefix);
+  let release = (): void => {};
   for (let start = after, round = 1; ; round++) {
     const window = shards.splice(0, SHARDS_AT_ONCE);
     const last = window.at(-1)?.last ?? start;
     const isFinal = shards.length === 0;
+    release();
+    release = await runtime.hold(window.reduce((bytes, { size }) => bytes + size, 0));
     const [pack] = await Promise.all([loadWindow(bucket, window), listThrough(last, isFinal)]);
     const files = isFinal ? listed : listed.filter(({ path }) => !precedes(last, path));
     listed = listed.slice(files.length);

@@ -1,18 +1,25 @@
-import { type Bucket, type ObjectHead, OVERWRITE, type Part } from "../../bucket/bucket.ts";
+import { abilitiesOf } from "../../bucket/abilities.ts";
+import { type Bucket, OVERWRITE, type Part } from "../../bucket/bucket.ts";
 import { invalidParts, unknownUpload } from "../../bucket/rules.ts";
+import type { NextStep } from "../../bucket/scope.ts";
 import { readAdmitted, type Scope } from "../../bucket/scope.ts";
 import { toBytes, toText } from "../../contract/bytes.ts";
 import type { Precondition } from "../../contract/calls.ts";
-import { HaversackError } from "../../contract/errors.ts";
-import type { UploadedPart, Uploads } from "../../contract/files.ts";
+import { HaversackError, hasCode } from "../../contract/errors.ts";
+import type { UploadedPart, Uploads, WrittenFile } from "../../contract/files.ts";
 import { checkInteger, checkLimit } from "../../contract/limits.ts";
 import { parseFilePath } from "../../contract/paths.ts";
 import { joinedUploadKey, keyOf, uploadRecordKey } from "../../layout/keys.ts";
 import { piecesOf, streamFrom } from "../../wire/streams.ts";
 import { PART_BYTES } from "../../wire/upload.ts";
+import { together } from "../changes/change.ts";
+import { fileIn } from "../changes/claims.ts";
+import { doubtsOf, versionMadeBy } from "../changes/stamp.ts";
+import type { Replacement } from "../changes/swap.ts";
+import { checkCondition, isConditional } from "../condition.ts";
 import { chooseContentType } from "../content-type.ts";
-import { versionMadeBy } from "../writes/conditional.ts";
-import { awaitTurn, checkCondition, inspectPath, isConditional, putFile } from "../writes/put.ts";
+import { Original } from "../writes/original.ts";
+import { inspectPath, putFile } from "../writes/put.ts";
 
 /** An upload under way. `key` is where its parts will be joined, and `handle` is the store's id for it. */
 interface Pending extends Precondition {
@@ -33,7 +40,10 @@ const forget = (bucket: Bucket, id: string): Promise<void> => bucket.delete([upl
 
 /** Drops an upload with its parts, which no listing shows and no delete of keys would reach. */
 export async function abortUpload(bucket: Bucket, id: string): Promise<void> {
-  const pending = await readRecord(bucket, id);
+  // A torn record names no parts, and must not stay for that.
+  const pending = await readRecord(bucket, id).catch((error: unknown) => {
+    if (!(error instanceof SyntaxError)) throw error;
+  });
   if (pending) await bucket.abortUpload(pending.key, pending.handle);
   await forget(bucket, id);
 }
@@ -45,25 +55,34 @@ function numbered(parts: readonly UploadedPart[]): Part[] {
   return parts.map(({ etag }, index) => ({ number: index + 1, etag }));
 }
 
-/** No store completes an upload conditionally everywhere, so the parts are joined aside and copied by one PUT that does. */
-async function joinConditionally(
+/** Not every store completes an upload conditionally, so the parts are joined aside and copied by one call that does. */
+async function joinAside(scope: Scope, id: string, pending: Pending, parts: Part[]): Promise<WrittenFile> {
+  const { bucket } = scope;
+  const { path, key, contentType, ifAbsent, ifVersion } = pending;
+  if (!(await bucket.head(key))) await bucket.completeUpload(key, pending.handle, parts);
+  const content = new Original(scope, key, path, () => contentType).open;
+  return putFile(scope, { path, content, ifAbsent, ifVersion, id }).catch((error: unknown) => {
+    throw hasCode(error, "not_found") ? unknownUpload() : error;
+  });
+}
+
+/** A completion that lands uses up its upload, so however often it is sent, it lands once. */
+async function joinInPlace(
   scope: Scope,
   id: string,
   pending: Pending,
   parts: Part[],
-  current: ObjectHead | null,
-): Promise<string> {
+  size: number,
+): Promise<WrittenFile> {
   const { bucket } = scope;
-  if (!(await bucket.head(pending.key))) await bucket.completeUpload(pending.key, pending.handle, parts);
-  const joined = await bucket.get(pending.key);
-  if (!joined) throw unknownUpload();
-  const body = { stream: joined.stream(), size: joined.size };
-  return (await putFile(scope, { ...pending, body, id }, current)).version;
-}
-
-async function join(scope: Scope, pending: Pending, parts: Part[], current: ObjectHead | null): Promise<string> {
-  await awaitTurn(scope, current);
-  return (await scope.bucket.completeUpload(pending.key, pending.handle, parts)).etag;
+  const { path, key, handle } = pending;
+  const { conditionalCompletion } = await abilitiesOf(bucket);
+  const send: Replacement["send"] = async (mode) =>
+    conditionalCompletion && bucket.completeUploadIf
+      ? bucket.completeUploadIf(key, handle, parts, mode)
+      : bucket.completeUpload(key, handle, parts);
+  const content = (): Replacement => ({ size, isSlow: true, send });
+  return putFile(scope, { path, content, id, isUnconditional: !conditionalCompletion });
 }
 
 /** Multipart uploads. Each has a record in `uploads/`, by which any replica goes on with it and the sweep finds it. */
@@ -83,15 +102,18 @@ export function openUploads(scope: Scope): Uploads {
       checkInteger("size", size);
       checkLimit(runtime.limits, "fileBytes", size ?? 0, `"${path}"`);
       return fence.write(
-        () => inspectPath(scope, path, true),
+        () => inspectPath(scope, path),
         async (current) => {
-          checkCondition(path, options, current);
+          checkCondition(path, options, fileIn(current));
           const id = runtime.clock.nonce();
-          const key = isConditional(options) ? joinedUploadKey(id) : keyOf(path);
+          // An upload's metadata is fixed now, so only a copy can take over the doubts on a key.
+          const goesAside = isConditional(options) || doubtsOf(current, runtime.clock.now()).length > 0;
+          const key = goesAside ? joinedUploadKey(id) : keyOf(path);
           const handle = await bucket.startUpload(key, { contentType, metadata: { write: id } });
           const pending: Pending = { path, contentType, key, handle, ifAbsent, ifVersion };
           return {
             send: () => bucket.put(uploadRecordKey(id), toBytes(JSON.stringify(pending)), OVERWRITE).then(() => id),
+            undo: () => abortUpload(bucket, id),
           };
         },
       );
@@ -115,22 +137,22 @@ export function openUploads(scope: Scope): Uploads {
     async complete(input, id, uploaded) {
       const path = parseFilePath(input);
       const parts = numbered(uploaded);
+      const size = uploaded.reduce((sum, part) => sum + part.size, 0);
       const version = await fence.write(
-        () => Promise.all([pendingAt(path, id), inspectPath(scope, path, true)]),
-        ([pending, current]) => {
+        () => Promise.all([pendingAt(path, id), inspectPath(scope, path)]),
+        ([pending, current]): NextStep<string> => {
           const made = id ? versionMadeBy(id, current) : undefined;
           if (made) return { send: async () => made };
           if (!pending) throw unknownUpload();
-          checkCondition(path, pending, current);
-          const send = (): Promise<string> =>
-            isConditional(pending)
-              ? joinConditionally(scope, id, pending, parts, current)
-              : join(scope, pending, parts, current);
-          return { send, recheck: "afterwards" };
+          checkCondition(path, pending, fileIn(current));
+          const join = pending.key === keyOf(path) ? joinInPlace : joinAside;
+          const step = together(scope, async (inner) => (await join(inner, id, pending, parts, size)).version);
+          return { ...step, recheck: "afterwards" };
         },
       );
-      if (UPLOAD_ID.test(id)) await forget(bucket, id);
-      return { path, size: uploaded.reduce((size, part) => size + part.size, 0), version };
+      // The file is stored, and the sweep removes what this leaves.
+      if (UPLOAD_ID.test(id)) await forget(bucket, id).catch(() => {});
+      return { path, size, version };
     },
 
     async abort(input, id) {

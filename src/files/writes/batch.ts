@@ -1,3 +1,4 @@
+import type { ObjectHead } from "../../bucket/bucket.ts";
 import type { NextStep, Scope } from "../../bucket/scope.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { bytesToStore } from "../../contract/file-rules.ts";
@@ -5,11 +6,15 @@ import type { FileToWrite, Workspace, WrittenFile } from "../../contract/files.t
 import { checkLimit, type Limits } from "../../contract/limits.ts";
 import { parseFilePath } from "../../contract/paths.ts";
 import { keyOf } from "../../layout/keys.ts";
+import { accept, holdFor } from "../accept.ts";
+import { together } from "../changes/change.ts";
+import { fileIn, withoutClaims } from "../changes/claims.ts";
 import { refuseClashes } from "../clash.ts";
+import { checkCondition, isConditional } from "../condition.ts";
 import { chooseContentType } from "../content-type.ts";
 import { inParallel } from "../parallel.ts";
-import { accept, fileInfoOf } from "../read.ts";
-import { checkCondition, isConditional, partlyDone, putFile } from "./put.ts";
+import { fileInfoOf } from "../read.ts";
+import { bodyFor, type FileWrite, partlyDone, putFile, seenIn } from "./put.ts";
 
 function checkBatch(limits: Limits, batch: readonly unknown[]): void {
   if (!Array.isArray(batch)) throw new HaversackError("invalid_request", "Give the batch as an array.");
@@ -28,7 +33,7 @@ function weigher(limits: Limits): (path: string, size: number) => void {
 
 /** Everything is checked before anything is stored. The PUTs themselves are separate, so an outage may leave some. */
 export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Promise<WrittenFile[]> {
-  const { bucket, fence, runtime } = scope;
+  const { fence, runtime } = scope;
   checkBatch(runtime.limits, files);
   const weigh = weigher(runtime.limits);
   const paths = new Set<string>();
@@ -38,29 +43,37 @@ export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Pr
     paths.add(path);
     const body = bytesToStore(content);
     weigh(path, body.length);
-    return { ...file, path, body, contentType: chooseContentType(path, file.contentType), id: runtime.clock.nonce() };
+    const { ifAbsent, ifVersion } = file;
+    return {
+      path,
+      ifAbsent,
+      ifVersion,
+      content: bodyFor(scope, path, body, chooseContentType(path, file.contentType)),
+    };
   });
-  return fence.write(
-    () => refuseClashes(bucket, [...paths]),
-    (found): NextStep<WrittenFile[]> => {
-      for (const write of writes) checkCondition(write.path, write, found.get(keyOf(write.path)) ?? null);
-      const putAll = (): Promise<WrittenFile[]> =>
-        inParallel(writes, (write) => putFile(scope, write, found.get(keyOf(write.path)) ?? null));
-      if (writes.length === 0) return { answer: [] };
-      if (!writes.some(isConditional)) return { send: putAll };
-      return { send: () => putAll().catch(partlyDone("Some of the files may be stored.")) };
-    },
-  );
+  async function look(): Promise<(FileWrite & { seen: ObjectHead | null })[]> {
+    const found = await refuseClashes(scope, [...paths]);
+    return inParallel(writes, async (write) => ({ ...write, seen: await seenIn(scope, found.get(keyOf(write.path))) }));
+  }
+  return fence.write(look, (planned): NextStep<WrittenFile[]> => {
+    for (const write of planned) checkCondition(write.path, write, fileIn(write.seen));
+    if (planned.length === 0) return { answer: [] };
+    return together(scope, (inner) => {
+      const written = inParallel(planned, (write) => putFile(inner, write));
+      return planned.some(isConditional) ? written.catch(partlyDone("Some of the files may be stored.")) : written;
+    });
+  });
 }
 
 export async function readMany(scope: Scope, paths: readonly string[]): ReturnType<Workspace["readMany"]> {
-  const { bucket, runtime } = scope;
+  const { bucket, runtime } = withoutClaims(scope);
   checkBatch(runtime.limits, paths);
   const weigh = weigher(runtime.limits);
   return inParallel(paths.map(parseFilePath), async (path) => {
     const object = await bucket.get(keyOf(path));
     if (!object) return null;
     await accept(object, () => weigh(path, object.size));
+    await holdFor(scope, object, 2);
     return { ...fileInfoOf(object), content: await object.bytes() };
   });
 }

@@ -1,14 +1,16 @@
-import { sizeOf } from "../../bucket/body.ts";
-import { attempt, BucketFault, type ObjectHead, OVERWRITE } from "../../bucket/bucket.ts";
+import type { Body, ObjectHead, ObjectInfo } from "../../bucket/bucket.ts";
 import type { Scope } from "../../bucket/scope.ts";
 import type { Precondition } from "../../contract/calls.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { WrittenFile } from "../../contract/files.ts";
 import { keyOf } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
-import { retry, TryAgain } from "../../wire/retry.ts";
+import { type Change, changeFile } from "../changes/change.ts";
+import { forget } from "../changes/memory.ts";
+import { withStamp } from "../changes/stamp.ts";
+import { type Replacement, sending } from "../changes/swap.ts";
 import { refuseClash } from "../clash.ts";
-import { type FileWrite, replaceFile } from "./conditional.ts";
+import { checkCondition, isConditional } from "../condition.ts";
 
 /** A body up to this size is held in memory, so that it can be sent again. */
 export const HELD_BYTES = 1024 * 1024;
@@ -16,54 +18,53 @@ export const HELD_BYTES = 1024 * 1024;
 /** A store's clock may tell only whole seconds, and may differ from ours. */
 const RECENT_MS = 3 * KEY_INTERVAL_MS;
 
-export const isConditional = ({ ifAbsent, ifVersion }: Precondition): boolean => !!ifAbsent || ifVersion !== undefined;
-
-export function checkCondition(path: string, condition: Precondition, current: { etag: string } | null): void {
-  const { ifAbsent, ifVersion } = condition;
-  const fields = { path, ...(current && { version: current.etag }) };
-  const refuse = (fault: string): Error => new HaversackError("precondition_failed", `"${path}" ${fault}.`, fields);
-  if (ifAbsent && current) throw refuse("already exists");
-  if (ifVersion !== undefined && ifVersion !== current?.etag) {
-    throw refuse(current ? "has changed since that version; read it again" : "does not exist");
-  }
+/** A write whose content does not depend on what it replaces. */
+export interface FileWrite extends Precondition, Pick<Change<ObjectHead, unknown>, "id" | "seen" | "isUnconditional"> {
+  path: string;
+  /** Asked for before each attempt. */
+  content(): Replacement | Promise<Replacement>;
 }
 
-/** Several writers of one key may each have to wait a second for the others, which is longer than a bucket retries. */
-function overwrite({ bucket, runtime }: Scope, { path, body, contentType, id }: FileWrite): Promise<string> {
-  return retry(runtime.clock, async () => {
-    const result = await attempt(bucket.put(keyOf(path), body, OVERWRITE, { contentType, metadata: { write: id } }));
-    if (result.outcome === "won") return result.etag;
-    if (result.outcome === "unsure") throw result.fault;
-    const message = `Other writes to "${path}" kept the bucket from taking this one. Try again.`;
-    const fault = new BucketFault("throttled", message);
-    if (body instanceof Uint8Array) return new TryAgain(fault);
-    throw fault;
-  });
-}
-
-/** A stream can be sent only once, so it waits out the key's throttle beforehand. */
-export async function awaitTurn({ bucket, runtime: { clock } }: Scope, current: ObjectHead | null): Promise<void> {
+/** What is slow to send waits out the key's throttle beforehand. */
+async function awaitThrottle({ bucket, runtime: { clock } }: Scope, current: ObjectHead | null): Promise<void> {
   if (bucket.throttlesKeys && current && clock.now() - current.modifiedAt < RECENT_MS) {
     await clock.sleep(KEY_INTERVAL_MS);
   }
 }
 
-/** The first wave of a write: the check for a clash and, if asked for, what is at the key now. */
-export async function inspectPath({ bucket }: Scope, path: string, readsCurrent: boolean): Promise<ObjectHead | null> {
-  return (await Promise.all([readsCurrent ? bucket.head(keyOf(path)) : null, refuseClash(bucket, path)]))[0];
+/** The first wave of a write: what is at the key now, and the check for a clash. */
+export async function inspectPath(scope: Scope, path: string): Promise<ObjectHead | null> {
+  return (await Promise.all([scope.bucket.head(keyOf(path)), refuseClash(scope, path)]))[0];
 }
 
-/** The second wave of a write. `current` is what the first found at the key, and has passed the condition. */
-export async function putFile(
-  scope: Scope,
-  write: FileWrite & Precondition,
-  current: ObjectHead | null,
-): Promise<WrittenFile> {
-  const { path, body } = write;
-  if (!(body instanceof Uint8Array)) await awaitTurn(scope, current);
-  const version = await (isConditional(write) ? replaceFile(scope, write, current) : overwrite(scope, write));
-  if (version) return { path, size: sizeOf(body), version };
-  throw new HaversackError("precondition_failed", `Another write to "${path}" came first; read it again.`, { path });
+/** What a write may start from, given what a listing showed at its key. */
+export const seenIn = async (scope: Scope, listed: ObjectInfo | undefined): Promise<ObjectHead | null> =>
+  listed ? withStamp(scope.bucket, listed, scope.runtime.clock.now()) : null;
+
+export function putFile(scope: Scope, { content, ...write }: FileWrite): Promise<WrittenFile> {
+  const { path } = write;
+  forget(scope, path);
+  return changeFile<ObjectHead, WrittenFile>(scope, {
+    ...write,
+    needsFile: write.ifVersion !== undefined,
+    repeatable: !isConditional(write),
+    look: () => inspectPath(scope, path),
+    plan(file, found) {
+      checkCondition(path, write, file);
+      async function next(): Promise<Replacement> {
+        const replacement = await content();
+        if (replacement.isSlow) await awaitThrottle(scope, found);
+        return replacement;
+      }
+      return { next, result: ({ size, etag }) => ({ path, size, version: etag }) };
+    },
+  });
+}
+
+/** The content of a write that has one body. */
+export function bodyFor(scope: Scope, path: string, body: Body, contentType: string): FileWrite["content"] {
+  const replacement = sending(scope.bucket, path, body, contentType);
+  return () => replacement;
 }
 
 /** For several writes that would not answer alike if they were repeated: an outage among them must not invite that. */

@@ -1,12 +1,14 @@
-import type { Body } from "../../bucket/bucket.ts";
 import type { Scope } from "../../bucket/scope.ts";
 import type { Content } from "../../contract/bytes.ts";
-import type { Uploads, WriteOptions, WrittenFile } from "../../contract/files.ts";
+import { bytesToStore } from "../../contract/file-rules.ts";
+import type { Edit, EditResult, Uploads, WriteOptions, WrittenFile } from "../../contract/files.ts";
 import { checkInteger, checkLimit } from "../../contract/limits.ts";
 import type { Path } from "../../contract/paths.ts";
 import { PART_BYTES, upload } from "../../wire/upload.ts";
+import { inTurn, revise } from "../changes/line.ts";
 import { chooseContentType } from "../content-type.ts";
-import { checkCondition, HELD_BYTES, inspectPath, isConditional, putFile } from "./put.ts";
+import { checkEdits } from "./apply-edits.ts";
+import { bodyFor, HELD_BYTES, putFile } from "./put.ts";
 
 /** Creates or replaces a file: by one PUT where its size allows, and otherwise in parts. */
 export async function writeFile(
@@ -22,23 +24,35 @@ export async function writeFile(
   checkInteger("size", size);
   checkLimit(runtime.limits, "fileBytes", size ?? 0, `"${path}"`);
 
-  async function putWhole(body: Body, length: number): Promise<WrittenFile> {
-    checkLimit(runtime.limits, "fileBytes", length, `"${path}"`);
-    const streamed = !(body instanceof Uint8Array);
-    const write = { path, body, contentType, id: runtime.clock.nonce(), ifAbsent, ifVersion };
-    return scope.fence.write(
-      () => inspectPath(scope, path, streamed || isConditional(options)),
-      (current) => {
-        checkCondition(path, options, current);
-        // A stream may take long or break off, so the session hears of it only once it has landed.
-        return { send: () => putFile(scope, write, current), recheck: streamed ? "afterwards" : undefined };
-      },
-    );
+  const checkSize = (length: number): void => checkLimit(runtime.limits, "fileBytes", length, `"${path}"`);
+
+  async function putBytes(bytes: Uint8Array): Promise<WrittenFile> {
+    checkSize(bytes.length);
+    const { version } = await revise(scope, path, { content: bytes, contentType, ifAbsent, ifVersion });
+    return { path, size: bytes.length, version };
+  }
+
+  // Content that is at hand takes its place in line before this call returns.
+  const atHand = typeof content === "string" || content instanceof Uint8Array ? bytesToStore(content) : undefined;
+  if (atHand && atHand.length <= PART_BYTES && atHand.length === (size ?? atHand.length) && !options.resume) {
+    options.signal?.throwIfAborted();
+    const written = await putBytes(atHand === content ? new Uint8Array(atHand) : atHand);
+    options.onProgress?.(atHand.length);
+    return written;
   }
 
   // Passing a request's body straight through keeps many uploads at once within an isolate's memory.
   const watched = options.onProgress ?? options.onCheckpoint ?? options.resume ?? options.signal;
   const fitsOnePut = size !== undefined && size > HELD_BYTES && size <= runtime.limits.uploadBytes;
-  if (content instanceof ReadableStream && !watched && fitsOnePut) return putWhole({ stream: content, size }, size);
-  return upload(uploads, path, content, options, PART_BYTES, (bytes) => putWhole(bytes, bytes.length));
+  if (content instanceof ReadableStream && !watched && fitsOnePut) {
+    const body = bodyFor(scope, path, { stream: content, size }, contentType);
+    return inTurn(scope, path, () => putFile(scope, { path, content: body, ifAbsent, ifVersion }));
+  }
+  return upload(uploads, path, atHand ?? content, options, PART_BYTES, putBytes, runtime.hold);
+}
+
+/** Changes the text and writes it back conditionally, again on the new text whenever another writer came first. */
+export function editFile(scope: Scope, path: Path, edits: readonly Edit[], ifVersion?: string): Promise<EditResult> {
+  checkEdits(edits);
+  return revise(scope, path, { edits, ifVersion });
 }

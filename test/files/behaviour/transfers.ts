@@ -5,8 +5,11 @@ import { expect, test } from "vitest";
 import type { Site } from "../../support/ways.ts";
 import { temporaryFolder } from "../folder.ts";
 import { freshSession, MiB, namesIn, patterned, refused, sameBytes, textAt, writeAll } from "../workspaces.ts";
+import { raceBehaviour } from "./races.ts";
 
 export function transferBehaviour(site: Site) {
+  raceBehaviour(site);
+
   test("a batch is read back in the order asked, with null for what is missing", async () => {
     const { files } = freshSession(site);
     const bytes = patterned(300);

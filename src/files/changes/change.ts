@@ -1,0 +1,87 @@
+import { abilitiesOf } from "../../bucket/abilities.ts";
+import type { ObjectHead } from "../../bucket/bucket.ts";
+import { type Fence, type FencedWrite, type Scope, unfenced } from "../../bucket/scope.ts";
+import { isClaim } from "./claims.ts";
+import { endNotice, graceIn, type Notice, postNotice } from "./notices.ts";
+import { removeUnchanged } from "./remove.ts";
+import { contended, type Swap, swap } from "./swap.ts";
+
+/** A change that stores a file or a marker. */
+export interface Change<Found extends ObjectHead, Result> extends Omit<Swap<Found, Result>, "undo"> {
+  /** It must not land once the file has been deleted, as an edit must not. */
+  needsFile?: boolean;
+  /** Its call cannot be made conditional, so it would land over a claim. */
+  isUnconditional?: boolean;
+}
+
+async function removeIfOwn(scope: Scope, created: ObjectHead): Promise<void> {
+  const found = await scope.bucket.head(created.key);
+  const isOwn = found && !isClaim(found) && found.metadata?.write === created.metadata?.write;
+  if (isOwn) await removeUnchanged(unfenced(scope), [found]);
+}
+
+/**
+ * Every file and marker is stored from here, as every one is removed from `removeUnchanged`. Where the store's condition
+ * would not keep the change apart from a delete, it gives notice before it looks.
+ */
+export async function changeFile<Found extends ObjectHead, Result>(
+  scope: Scope,
+  change: Change<Found, Result>,
+): Promise<Result> {
+  const { bucket, runtime } = scope;
+  const { path, needsFile, isUnconditional } = change;
+  const undo = (created: ObjectHead): Promise<void> => removeIfOwn(scope, created);
+  // safeguard: write-notice
+  const givesNotice = isUnconditional || (needsFile && !(await abilitiesOf(bucket)).updateNeedsKey);
+  if (!givesNotice) return swap(scope, { ...change, undo });
+
+  let notice: Notice | undefined;
+  let stores = false;
+  const result = await swap<Found, Result>(scope, {
+    ...change,
+    undo,
+    seen: undefined,
+    isRemembered: false,
+    async look() {
+      notice ??= postNotice(scope, "write", path);
+      await notice.posted;
+      return change.look();
+    },
+    async plan(file, found) {
+      if (!notice?.isFresh()) throw contended(path);
+      const plan = await change.plan(file, found);
+      stores = "next" in plan;
+      return plan;
+    },
+  }).catch(async (error: unknown) => {
+    await endNotice(notice, error);
+    throw error;
+  });
+  // Whoever made a claim that this change has replaced must still find the notice.
+  // safeguard: notice-lingers
+  const lingers = isUnconditional && stores;
+  const ending = lingers ? runtime.clock.sleep(graceIn(scope)).then(() => endNotice(notice)) : endNotice(notice);
+  // A change that is refused leaves nothing, for there may be no session.
+  if (stores) runtime.defer(ending);
+  else await ending;
+  return result;
+}
+
+/** Several changes as one fenced write. `work` makes them in the scope that it is given. */
+export function together<Result>(scope: Scope, work: (inner: Scope) => Promise<Result>): FencedWrite<Result> {
+  const undos: (() => Promise<void> | undefined)[] = [];
+  const fence: Fence = {
+    ...unfenced(scope).fence,
+    async write(read, decide) {
+      const step = await decide(await read());
+      if ("answer" in step) return step.answer;
+      const result = await step.send();
+      undos.push(() => step.undo?.(result));
+      return result;
+    },
+  };
+  async function undo(): Promise<void> {
+    for (const each of undos) await each();
+  }
+  return { send: () => work({ ...scope, fence }), undo };
+}

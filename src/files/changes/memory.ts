@@ -1,0 +1,45 @@
+import type { ObjectHead } from "../../bucket/bucket.ts";
+import type { CacheSection } from "../../bucket/cache.ts";
+import type { Folder, Scope } from "../../bucket/scope.ts";
+import { keyOf } from "../../layout/keys.ts";
+import { ACTIVITY_LAG_MS } from "../../layout/times.ts";
+
+// What this instance last saw of a file, so that its next change can go out without a read. Only a conditional PUT may
+// rest on it.
+
+const REMEMBERED_BYTES = 256 * 1024;
+
+export interface KnownFile extends ObjectHead {
+  content?: Uint8Array;
+  /** When this instance stored it, if it did. */
+  storedAt?: number;
+}
+
+const known = ({ runtime }: Folder): CacheSection<KnownFile> => runtime.cache.section("file");
+
+export const remembered = (folder: Folder, path: string): KnownFile | undefined =>
+  known(folder).get(folder.bucket.identity + keyOf(path));
+
+export const forget = (folder: Folder, path: string): void =>
+  known(folder).delete(folder.bucket.identity + keyOf(path));
+
+export function remember(folder: Folder, file: KnownFile): void {
+  const { key, size, etag, modifiedAt, contentType, metadata } = file;
+  const before = known(folder).get(folder.bucket.identity + key);
+  const same = before?.etag === etag ? before : undefined;
+  // A copy, since the caller's array is the caller's to change.
+  const content =
+    same?.content ?? (file.content && size <= REMEMBERED_BYTES ? new Uint8Array(file.content) : undefined);
+  const storedAt = file.storedAt ?? same?.storedAt;
+  const kept = { key, size, etag, modifiedAt, contentType, metadata, content, storedAt };
+  known(folder).set(folder.bucket.identity + key, kept, (content?.length ?? 0) + (metadata?.earlier?.length ?? 0));
+}
+
+/** Runs beside a read that a change may follow. A run of reads pays for it once. */
+export async function prepareForChange({ bucket, fence, runtime }: Scope): Promise<void> {
+  const times = runtime.cache.section<number>("files prepared");
+  const now = runtime.clock.now();
+  if (now - (times.get(bucket.identity) ?? Number.NEGATIVE_INFINITY) < ACTIVITY_LAG_MS) return;
+  times.set(bucket.identity, now);
+  await fence.prepare();
+}

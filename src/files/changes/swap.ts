@@ -1,0 +1,198 @@
+import { sizeOf } from "../../bucket/body.ts";
+import {
+  type Attributes,
+  attempt,
+  type Body,
+  type Bucket,
+  type ObjectHead,
+  replacing,
+  type WriteMode,
+} from "../../bucket/bucket.ts";
+import type { NextStep, Scope } from "../../bucket/scope.ts";
+import { HaversackError, hasCode } from "../../contract/errors.ts";
+import { keyOf } from "../../layout/keys.ts";
+import { KEY_INTERVAL_MS, PUT_LANDS_MS } from "../../layout/times.ts";
+import { retry, TryAgain } from "../../wire/retry.ts";
+import { fileIn, isClaim, outwaitClaim } from "./claims.ts";
+import { type Doubt, doubtOn, doubtsOf, mayHaveEtag, stampFor, trailOf, versionMadeBy } from "./stamp.ts";
+
+/** What a key is to hold, and the call that puts it there. */
+export interface Replacement extends Attributes {
+  size: number;
+  /** The content, if it is at hand. */
+  bytes?: Uint8Array;
+  /** Its MD5, if that is known without the content. */
+  md5?: string;
+  /** Whether sending may take long or break off, so that the session hears of it only once it has landed. */
+  isSlow?: boolean;
+  send(mode: WriteMode, attributes: Attributes): Promise<{ etag: string } | null>;
+  /** Called in place of `send`. */
+  discard?(): Promise<void>;
+}
+
+export type Plan<Result> =
+  { answer: Result } | { next(): Replacement | Promise<Replacement>; result(stored: ObjectHead): Result };
+
+/** A change to one key, which is planned again whenever another comes first. */
+export interface Swap<Found extends ObjectHead, Result> {
+  /** A marker's ends in a slash. */
+  path: string;
+  /** Reads the key as it is, claim or not. */
+  look(): Promise<Found | null>;
+  /** `found` differs from `file` where a claim is there. */
+  plan(file: Found | null, found: Found | null): Plan<Result> | Promise<Plan<Result>>;
+  /** What the caller has just seen at the key, in place of the first look. */
+  seen?: Found | null;
+  /** `seen` is from memory, so nothing but a PUT that wins may rest on it. */
+  isRemembered?: boolean;
+  id?: string;
+  /** Left by a call that the caller made before. */
+  doubts?: readonly Doubt[];
+  /** Making the change twice does no harm. */
+  repeatable?: boolean;
+  /** Takes away an object that this change created, in a session that was deleted meanwhile. */
+  undo?(created: ObjectHead): Promise<void>;
+}
+
+export const contended = (path: string): HaversackError =>
+  new HaversackError("contended", `Other writers kept changing "${path}". Nothing was stored; try again.`, { path });
+
+function heldBack(path: string, { until }: Doubt): HaversackError {
+  const cause = `A call that got no answer from the bucket could still replace this very content of "${path}"`;
+  const message = `${cause}, so nothing was stored. Try again after ${new Date(until).toISOString()}.`;
+  return new HaversackError("contended", message, { path });
+}
+
+/** A body for the key at `path`. A stream is spent after one attempt. */
+export function sending(bucket: Bucket, path: string, body: Body, contentType?: string): Replacement {
+  const bytes = body instanceof Uint8Array ? body : undefined;
+  let isSpent = false;
+  return {
+    size: sizeOf(body),
+    bytes,
+    contentType,
+    isSlow: !bytes,
+    async send(mode, attributes) {
+      if (isSpent) throw contended(path);
+      isSpent = !bytes;
+      return bucket.put(keyOf(path), body, mode, attributes);
+    },
+  };
+}
+
+/**
+ * Every PUT under `files/` is sent from here, on the condition of what was last seen at its key. The change takes effect
+ * at most once, and one that is answered leaves no call that can land later.
+ */
+export async function swap<Found extends ObjectHead, Result>(
+  scope: Scope,
+  change: Swap<Found, Result>,
+): Promise<Result> {
+  const { clock } = scope.runtime;
+  const { path, id = clock.nonce() } = change;
+  /** The PUTs that got no answer. */
+  const unsure: { base: ObjectHead | null; stored: ObjectHead; result(stored: ObjectHead): Result }[] = [];
+  const doubts = [...(change.doubts ?? [])];
+  const idOf = (index: number): string => (index ? `${id}.${index}` : id);
+  let lapsedClaim: string | undefined;
+  let created: ObjectHead | undefined;
+
+  /** The outcome of a PUT that got no answer, if it has landed. Throws if that can no longer be told. */
+  function recall(found: ObjectHead | null): { result: Result } | undefined {
+    for (const [index, { base, stored, result }] of unsure.entries()) {
+      const etag = versionMadeBy(idOf(index), found);
+      // safeguard: own-write
+      if (etag) {
+        // safeguard: later-attempt
+        if (index < unsure.length - 1) throw new Error("A second attempt is still under way.");
+        if (!fileIn(base)) created = { ...stored, etag };
+        return { result: result({ ...stored, etag }) };
+      }
+    }
+    const isTraced = ({ base }: (typeof unsure)[number]): boolean =>
+      found?.etag === base?.etag || trailOf(found).includes(trailOf(base)[0]);
+    // safeguard: trace-gone
+    if (!unsure.every(isTraced)) throw new Error("Later changes have wiped its trace.");
+    return undefined;
+  }
+
+  async function put(
+    base: ObjectHead | null,
+    next: Replacement,
+    result: (stored: ObjectHead) => Result,
+    carried: Doubt[],
+  ): Promise<Result | TryAgain> {
+    const { contentType, size } = next;
+    const metadata = { ...next.metadata, ...stampFor(idOf(unsure.length), base, carried) };
+    const stored = { key: keyOf(path), etag: "", size, modifiedAt: clock.now(), contentType, metadata };
+    // safeguard: conditional-file
+    const mode = replacing(base?.etag);
+    const sent = await attempt(next.send(mode, { contentType, metadata }));
+    if (sent.outcome === "won") {
+      if (!fileIn(base)) created = { ...stored, etag: sent.etag };
+      return result({ ...stored, etag: sent.etag, modifiedAt: clock.now() });
+    }
+    if (sent.outcome === "unsure") {
+      unsure.push({ base, stored, result });
+      // A PUT that stores again what it replaces can do no harm to that content.
+      const rewrites = base && (next.bytes ?? next.md5) && mayHaveEtag(next, base);
+      // safeguard: put-doubt
+      doubts.push(doubtOn(rewrites ? null : base, clock.now(), PUT_LANDS_MS));
+    }
+    return new TryAgain(contended(path), sent.outcome === "throttled" ? KEY_INTERVAL_MS : 0);
+  }
+
+  async function decide(found: Found | null, isRemembered: boolean): Promise<NextStep<Result | TryAgain>> {
+    const undo = async (): Promise<void> => created && change.undo?.(created);
+    const lookAgain = { answer: new TryAgain(contended(path), "at once") };
+    const recalled = recall(found);
+    if (recalled) return { send: async () => recalled.result, undo };
+    const plan = await change.plan(fileIn(found), found);
+    // safeguard: remembered-answer
+    if ("answer" in plan && isRemembered) return lookAgain;
+    if ("answer" in plan && unsure.length) throw new Error("Another change came first.");
+    if ("answer" in plan) return plan;
+    // safeguard: claim-waits
+    if (found && isClaim(found) && found.etag !== lapsedClaim) {
+      const before = clock.now();
+      if (!(await outwaitClaim(scope, found))) return lookAgain;
+      lapsedClaim = found.etag;
+      if (clock.now() - before > KEY_INTERVAL_MS) return lookAgain;
+    }
+    const next = await plan.next();
+    // safeguard: doubts-carried
+    const carried = [...doubtsOf(found, clock.now()), ...doubts];
+    // Content that the key has now is in no more danger for being stored again.
+    const danger = carried.find((doubt) => doubt.etag !== found?.etag && mayHaveEtag(next, doubt));
+    // safeguard: doubted-content
+    if (danger) {
+      await next.discard?.();
+      throw heldBack(path, danger);
+    }
+    return {
+      send: () => put(found, next, plan.result, carried),
+      landed: isRemembered ? (result) => !(result instanceof TryAgain) : undefined,
+      recheck: next.isSlow ? "afterwards" : undefined,
+      undo,
+    };
+  }
+
+  let { seen } = change;
+  // The fence asks a second time where the first answer may stem from a session that is gone.
+  async function look(): Promise<[Found | null, isRemembered: boolean]> {
+    const given = seen;
+    seen = undefined;
+    return given === undefined ? [await change.look(), false] : [given, change.isRemembered === true];
+  }
+
+  return retry<Result>(clock, (isFirst) => {
+    const isWarm = isFirst && change.isRemembered === true;
+    return scope.fence.write(look, (found) => decide(...found), isWarm);
+  }).catch((cause: unknown) => {
+    // safeguard: unsure-stays-unknown
+    if (unsure.length === 0 || hasCode(cause, "outcome_unknown")) throw cause;
+    const message = `The write to "${path}" may or may not be stored. Read the file before repeating it.`;
+    const fields = { path, ...(change.repeatable && { repeatable: true }) };
+    throw new HaversackError("outcome_unknown", message, fields, { cause });
+  });
+}
