@@ -91,7 +91,8 @@ test("each refusal has its status and code", async () => {
     [call("PUT", "/files/a.txt", { "If-None-Match": "*" }, "x"), 412, "precondition_failed"],
     [call("PATCH", "/files/a.txt", {}, '{"edits":[{"oldText":"x","newText":""}]}'), 422, "no_match"],
     [call("DELETE", "/files/out"), 404, "not_found"],
-    [call("DELETE", "/files/a.txt", { "If-Match": '"old"' }), 400, "invalid_request"],
+    [call("DELETE", "/files/a.txt", { "If-Match": '"old"' }), 412, "precondition_failed"],
+    [call("DELETE", "/files/a.txt", { "If-None-Match": "*" }), 400, "invalid_request"],
     [call("DELETE", "/directories/out"), 409, "not_empty"],
     [call("DELETE", "/directories/a.txt"), 409, "not_a_directory"],
     [
