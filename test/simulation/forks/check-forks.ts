@@ -1,0 +1,113 @@
+import assert from "node:assert";
+import { FORK_IDLE_MS } from "../../../src/layout/times.ts";
+import { lifeOf } from "../../../src/sessions/record/record.ts";
+import { acknowledged, describe } from "../rig/operation.ts";
+import { covers } from "../rig/timeline.ts";
+import type { World } from "../rig/world.ts";
+import { checkCopy } from "./check-copy.ts";
+import { heldAt, marksIn, objectsUnder, operationsOf, reachOf, recordsOf, textOf } from "./past.ts";
+import { TARGET } from "./scenario.ts";
+
+const isFromSource = (text: string) => text.startsWith("source-");
+
+/** Each fork that was finished: when its call began, when it claimed the target, and when the target appeared. */
+function finishedForks(world: World) {
+  const records = recordsOf(world, TARGET);
+  const steps = operationsOf(world, "fork").flatMap(({ attempts }) => attempts);
+  const ids = new Set(records.map(({ forkId }) => forkId).filter(Boolean));
+  return [...ids].map((id) => {
+    const { from: claimed, fork } = records.find((record) => record.fork?.id === id);
+    const from = Math.min(...steps.filter((step) => covers(step, claimed)).map((step) => step.from));
+    const until = records.find(({ forkId }) => forkId === id).from;
+    return { name: `The fork ${id}`, from, claimed, until, isOfLife: (record) => lifeOf(record) === fork.source };
+  });
+}
+
+/** The target is whole at the moment that it appears, and a delete that came in between has ended the fork. */
+function checkFinished(world: World) {
+  const forks = finishedForks(world);
+  for (const fork of forks) {
+    const files = heldAt(objectsUnder(world, `${TARGET}files/`), fork.until)
+      .map((file) => [file.key.split("/files/")[1], textOf(file)])
+      // A first write that raced the fork, and was told that its outcome is unknown.
+      .filter(([, text]) => !text.startsWith("target-"));
+    const heads = heldAt(objectsUnder(world, `${TARGET}history/`), fork.until);
+    const log = heads.map(textOf).reduce((a, b) => (marksIn(b).length > marksIn(a).length ? b : a), "");
+    checkCopy(world, { ...fork, files: new Map(files), session: { log, isOfLife: fork.isOfLife } });
+    for (const { from, until } of operationsOf(world, "deleteTarget").map(reachOf))
+      assert(!(fork.claimed < from && until < fork.until), `${fork.name} came back after its delete.`);
+    world.count("forks finished");
+  }
+  for (const operation of operationsOf(world, "fork")) {
+    for (const { until, value } of acknowledged(operation)) {
+      const isMade = forks.some((fork) => fork.claimed > operation.attempts[0].from && fork.until < until);
+      assert(value.cursor || isMade, `${describe(operation)} says that it is finished, and is not.`);
+    }
+  }
+}
+
+/** A fork's files arrive only while it is being made, and afterwards leave only when someone asks. */
+function checkNothingLate(world: World) {
+  const records = recordsOf(world, TARGET);
+  const recordAt = (tick: number) => records.find((record) => covers(record, tick));
+  for (const file of objectsUnder(world, `${TARGET}files/`).filter((object) => isFromSource(textOf(object)))) {
+    const path = file.key.split("/files/")[1];
+    assert(recordAt(file.from)?.fork, `A fork's ${path} landed when no fork was being made.`);
+    const asked = operationsOf(world, "writeTarget", "deleteTargetFile").some(
+      (operation) => operation.target === path && operation.attempts[0].from < file.until,
+    );
+    assert(asked || recordAt(file.until)?.status !== "active", `The finished fork lost its ${path}.`);
+  }
+}
+
+/** Only a delete, another fork or its own failure ends a fork that has not been idle for long. */
+function checkLeftAlone(world: World) {
+  const records = recordsOf(world, TARGET);
+  const enders = operationsOf(world, "deleteTarget", "fork").flatMap(({ attempts }) =>
+    attempts.map(({ from, until, outcome }) => ({ from, until: outcome === "ok" ? until : Infinity })),
+  );
+  for (const [index, { fork, until }] of records.entries()) {
+    const next = records[index + 1];
+    if (!fork?.steppedAt || next?.status !== "deleting" || next.fork) continue;
+    const isIdle = next.leaseUntil - fork.steppedAt >= FORK_IDLE_MS;
+    assert(isIdle || enders.some((span) => covers(span, until)), "A fork was removed between two of its steps.");
+  }
+}
+
+/** A write to the target that was acknowledged is there at the end, unless someone asked to remove it. */
+function checkWritesKept(world: World) {
+  const kept = heldAt(objectsUnder(world, TARGET), world.time.ticks).flatMap((object) => marksIn(textOf(object)));
+  const removers = operationsOf(world, "deleteTarget", "deleteTargetFile", "writeTarget");
+  for (const write of operationsOf(world, "writeTarget", "appendTarget").filter((each) => acknowledged(each).length)) {
+    const mayBeGone = removers.some(
+      (other) =>
+        other !== write &&
+        (other.kind === "deleteTarget" || other.target === write.target) &&
+        reachOf(other).until > write.attempts[0].from,
+    );
+    assert(mayBeGone || kept.includes(`target-${write.id}`), `${describe(write)} was acknowledged, and is gone.`);
+  }
+}
+
+function checkAnswers(world: World) {
+  const active = recordsOf(world, TARGET).filter(({ status }) => status === "active");
+  for (const operation of world.operations) {
+    for (const attempt of operation.attempts) {
+      const { outcome, message, value } = attempt;
+      assert(!["crash", "damaged", "internal"].includes(outcome), `${describe(operation)} fails: ${message}`);
+      assert(operation.kind !== "forge" || outcome !== "ok", "A hand-made cursor was accepted.");
+      const isListed = value?.sessions?.some(({ id }) => id === "target");
+      // A delete removes the catalog's key after it has swapped the record.
+      const wasWhole = active.some(({ from }) => from < attempt.until);
+      assert(!isListed || wasWhole, "The target was listed before it was whole.");
+    }
+  }
+}
+
+export function checkForks(world: World) {
+  checkAnswers(world);
+  checkFinished(world);
+  checkNothingLate(world);
+  checkLeftAlone(world);
+  checkWritesKept(world);
+}

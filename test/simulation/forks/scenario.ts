@@ -1,0 +1,47 @@
+import type { Call } from "../../../src/bucket/wrappers/intercept.ts";
+import { conditionsOf } from "../rig/conditions.ts";
+import type { Random } from "../rig/random.ts";
+import { SECOND } from "../rig/time.ts";
+import { sessionPrefix } from "../rig/timeline.ts";
+
+export const [SOURCE, TARGET] = [sessionPrefix("source"), sessionPrefix("target")];
+
+/** Each source of a move is nobody's destination, so a content moves once at most. */
+export const MOVES = [
+  ["z", "a"],
+  ["y", "b"],
+  ["c", "x"],
+];
+
+const WEAK_SPOTS = [
+  /^(put|copy) .*target\/files/,
+  /^(get|copy) .*files/,
+  /^list .*source/,
+  /^put .*target\/session.json/,
+  /^get .*target\/session.json/,
+];
+
+/** What happens beside the forks. */
+const THEMES = [
+  ["move", "move", "write", "deleteFile", "zip", "zipFiles"],
+  ["move", "zip", "zipFiles", "zipFiles"],
+  ["append", "redact", "deleteFile", "write", "fork"],
+  ["deleteSource", "deleteSource", "zip", "zip", "write"],
+  ["writeTarget", "appendTarget", "deleteTarget", "list", "sweep"],
+  ["deleteTargetFile", "deleteTarget", "deleteFile", "fork"],
+  ["fork", "fork", "writeTarget", "deleteTarget", "forge"],
+];
+
+export function scenarioOf(random: Random) {
+  const { pick, between, chance } = random;
+  return {
+    ...conditionsOf(random, WEAK_SPOTS),
+    calls: chance(0.25) ? THEMES.flat() : pick(THEMES),
+    callers: between(1, 2),
+    thinkMs: pick([50, 300, 300, 3 * SECOND, 20 * SECOND]),
+    /** Short pages make a fork of a few files take several steps. */
+    pageKeys: pick([2, 3, 1000, 1000]),
+    /** A fork's writes are assumed to land within its lease, as a delete's are. */
+    isLeased: ({ keys: [key] }: Call) => key.startsWith(TARGET) && !key.endsWith("session.json"),
+  };
+}
