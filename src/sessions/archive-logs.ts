@@ -14,6 +14,7 @@ import type { Head } from "../log/format/head.ts";
 import { type PlacedBlock, readSpans, spansOf } from "../log/format/sequence.ts";
 import { isEmptyVersion } from "../log/format/version.ts";
 import { readRing, ringAfterMiss } from "../log/ring.ts";
+import { slotsFor } from "../log/slots.ts";
 
 const EXTENSIONS: Record<LogKind, string> = { history: "jsonl", state: "json" };
 
@@ -82,7 +83,7 @@ export async function planLogs(session: Scope, kind: LogKind, names: Record<stri
 
   // Each object is read once at most, and so is each slot that is still empty. Reading a log holds its own bytes.
   return {
-    calls: objects.length + segments.size * ((session.runtime.ring ?? (session.bucket.throttlesKeys ? 6 : 1)) - 1),
+    calls: objects.length + segments.size * (slotsFor(session) - 1),
     heldBytes: 0,
     entries,
   };

@@ -17,8 +17,6 @@ import type { OpenSession } from "./open-session.ts";
 import { lifeOf, readRecord } from "./record/record.ts";
 import { compileChanges } from "./record/update.ts";
 
-export type { OpenSession };
-
 /** The attempt, once it has begun, and how many steps in a row have had to wait for the target. */
 const START = { id: "", waits: 0 };
 

@@ -3,6 +3,7 @@ import { type Bucket, BucketFault, OVERWRITE } from "../../src/bucket/bucket.ts"
 import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
 import { DELETE_LANDS_MS, FORK_IDLE_MS } from "../../src/layout/times.ts";
+import { slotsFor } from "../../src/log/slots.ts";
 import { sweep } from "../../src/operations/sweep/sweep.ts";
 import { createStore } from "../../src/store.ts";
 import { cursorsOf } from "../../src/wire/cursor.ts";
@@ -15,6 +16,8 @@ import { testClock } from "../support/test-clock.ts";
 const USER = "tenants/t/users/u/";
 const [SOURCE, TARGET] = [`${USER}sessions/source/`, `${USER}sessions/copy/`];
 const MiB = 1024 * 1024;
+
+const R2_RING = slotsFor({ runtime: {}, bucket: { throttlesKeys: true } });
 
 /** More files than one step copies. */
 const MANY = 800;
@@ -66,7 +69,7 @@ const down = (memory: Bucket, fits: (call: Call) => boolean) =>
 
 describe("its cost", () => {
   it.each([200, 1024])("100 entries of %i bytes and 10 files take 10 round trips on R2", async (bytes) => {
-    const { metered, measure, source, copy, expectWhole } = await withSource(10, { ring: 6 });
+    const { metered, measure, source, copy, expectWhole } = await withSource(10, { ring: R2_RING });
     for (const entry of numbered(99, { bytes })) await source.history().append([entry]);
     const user = metered();
     await user.session("other").update({ title: "This instance has used the bucket" });

@@ -1,15 +1,17 @@
-import { inParallel } from "../../files/parallel.ts";
+import { MAIN_LOG } from "../../contract/history.ts";
+import { parseId } from "../../contract/ids.ts";
 import { type CopyStep, copyLog } from "../../history/copy.ts";
 import { segmentIn } from "../../layout/keys.ts";
 import { type LogKind, SESSION_PARTS } from "../../layout/parts.ts";
+import { segmentOf } from "../../layout/segment.ts";
 import { logFolder } from "../../log/folder.ts";
 import type { Sides } from "./sides.ts";
 
 const LOGS_AT_ONCE = 4;
 
-/** The logs that are begun, each with where it goes on, and the last folder taken from the listing. */
+/** The logs to copy next, each with where it goes on, and the last folder taken from the listing. */
 interface Place {
-  begun: [segment: string, after?: string][];
+  due: [segment: string, after?: string][];
   after?: string;
   isListed?: boolean;
 }
@@ -26,17 +28,22 @@ export function copyOneLog(
 
 /** One step of copying all of a session's logs of one kind. Returns where to go on, if more is left. */
 export async function copyLogs(sides: Sides, kind: LogKind, place: string): Promise<string | undefined> {
-  const { from } = sides;
+  const { bucket, budget } = sides.from;
   const prefix = SESSION_PARTS[kind];
-  let { begun, after, isListed }: Place = place ? JSON.parse(place) : { begun: [] };
+  // The main log takes the most round trips in a row, so it does not wait for the listing to name it.
+  const first = kind === "history" ? [segmentOf(parseId(MAIN_LOG, "log"))] : [];
+  let { due, after, isListed }: Place = place ? JSON.parse(place) : { due: first.map((segment) => [segment]) };
   do {
-    if (begun.length === 0) {
-      const page = await from.bucket.list({ prefix, shallow: true, after, limit: LOGS_AT_ONCE });
-      begun = page.prefixes.map((folder) => [segmentIn(prefix, folder)]);
-      [after, isListed] = [page.next, page.next === undefined];
-    }
-    const next = await inParallel(begun, ([segment, after]) => copyOneLog(sides, kind, segment, { after }));
-    begun = begun.flatMap(([segment], index) => (next[index] === undefined ? [] : [[segment, next[index]]]));
-  } while (begun.length === 0 && !isListed && !from.budget.isSpent);
-  return begun.length === 0 && isListed ? undefined : JSON.stringify({ begun, after, isListed });
+    const [next, page] = await Promise.all([
+      Promise.all(due.map(([segment, after]) => copyOneLog(sides, kind, segment, { after }))),
+      isListed ? undefined : bucket.list({ prefix, shallow: true, after, limit: LOGS_AT_ONCE }),
+    ]);
+    due = due.flatMap(([segment], index) => (next[index] === undefined ? [] : [[segment, next[index]]]));
+    // A long log has used up this step's share of bytes.
+    if (due.length > 0 || !page) break;
+    const segments = page.prefixes.map((folder) => segmentIn(prefix, folder));
+    due = segments.filter((segment) => !first.includes(segment)).map((segment) => [segment]);
+    [after, isListed] = [page.next, page.next === undefined];
+  } while (!budget.isSpent);
+  return due.length === 0 && isListed ? undefined : JSON.stringify({ due, after, isListed });
 }
