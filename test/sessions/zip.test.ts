@@ -143,7 +143,7 @@ it("a session's zip and its fork have a log's lasting values and its branches, a
   const { session, user } = await deployment();
   const history = session().history("Chat");
   const { version } = await history.append(["question", "first answer"]);
-  await history.splice({ from: 1, insert: ["second answer"], keep: true, ifVersion: version });
+  await history.splice({ from: 1, entries: ["second answer"], keep: true, ifVersion: version });
   const large = "x".repeat(40_000);
   await history.commit({ values: { a: { value: { n: 1 } }, b: { value: large }, lease: { value: 1, leaseMs: 9000 } } });
   await user().fork("s", "copy");
