@@ -8,7 +8,7 @@ import { type ActiveRecord, lifeOf, readRecord } from "./record/record.ts";
  */
 export async function stillActive(session: OpenSession, life: string, use: "forked" | "zipped"): Promise<ActiveRecord> {
   const { record } = await readRecord(session);
-  // safeguard: same-life
+  // safeguard: copy-same-life
   if (record?.status === "active" && lifeOf(record) === life) return record;
   throw new HaversackError("not_found", `The session "${session.ids.id}" was deleted while it was being ${use}.`);
 }

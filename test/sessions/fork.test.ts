@@ -44,11 +44,14 @@ async function withSource(files: number, { can = STORES.r2, ring = 1 } = {}) {
     });
 
   /** A replica that runs `event` before the first call that fits. */
-  function meeting(fits: (call: Call) => boolean, event: (send: () => Promise<unknown>) => unknown) {
-    let happening: Promise<unknown> | undefined;
+  function meeting(fits: (call: Call) => boolean, event: () => Promise<unknown>) {
+    let hasHappened = false;
     return user(
       intercept(memory, async (call, send) => {
-        if (!happening && fits(call)) await (happening = (async () => event(send))());
+        if (!hasHappened && fits(call)) {
+          hasHappened = true;
+          await event();
+        }
         return send();
       }),
     );

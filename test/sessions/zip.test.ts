@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { type Bucket, OVERWRITE } from "../../src/bucket/bucket.ts";
 import { counted } from "../../src/bucket/wrappers/counted.ts";
 import { hasBody, intercept } from "../../src/bucket/wrappers/intercept.ts";
@@ -86,8 +86,8 @@ describe.each(Object.entries(ZIPS))("a %s's zip", (_, zipOf) => {
     let moving: Promise<unknown>;
     const through = intercept(memory, async (call, send) => {
       const result = await send();
-      if (call.keys[0].startsWith(`${PREFIX}files/`) && call.method === "list")
-        await (moving ??= source.files.move("d/m2099", "d/a"));
+      if (call.keys[0].startsWith(`${PREFIX}files/`)) moving ??= source.files.move("d/m2099", "d/a");
+      await moving;
       return result;
     });
     expect(textsIn(await unzip(await zipOf(session("s", through))))).toHaveLength(1100);
@@ -109,11 +109,12 @@ describe.each(Object.entries(ZIPS))("a %s's zip", (_, zipOf) => {
     });
 
     it("closes the body when its reader leaves", async () => {
-      let [sent, isClosed] = [0, false];
+      let sent = 0;
+      const cancel = vi.fn();
       const pull = (body) => body.enqueue(new Uint8Array(1000).fill(++sent));
-      const zip = await zipWith(() => new ReadableStream({ pull, cancel: () => void (isClosed = true) }));
+      const zip = await zipWith(() => new ReadableStream({ pull, cancel }));
       for await (const _ of zip) if (sent > 10) break;
-      await expect.poll(() => isClosed).toBe(true);
+      await expect.poll(() => cancel).toHaveBeenCalled();
     });
   });
 });

@@ -52,7 +52,8 @@ function checkNothingLate(world: World) {
   const recordAt = (tick: number) => records.find((record) => covers(record, tick));
   for (const file of objectsUnder(world, `${TARGET}files/`).filter((object) => isFromSource(textOf(object)))) {
     const path = file.key.split("/files/")[1];
-    assert(recordAt(file.from)?.fork, `A fork's ${path} landed when no fork was being made.`);
+    const { fork, leaseUntil } = recordAt(file.from) ?? {};
+    assert(fork && leaseUntil > 0, `A fork's ${path} landed when no fork held the lease.`);
     const asked = operationsOf(world, "writeTarget", "deleteTargetFile").some(
       (operation) => operation.target === path && operation.attempts[0].from < file.until,
     );
@@ -71,6 +72,19 @@ function checkLeftAlone(world: World) {
     if (!fork?.steppedAt || next?.status !== "deleting" || next.fork) continue;
     const isIdle = next.leaseUntil - fork.steppedAt >= FORK_IDLE_MS;
     assert(isIdle || enders.some((span) => covers(span, until)), "A fork was removed between two of its steps.");
+  }
+}
+
+/** Nothing but a delete ends a session that has appeared. */
+function checkStays(world: World) {
+  const records = recordsOf(world, TARGET);
+  const deletes = operationsOf(world, "deleteTarget").map(reachOf);
+  for (const [index, { status, until }] of records.slice(0, -1).entries()) {
+    const hasEnded = status === "active" && records[index + 1].status !== "active";
+    assert(
+      !hasEnded || deletes.some((span) => covers(span, until)),
+      "The target was deleted, and nobody asked for it.",
+    );
   }
 }
 
@@ -109,5 +123,6 @@ export function checkForks(world: World) {
   checkFinished(world);
   checkNothingLate(world);
   checkLeftAlone(world);
+  checkStays(world);
   checkWritesKept(world);
 }

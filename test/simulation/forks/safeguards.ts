@@ -11,7 +11,7 @@ export const SAFEGUARDS = [
   without("Each of a fork's writes checks the lease", ["fork-holds-lease", ""]),
   without("A fork outwaits an unanswered write", ["fork-outwaits", "false"]),
   without("A fork checks its source at the end", ["fork-source-stands", "({})"]),
-  without("A source that is begun again is another one", ["same-life", "<left>"]),
+  without("A source that is begun again is another one", ["copy-same-life", "<left>"]),
   without("A fork notices a file that has gone", ["fork-vanished", "false"]),
   without("A fork of several pages compares both sides", ["fork-compared", "!sawAllAtOnce || !hasVanished"]),
   without("A comparing pass replaces an outdated copy", ["fork-outdated", "true"]),

@@ -32,16 +32,47 @@ const THEMES = [
   ["fork", "fork", "writeTarget", "deleteTarget", "forge"],
 ];
 
+const CALM = { faultRate: 0, killRate: 0, stallRate: 0, throttlesKeys: false, callers: 2 };
+
+/** Races that chance alone would seldom bring about. */
+const AIMS = [
+  // A fork stalls until it has lost its lease.
+  {
+    stallMs: 90 * SECOND,
+    weakSpots: [/^put .*target\/session.json/, /^(get|head|list) .*source\/files/],
+    calls: ["deleteTarget"],
+    thinkMs: 60 * SECOND,
+  },
+  // A fork fails, and the id is taken before it has tidied up.
+  {
+    stallMs: 3 * SECOND,
+    weakSpots: [/^get .*target\/session.json/],
+    calls: ["deleteSource", "writeTarget", "appendTarget"],
+    thinkMs: SECOND,
+    turns: 5,
+  },
+  // The source changes between the reads of a fork or a zip.
+  {
+    stallMs: SECOND,
+    weakSpots: [/^(get|head|list) .*source\/(files|history)/],
+    calls: ["move", "zipFiles"],
+    thinkMs: 500,
+  },
+  { stallMs: 3 * SECOND, weakSpots: [/^list .*source\/files/], calls: ["deleteSource", "zip"], thinkMs: 300 },
+];
+
 export function scenarioOf(random: Random) {
   const { pick, between, chance } = random;
   return {
     ...conditionsOf(random, WEAK_SPOTS),
     calls: chance(0.25) ? THEMES.flat() : pick(THEMES),
     callers: between(1, 2),
+    turns: 3,
     thinkMs: pick([50, 300, 300, 3 * SECOND, 20 * SECOND]),
     /** Short pages make a fork of a few files take several steps. */
     pageKeys: pick([2, 3, 1000, 1000]),
     /** A fork's writes are assumed to land within its lease, as a delete's are. */
     isLeased: ({ keys: [key] }: Call) => key.startsWith(TARGET) && !key.endsWith("session.json"),
+    ...(chance(0.4) && { ...CALM, ...pick(AIMS) }),
   };
 }

@@ -21,7 +21,7 @@ function storm(world: World) {
   const { random, scenario, time } = world;
   const calls = callsOf(world);
   const others = Array.from({ length: scenario.callers }, async () => {
-    for (let turn = 0; turn < 3; turn++) {
+    for (let turn = 0; turn < scenario.turns; turn++) {
       await time.wait(random.between(0, scenario.thinkMs));
       await calls[random.pick(scenario.calls)]();
     }
