@@ -102,6 +102,12 @@ export interface User {
   fork(from: string, to: string, options?: ForkOptions): Promise<Progress>;
 }
 
+/** What a list of logs or state documents passed over. */
+export interface DamagedNames {
+  /** Those that could not be read; present only if there are any. */
+  damaged?: string[];
+}
+
 /** A session exists from its first write; reading never creates one. */
 export interface Session {
   readonly id: string;
@@ -109,9 +115,9 @@ export interface Session {
   /** The agent's notebook, kept apart from its working files. */
   readonly notes: Workspace;
   history<T = unknown>(log?: string, codec?: Codec<T>): HistoryLog<T>;
-  logs(options?: PageOptions): Promise<Progress & { logs: LogInfo[] }>;
+  logs(options?: PageOptions): Promise<Progress & { logs: LogInfo[] } & DamagedNames>;
   state<T = unknown>(name: string, codec?: Codec<T>): State<T>;
-  states(options?: PageOptions): Promise<Progress & { names: string[] }>;
+  states(options?: PageOptions): Promise<Progress & { names: string[] } & DamagedNames>;
   /** Null when the session does not exist. */
   info(): Promise<SessionInfo | null>;
   update(changes: SessionChanges, condition?: Precondition): Promise<SessionInfo>;

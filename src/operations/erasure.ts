@@ -2,7 +2,7 @@ import type { ObjectInfo } from "../bucket/bucket.ts";
 import { type Step, shareOf } from "../bucket/budget.ts";
 import type { Folder } from "../bucket/scope.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
-import { isUserLife, parseKey, pastPrefix, type SessionAddress } from "../layout/keys.ts";
+import { parseKey, pastPrefix, type SessionAddress } from "../layout/keys.ts";
 import { CALLS_PER_DELETE, deleteSession } from "../sessions/deletion/deletion.ts";
 import { removable, removeObjects } from "../sessions/deletion/removal.ts";
 import { sessionAt } from "../sessions/folder.ts";
@@ -47,11 +47,8 @@ export async function eraseStep(
       if (session) sessions.set(session.prefix, session);
       else loose.push(object);
     }
+    await removeObjects(tenant, await removable(tenant, loose));
     // Nothing is passed until a listing shows it gone: an upload by link can land until its user's life has been removed.
-    const lives = loose.filter(({ key }) => isUserLife(tenant.prefix + key));
-    // safeguard: life-first
-    const first = lives.length ? lives : loose;
-    await removeObjects(tenant, await removable(tenant, first));
     // safeguard: list-again
     if (loose.length) continue;
 

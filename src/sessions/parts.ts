@@ -19,6 +19,8 @@ export interface Leftovers {
   /** Chunks and ring slots that no log refers to. */
   orphans: number;
   unfinishedErasures: number;
+  /** Branches older than the limit `branchSeconds`. */
+  expiredBranches: number;
   stalePacks: number;
   abandonedUploads: number;
 }

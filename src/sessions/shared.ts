@@ -35,7 +35,7 @@ function userLife(user: Folder, pin: Pin = {}): Promise<string> {
   });
 }
 
-/** An erasure removes the user's life before it lists anything, so it finds every write that has seen the life afterwards. */
+/** An erasure lists again after removing the user's life, so it finds every write that saw the life once it had landed. */
 function userFence(user: Folder, pin: Pin): Fence {
   const keyNow = fenceKeys(user.runtime.clock, pin);
   return {

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { linkSigner } from "../../src/auth/index.ts";
+import { sweep } from "../../src/operations/sweep/sweep.ts";
 import { createStore } from "../../src/store.ts";
 import { ORIGIN, service, tokenFor, verdict } from "../support/service.ts";
 import { SECRET } from "../support/worker.ts";
@@ -114,5 +115,46 @@ describe("an upload link", () => {
     for (const body of ["one", "12345"]) expect(await verdict(put(url, body))).toBe("200");
     expect(await verdict(put(url, new Blob(["123456"]).stream()))).toBe("413 limit_exceeded");
     expect(await (await files.read("in/small.txt"))?.text()).toBe("12345");
+  });
+});
+
+describe("an upload link, once what it was for has gone", () => {
+  const HOUR = 3600_000;
+  const PLACES = {
+    "a session": async (user) => (await user.session("s").update({})) && user.session("s").files,
+    "the notes of a session that has not begun": (user) => user.session("s").notes,
+    "a user's workspace": (user) => user.workspace("user", "w"),
+    "a tenant's workspace": (user) => user.workspace("tenant", "w"),
+  };
+  const ENDS = {
+    "its delete": (store) => store.user({ tenant: "acme", user: "ann" }).session("s").delete(),
+    "the user's erasure": (store) => store.tenant("acme").eraseUser("ann"),
+    "the tenant's erasure": (store) => store.tenant("acme").erase(),
+  };
+  const cases = Object.keys(PLACES)
+    .flatMap((place) => Object.keys(ENDS).map((end) => [place, end]))
+    .filter(([place, end]) => place.includes("session") || end.includes("erasure"));
+
+  test.each(cases)("to %s is refused for good after %s", async (place, end) => {
+    vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true });
+    const { bucket, fetch } = service();
+    const store = createStore({ bucket, signLink: linkSigner({ url: ORIGIN, secret: SECRET }) });
+    const user = store.user({ tenant: "acme", user: "ann" });
+    const sign = async () => (await PLACES[place](user)).link("a", { kind: "upload", expiresIn: 86_400 });
+    const use = ({ url }) => verdict(fetch(url, { method: "PUT", body: "late" }));
+
+    const old = await sign();
+    await ENDS[end](store);
+    expect(await use(old)).toBe("403 invalid_link");
+    vi.setSystemTime(Date.now() + 2 * HOUR);
+    await sweep({ bucket });
+    expect(await use(old)).toBe("403 invalid_link");
+    expect((await bucket.list({ prefix: "tenants/" })).objects).toEqual([]);
+
+    const fresh = await sign();
+    expect((await user.sessions()).sessions).toHaveLength(place === "a session" ? 1 : 0);
+    vi.setSystemTime(Date.now() + 2 * HOUR);
+    await sweep({ bucket });
+    expect([await use(old), await use(fresh)]).toEqual(["403 invalid_link", "200"]);
   });
 });

@@ -29,6 +29,7 @@ export const emptyCounts = (): SweepCounts => ({
   stalePacks: 0,
   abandonedUploads: 0,
   catalogRepairs: 0,
+  expiredBranches: 0,
 });
 
 /** What each chore is told, and where it counts its work. */

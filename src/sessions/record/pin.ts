@@ -9,7 +9,7 @@ export const sessionDeleted = (): HaversackError =>
 /** Whether the record is that of the pin's life, or holds the id for it. */
 export function fitsPin({ record }: RecordState, pin: Pin | undefined): boolean {
   if (pin?.life === undefined) return true;
-  // safeguard: same-life
+  // safeguard: pin-life
   return pin.life === (record?.status === "active" ? lifeOf(record) : record?.life);
 }
 
