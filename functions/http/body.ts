@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { Bytes } from "../../src/contract/bytes.ts";
 import { HaversackError, messageOf } from "../../src/contract/errors.ts";
-import { checkLimit, DEFAULT_LIMITS, type Limits } from "../../src/contract/limits.ts";
+import { checkLimit, type Limits } from "../../src/contract/limits.ts";
 import { sleep } from "../../src/wire/clock.ts";
 import { checkBodyJson } from "../../src/wire/jsonl.ts";
 import { concat, piecesOf } from "../../src/wire/streams.ts";
@@ -97,7 +97,7 @@ export function refuseBadJson(check: () => void): void {
 }
 
 /** JSON text as a checked value. No body at all counts as `{}`. */
-export function parseJson<T>(text: string, schema: z.ZodType<T>, limits: Limits = DEFAULT_LIMITS): T {
+export function parseJson<T>(text: string, schema: z.ZodType<T>, limits: Limits): T {
   refuseBadJson(() => checkBodyJson(text || "{}", limits));
   return validate(schema, JSON.parse(text || "{}"), "body");
 }

@@ -10,9 +10,17 @@ const SNIPPET_MARGIN = 50;
 const PAGE_CHARACTERS = 2_000_000;
 const LINE_OVERHEAD = 32;
 
-/** The most steps of the matcher for a page and for a line, so that the worst pattern stays within a Worker's CPU time. */
-const PAGE_STEPS = 1_000_000_000;
-const LINE_STEPS = PAGE_STEPS / 4;
+/**
+ * The most steps of the matcher for a page, for a line, and before other requests get a turn. The worst patterns take
+ * about 25 ns a step, so a page stays within a Worker's CPU time and a line within a second.
+ */
+const PAGE_STEPS = 500_000_000;
+const LINE_STEPS = 40_000_000;
+const TURN_STEPS = 2_000_000;
+
+/** RE2 keeps the states that it meets, up to 8 MiB. They are reserved over a search's first turns. */
+const STATE_BYTES_PER_TURN = 2 * 1024 * 1024;
+const GROWING_TURNS = 4;
 
 /** One page of search results, filled file by file. */
 export class Matches {
@@ -20,12 +28,14 @@ export class Matches {
   private readonly skipped: NonNullable<SearchResults["skipped"]> = [];
   private characters = 0;
   private steps = 0;
+  private pausedAt = 0;
+  private turns = 0;
   private readonly pattern: Pattern;
   private readonly limit: number;
   private readonly context: number;
-  private readonly runtime?: Runtime;
+  private readonly runtime: Runtime;
 
-  constructor(pattern: Pattern, limit: number, context: number, runtime?: Runtime) {
+  constructor(pattern: Pattern, limit: number, context: number, runtime: Runtime) {
     this.runtime = runtime;
     this.pattern = pattern;
     this.limit = limit;
@@ -46,7 +56,7 @@ export class Matches {
   }
 
   /** Searches a file from line `from`. Returns the line to go on from, if the page filled before the file's end. */
-  add(path: string, content: Uint8Array, from: number): number | undefined {
+  async add(path: string, content: Uint8Array, from: number): Promise<number | undefined> {
     const decoded = decodeText(content);
     if (decoded.kind === "foreign") this.skip(path, `It ${NOT_UTF8}.`);
     if (decoded.kind !== "text" || !this.pattern.mayMatch(decoded.text)) return undefined;
@@ -56,10 +66,13 @@ export class Matches {
     for (const { number, start, end, next } of lineSpansOf(text)) {
       const line = text.slice(start, end);
       if (number >= from && this.isSpent) return number;
+      if (this.steps - this.pausedAt >= TURN_STEPS) await this.pause();
       if (number >= from && this.tests(path, number, line)) {
         file ??= this.open(path, line);
-        // A copy, because a slice would keep the whole file in memory.
-        file.matches.push(structuredClone(this.describe(number, line, before, text.slice(next))));
+        const counted = this.characters;
+        const match = this.describe(number, line, before, text.slice(next));
+        // A slice keeps the whole file in memory, which is worse than a copy unless it is most of the file.
+        file.matches.push(this.characters - counted < text.length / 2 ? structuredClone(match) : match);
       }
       if (this.context > 0 && before.push(line) > this.context) before.shift();
     }
@@ -74,9 +87,15 @@ export class Matches {
     };
   }
 
+  private async pause(): Promise<void> {
+    if (this.pattern.cost > 1 && ++this.turns <= GROWING_TURNS) await this.runtime.hold(STATE_BYTES_PER_TURN);
+    this.pausedAt = this.steps;
+    await this.runtime.clock.sleep(0);
+  }
+
   private tests(path: string, number: number, line: string): boolean {
-    const steps = line.length * this.pattern.cost;
-    if (steps > LINE_STEPS) {
+    const steps = (line.length + 1) * this.pattern.cost;
+    if (steps > LINE_STEPS && this.pattern.cost > 1) {
       this.skip(path, `Line ${number} is too long for so complex a pattern.`);
       return false;
     }
@@ -86,6 +105,7 @@ export class Matches {
 
   private open(path: string, line: string): FileMatches {
     const [start, end] = this.pattern.locate(line);
+    this.steps += line.length * this.pattern.cost;
     const snippet = structuredClone(excerpt(line, start - SNIPPET_MARGIN, end + SNIPPET_MARGIN));
     const file = { path, snippet, matches: [] };
     this.results.push(file);

@@ -1,7 +1,7 @@
 import { toBytes } from "../../contract/bytes.ts";
 import { type ErrorCode, HaversackError } from "../../contract/errors.ts";
 import type { Edit } from "../../contract/files.ts";
-import { checkInteger, checkLimit, DEFAULT_LIMITS, type Limits } from "../../contract/limits.ts";
+import { checkInteger, checkLimit, type Limits } from "../../contract/limits.ts";
 import { CARRIAGE_RETURN, NEWLINE } from "../../wire/jsonl.ts";
 import { concat } from "../../wire/streams.ts";
 import { excerpt } from "../../wire/text.ts";
@@ -157,14 +157,4 @@ export function editBytes(
   joinAppended();
   if (isSame(text, content.subarray(bom.length))) return { content, replacements };
   return { content: text.buffer.byteLength === text.length && !bom.length ? text : concat([bom, text]), replacements };
-}
-
-export function applyEdits(
-  original: string,
-  edits: readonly Edit[],
-  checkLength: (length: number) => void,
-): { text: string; replacements: number } {
-  const { content, replacements } = editBytes(toBytes(original), edits, DEFAULT_LIMITS, "file");
-  checkLength(content.length);
-  return { text: lineDecoder.decode(content), replacements };
 }
