@@ -31,13 +31,11 @@ const GROUPS = {
 /** A set of tools that is offered, or left out, as one. */
 export type ToolGroup = keyof typeof GROUPS;
 
-type SharedVerb = "write" | "read" | "delete" | "ls" | "grep" | "replace" | "replace_lines";
-
 /** The name of each tool that a harness can offer. */
 export type ToolName =
-  | `file_access_${SharedVerb | "read_lines"}`
+  | `file_${"access" | "memory"}_${"write" | "read" | "delete" | "ls" | "grep" | "replace" | "replace_lines"}`
+  | "file_access_read_lines"
   | "file_download_link"
-  | `file_memory_${SharedVerb}`
   | `session_${"list" | "history" | "search"}`;
 
 export interface ToolOptions {

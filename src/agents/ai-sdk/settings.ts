@@ -17,11 +17,9 @@ import { replayFallback } from "./replay-refused.ts";
 /** The tools that a harness can offer. Its options decide which of them it does. */
 export type HarnessTools = Record<ToolName, Tool<unknown, string, Record<never, never>>>;
 
-type WithOwn<Own extends ToolSet> = Omit<HarnessTools, keyof Own> & Own;
-
 /** The settings of a `ToolLoopAgent` whose calls take their ids as `options`. `Own` is your own tools. */
 export interface AgentSettings<Own extends ToolSet = ToolSet> {
-  tools: WithOwn<Own>;
+  tools: Omit<HarnessTools, keyof Own> & Own;
   callOptionsSchema: NonNullable<ToolLoopAgentSettings<RunIds>["callOptionsSchema"]>;
   /** It keeps the call's type, so that it fits an agent with any output or context. */
   prepareCall<Call extends { options: RunIds }>(call: Call): Omit<Call, "options"> | PromiseLike<Omit<Call, "options">>;
@@ -115,7 +113,7 @@ export function agentSettings<Own extends ToolSet = Record<never, never>>(
     return { ...call, model: withFallback(call.model), instructions, tools, toolApproval };
   };
   const settings = {
-    tools: { ...agentTools(harness), ...ownTools } as WithOwn<Own>,
+    tools: { ...agentTools(harness), ...ownTools } as AgentSettings<Own>["tools"],
     callOptionsSchema: jsonSchema<RunIds>({ type: "object" }),
     prepareCall,
   };

@@ -3,6 +3,7 @@ import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { HistoryStream } from "../../contract/history.ts";
 import { DEFAULT_LIMITS } from "../../contract/limits.ts";
 import type { Session, SessionList } from "../../contract/store.ts";
+import { checkJson } from "../../wire/json-check.ts";
 import { readJsonl } from "../../wire/jsonl.ts";
 import { textOfValue, viewOf } from "../../wire/messages.ts";
 import { excerpt } from "../../wire/text.ts";
@@ -10,6 +11,9 @@ import { clip, cursorInput, cut, fitting, MAX_OUTPUT, paged } from "./output.ts"
 import { defineTool, type Tool, type ToolContext } from "./tool.ts";
 
 const MAX_MESSAGE = 2000;
+
+/** No message has more JSON values. Building millions would take a server's whole memory. */
+const MAX_VALUES = 100_000;
 
 /** What is stored has passed the store's own limits, which may be higher than the defaults. */
 const NO_LIMITS = { ...DEFAULT_LIMITS, entryBytes: 2 ** 31, jsonDepth: 2 ** 31 };
@@ -44,7 +48,7 @@ const list = defineTool({
 });
 
 function transcriptOf(line: string): string {
-  const view = viewOf(JSON.parse(line));
+  const view = checkJson(line, NO_LIMITS.jsonDepth).values <= MAX_VALUES && viewOf(JSON.parse(line));
   if (!view) return line;
   const calls = view.calls.map(({ name, input }) => `[calls ${name} ${textOfValue(input)}]`);
   const results = view.results.map(({ output }) => `[result] ${textOfValue(output)}`);
