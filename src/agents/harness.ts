@@ -10,8 +10,8 @@ export interface HarnessOptions extends RunOptions, ToolOptions {}
 export interface Harness {
   readonly tools: readonly (Tool & { needsApproval: boolean })[];
   /**
-   * Opens a run for these ids, without I/O; call it once per run. If `ids` has none of the four fields, this is the
-   * run of the enclosing `withSession`. Throws `missing_session` when there is neither a session nor a scope.
+   * Opens a run for these ids, without I/O; call it once per run. If `ids` has no field but `label`, they are those
+   * of the enclosing `withSession`. Throws `missing_session` when there is neither a session nor a scope.
    */
   open(ids?: RunIds): Run;
   /** Makes one run current for everything that `work` starts. */
@@ -41,7 +41,9 @@ export function createHarness(options: HarnessOptions): Harness {
       const ids: RunIds = Object(given);
       // Ids are never mixed: a context that lost its session must not borrow the enclosing one.
       const enclosing = ID_FIELDS.some((field) => field in ids) ? undefined : current.getStore();
-      return enclosing ?? openRun(options, ids);
+      if (!enclosing) return openRun(options, ids);
+      const label = ids.label ?? enclosing.ids.label;
+      return label === enclosing.ids.label ? enclosing : openRun(options, { ...enclosing.ids, label });
     },
     withSession: (ids, work) => withRun(openRun(options, Object(ids)), work),
     withRun,

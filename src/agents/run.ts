@@ -12,6 +12,8 @@ export interface RunIds {
   session?: string;
   /** Keeps the files and the notebook in this workspace of the user's, which outlasts any one session. */
   scope?: string;
+  /** Tracks the run's changes to its files under this label, so that they can be shown and undone. */
+  label?: string;
 }
 
 /**
@@ -29,6 +31,11 @@ export interface Run {
   session(): Session;
   /** The workspace that the model sees as its root. */
   files(): Promise<Workspace>;
+  /**
+   * For an adapter that learns a label after the run is open. Later calls of `files` track under it if they give the
+   * session's own workspace, in place of any label in the ids.
+   */
+  trackSessionFiles(label: string): void;
 }
 
 export interface RunOptions {
@@ -39,7 +46,7 @@ export interface RunOptions {
   /** Fixes the user for every run. */
   user?: string;
   /** One workspace for all sessions, or a factory that is called once per run. By default each session has its own. */
-  files?: Workspace | ((run: Omit<Run, "files">) => Workspace | Promise<Workspace>);
+  files?: Workspace | ((run: Omit<Run, "files" | "trackSessionFiles">) => Workspace | Promise<Workspace>);
   /** Where runs take their time and chance from; the system's by default. A test can pass its own. */
   clock?: Clock;
 }
@@ -78,10 +85,26 @@ export function openRun(options: RunOptions, given: RunIds): Run {
   const own = id === undefined ? undefined : user.session(id, { pin: {} });
   const session = (): Session => own ?? missingSession();
   const home = scope === undefined ? session() : scoped(user, scope);
-  const run = { ids: { ...caller, scope }, user, clock: options.clock ?? systemClock, notes: home.notes, session };
+  const ids = { ...caller, scope, label: given.label ?? undefined };
+  const run = { ids, user, clock: options.clock ?? systemClock, notes: home.notes, session };
 
   const { files = home.files } = options;
   const resolve = async (): Promise<Workspace> => (typeof files === "function" ? files(run) : files);
-  let workspace: Promise<Workspace> | undefined;
-  return { ...run, files: () => (workspace ??= resolve()) };
+  let resolved: Promise<Workspace> | undefined;
+  let sessionLabel: string | undefined;
+  let tracked: { label: string; workspace: Workspace } | undefined;
+  return {
+    ...run,
+    async files() {
+      resolved ??= resolve();
+      const workspace = await resolved;
+      const label = (workspace === own?.files ? sessionLabel : undefined) ?? ids.label;
+      if (label === undefined) return workspace;
+      if (tracked?.label !== label) tracked = { label, workspace };
+      return tracked.workspace;
+    },
+    trackSessionFiles(label) {
+      sessionLabel = label;
+    },
+  };
 }

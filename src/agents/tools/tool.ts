@@ -12,7 +12,7 @@ export interface ToolResult {
 }
 
 /** What a tool works on. A `Run` is one. Without a clock, the tool uses the system's. */
-export type ToolContext = Omit<Run, "ids" | "clock"> & Partial<Pick<Run, "clock">>;
+export type ToolContext = Pick<Run, "user" | "notes" | "session" | "files"> & Partial<Pick<Run, "ids" | "clock">>;
 
 /** A tool in no framework's terms. Adapters and the MCP server only translate this. */
 export interface Tool {
