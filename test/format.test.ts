@@ -5,14 +5,15 @@ import { toBytes } from "../src/contract/bytes.ts";
 import { createStore } from "../src/store.ts";
 // Written once, by the release that introduced the format. Never regenerate it: a new format gets a new fixture.
 import format1 from "./fixtures/format-1.json" with { type: "json" };
-import { idsOf } from "./support/sessions.ts";
+import format2 from "./fixtures/format-2.json" with { type: "json" };
+import { contentsOf, idsOf, keysIn } from "./support/sessions.ts";
 
-async function open() {
+async function open(fixture: object = format1) {
   const bucket = memoryBucket();
-  for (const [key, { body, ...attributes }] of Object.entries(format1))
+  for (const [key, { body, ...attributes }] of Object.entries(fixture))
     await bucket.put(key, toBytes(body), OVERWRITE, attributes);
   const user = createStore({ bucket }).user({ tenant: "acme", user: "Ann@example.com" });
-  return { user, session: user.session("Trip/1") };
+  return { bucket, user, session: user.session("Trip/1") };
 }
 
 const textOf = async (workspace, path: string) => (await workspace.read(path))?.text();
@@ -56,5 +57,68 @@ describe("a bucket stored in format 1", () => {
     expect(idsOf((await history.read()).entries)).toEqual(["long", "u1", "a2", "u2", "u3"]);
     expect(await session.history("gone").append([2])).toMatchObject({ first: 0 });
     expect(await user.session("deleted").history().append([2])).toMatchObject({ first: 0 });
+  });
+
+  it("keeps a log's slots where they are when it gets values and branches, in heads that state format 2", async () => {
+    const { bucket, session } = await open();
+    const slots = async () => (await keysIn(bucket)).filter((key) => /history\/main\/.*head/.test(key));
+    const before = await slots();
+    expect(before.length).toBeGreaterThan(1);
+    for (let round = 0; round < 6; round++) {
+      const { version } = await session.history().read();
+      await session
+        .history()
+        .commit({ ifVersion: version, from: 3, keep: true, entries: [round], values: { a: { value: round } } });
+    }
+    expect(await slots()).toEqual(expect.arrayContaining(before));
+    expect((await slots()).filter((key) => key.includes("life-"))).toEqual([]);
+    const contents = await contentsOf(bucket);
+    for (const key of await slots()) expect(contents.get(key)).toMatch(/^{"format":2,/);
+    const cold = createStore({ bucket }).user({ tenant: "acme", user: "Ann@example.com" }).session("Trip/1");
+    const read = await cold.history().snapshot({ last: 1, branches: true });
+    expect(read).toMatchObject({ entries: [5], values: { a: { value: 5 } }, createdInFormat: 1 });
+    expect(read.branches).toHaveLength(6);
+  });
+});
+
+describe("a bucket stored in format 2", () => {
+  it("has its sessions, logs, state and files", async () => {
+    const { user, session } = await open(format2);
+    expect(idsOf((await user.sessions()).sessions).sort()).toEqual(["Trip/1", "fork"]);
+    expect(await session.info()).toMatchObject({ title: "Tromsø", metadata: { pinned: true } });
+    expect((await session.history().read()).entries).toEqual([{ id: "long", text: "x".repeat(33_000) }, { id: "u2" }]);
+    expect(idsOf((await user.session("fork").history().read()).entries)).toEqual(["long"]);
+    expect((await session.history("again").read()).entries).toEqual([1, 2]);
+    expect(await session.state("agent").get()).toMatchObject({ value: { step: 2 } });
+    expect([await textOf(session.files, "days/0.md"), await textOf(session.notes, "todo.md")]).toEqual([
+      "Harbour\n",
+      "Book",
+    ]);
+    expect(await session.files.list("out")).toMatchObject({ entries: [] });
+    expect(await user.session("deleted").history().append([2])).toMatchObject({ first: 0 });
+  });
+
+  it("has its values, its journal and its branches", async () => {
+    const history = (await open(format2)).session.history();
+    const { values, branches } = await history.snapshot({ branches: true });
+    expect(values).toMatchObject({ small: { value: { step: 1 }, upTo: 1 }, large: { value: "y".repeat(17_000) } });
+    expect(await history.snapshot({ space: "haversack", journalFrom: 0 })).toMatchObject({
+      values: { lease: { value: "run", lapsed: expect.any(Boolean) } },
+      journal: { events: ["event"] },
+    });
+    expect(branches).toMatchObject([{ firstId: "u1" }, { firstId: "a1", parent: branches[0].id }]);
+    await history.switchBranch(branches[1].id);
+    expect((await history.raw.read({ from: 1 })).entries).toEqual(['{"id":"u1","n":1.0}', '{"id":"a1"}']);
+  });
+
+  it("remembers its idempotency keys and removed ids", async () => {
+    const history = (await open(format2)).session.history();
+    const { values } = await history.snapshot();
+    expect(await history.raw.append(['{"id":"u1","n":1.0}'], { idempotencyKey: "first" })).toMatchObject({ first: 1 });
+    expect(await history.commit({ values, idempotencyKey: "values" })).toMatchObject({
+      valueVersion: values.small.version,
+    });
+    await history.merge([{ id: "redacted" }, { id: "a2" }, { id: "u3" }]);
+    expect(idsOf((await history.read()).entries)).toEqual(["long", "u2", "u3"]);
   });
 });

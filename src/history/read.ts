@@ -3,9 +3,8 @@ import type { HistoryPage, HistoryStream, HistoryWindow } from "../contract/hist
 import { checkInteger } from "../contract/limits.ts";
 import type { LogFolder } from "../log/folder.ts";
 import { logBusy } from "../log/folder.ts";
-import { entriesIn } from "../log/format/block.ts";
 import type { Head } from "../log/format/head.ts";
-import { type PlacedBlock, readSpans, spansOf } from "../log/format/sequence.ts";
+import { gatherLines, type PlacedBlock, readSpans, spansOf } from "../log/format/sequence.ts";
 import { continues, versionOf } from "../log/format/version.ts";
 import type { Ring } from "../log/ring.ts";
 import { readRing, ringAfterMiss } from "../log/ring.ts";
@@ -67,8 +66,7 @@ function bounds({ count }: Head, { last, from = 0, limit = count }: HistoryWindo
 
 export async function pageOf(log: LogFolder, head: Head, window: HistoryWindow): Promise<HistoryPage<string>> {
   const [first, end] = bounds(head, window);
-  const entries: string[] = [];
-  for await (const block of readBlocks(log, head, first, end)) for (const line of entriesIn(block)) entries.push(line);
+  const entries = await gatherLines(log, readBlocks(log, head, first, end));
   return { entries, first, count: head.count, version: versionOf(head) };
 }
 

@@ -5,6 +5,9 @@ import type { Head } from "../log/format/head.ts";
 import { readSpans, type Span } from "../log/format/sequence.ts";
 import { removedAmong } from "./lookup.ts";
 
+/** What a mark takes in memory. */
+const MARK_BYTES = 100;
+
 /** Calls `visit` for each line, with few chunks in memory at a time. */
 export async function eachLine(log: LogFolder, spans: readonly Span[], visit: (line: string) => void): Promise<void> {
   for await (const block of readSpans(log, spans)) for (const line of entriesIn(block)) visit(line);
@@ -18,9 +21,11 @@ export async function marksToClose(
   spared: readonly Span[],
 ): Promise<string[]> {
   const marks = new Set<string>();
-  await eachLine(log, removed, (line) => {
-    for (const mark of marksOf(line, idFields)) marks.add(mark);
-  });
+  for await (const block of readSpans(log, removed)) {
+    const before = marks.size;
+    for (const line of entriesIn(block)) for (const mark of marksOf(line, idFields)) marks.add(mark);
+    await log.runtime.hold(MARK_BYTES * (marks.size - before));
+  }
   await eachLine(log, marks.size ? spared : [], (line) => {
     for (const mark of marksOf(line, idFields)) marks.delete(mark);
   });

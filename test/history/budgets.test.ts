@@ -6,6 +6,7 @@ const jsonl = (entries: unknown[]) => entries.map((entry) => JSON.stringify(entr
 
 describe.each([
   { ring: 1, cold: 2, loadRequests: 12 },
+  { ring: 4, cold: 2, loadRequests: 15 },
   { ring: 6, cold: 3, loadRequests: 17 },
 ])("with $ring ring slots", ({ ring, cold, loadRequests }) => {
   it("1,000 single appends keep to the budgets for round trips and bytes, and so do reads at every length", async () => {
@@ -46,6 +47,52 @@ describe.each([
         expect((await measure(() => replica.append([2]))).roundTrips).toBe(1);
       }
     }
+  });
+
+  it.each([10, 200])(
+    "a cold load of %i entries and an append take a plain GET and PUT, and one read more for chunks",
+    async (count) => {
+      const { session, measure, clock } = await deployment({ ring });
+      const warm = session().history();
+      for (const entry of numbered(count)) await warm.append([entry]);
+      for (const pause of [0, 60_000]) {
+        clock.advance(pause);
+        const history = session().history();
+        const load = await measure(() => history.read());
+        expect(load.roundTrips).toBe(cold - Number(count === 10));
+        expect((await measure(() => history.append([1]))).roundTrips).toBe(1);
+      }
+    },
+  );
+
+  it("values ride along: one wave for a poll, one PUT for a renewal, and a large value is sent once", async () => {
+    const { session, measure, clock } = await deployment({ ring });
+    const history = session().history();
+    const [space, lease] = ["haversack", { value: 1, leaseMs: 15_000 }] as const;
+    let { valueVersion } = await history.commit({ space, values: { lease, extras: { value: "x".repeat(1e6) } } });
+    for (let renewal = 0; renewal < 100; renewal++) {
+      clock.advance(5_000);
+      const change = { space, ifValues: { lease: valueVersion }, values: { lease }, journal: { append: numbered(2) } };
+      const cost = await measure(() => history.commit(change));
+      ({ valueVersion } = cost.result);
+      expect(cost.byKind.put).toBe(cost.roundTrips);
+      expect([cost.roundTrips <= 2, cost.bytesUp < 150_000]).toEqual([true, true]);
+      const poll = await measure(() => history.snapshot({ space, last: 0, values: ["lease"] }));
+      expect([poll.roundTrips, poll.bytesDown, poll.requests <= 2]).toEqual([1, 0, true]);
+    }
+  });
+
+  it("a head stays small with 500 branches, and a switch does not send a long branch again", async () => {
+    const { session, measure, memory } = await deployment({ ring });
+    const history = session().history();
+    let { version, branch } = await history.append(numbered(5000));
+    ({ version, branch } = await history.splice({ ifVersion: version, from: 1, keep: true, entries: ["short"] }));
+    for (const entry of numbered(500, { from: 5000 }))
+      ({ version } = await history.splice({ ifVersion: version, from: 1, keep: true, entries: [entry] }));
+    const heads = [...(await contentsOf(memory))].filter(([key]) => key.includes("/head"));
+    expect(Math.max(...heads.map(([, body]) => body.length))).toBeLessThan(50_000);
+    const cost = await measure(() => session().history().switchBranch(branch));
+    expect([cost.result.count, cost.bytesUp < 2.5e6]).toEqual([5000, true]);
   });
 
   it("the last 50 of 100,000 entries cost what those of 1,000 do, and a splice costs only the chunks it touches", async () => {
@@ -99,6 +146,21 @@ describe.each([
     }
     expect((await session().history().read()).entries).toEqual([0, 1, 2, 3, 4]);
   });
+});
+
+it("only a new log in a session that exists pays a LIST, to tell it from one that has lost its head", async () => {
+  const { session, measure, clock } = await deployment({ ring: 4 });
+  const open = session();
+  const turn = (log: string) =>
+    measure(() =>
+      open
+        .history(log)
+        .read()
+        .then(() => open.history(log).append([1])),
+    );
+  const first = await turn("main");
+  clock.advance(60_000);
+  expect([first.byKind.list ?? 0, (await turn("side")).byKind.list]).toEqual([0, 1]);
 });
 
 const WRITERS = Array.from({ length: 8 }, (_, writer) =>

@@ -3,7 +3,7 @@ import { type Bucket, BucketFault, OVERWRITE } from "../../src/bucket/bucket.ts"
 import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
 import { deployment, PREFIX } from "../support/deployment.ts";
-import { contentsOf, expectError, keysIn, numbered } from "../support/sessions.ts";
+import { contentsOf, expectError, keysHolding, keysIn, numbered } from "../support/sessions.ts";
 
 const ANCHOR = `${PREFIX}history/main/head.jsonl`;
 
@@ -27,6 +27,7 @@ describe("damage is an error that names the object, never a shorter history", ()
     ["a missing chunk", CHUNK, undefined],
     ["a chunk that is cut short", CHUNK, (text: string) => text.slice(0, text.indexOf("\n") + 1)],
     ["a chunk with one letter changed", CHUNK, (text: string) => text.replace("x", "y")],
+    ["a missing anchor", /head\.jsonl/, undefined],
     ["a missing ring slot", /head-2/, undefined],
     ["a head without its tail", /head-2/, (text: string) => text.slice(0, text.indexOf("\n") + 1)],
     ["an anchor that is empty", /head\.jsonl/, () => ""],
@@ -48,6 +49,58 @@ describe("damage is an error that names the object, never a shorter history", ()
     await expectError(session().history().append([1]), "unsupported_format", "format 3");
     expect(await contentsOf(memory)).toEqual(before);
   });
+});
+
+describe.each([1, 4])("a log of %i slots that has lost its anchor", (ring) => {
+  async function headless() {
+    const site = await withChunks(ring);
+    const warm = site.session();
+    await warm.history("other").append([1]);
+    await warm.history().read();
+    await site.memory.delete([ANCHOR]);
+    return { ...site, warm };
+  }
+
+  it("is damaged to every call, and neither they nor the sweep change it", async () => {
+    const { session, user, memory, warm, clock, sweepAll } = await headless();
+    const before = await contentsOf(memory, `${PREFIX}history/`);
+    for (const history of [warm.history(), session().history()]) {
+      const calls = [history.read, history.stat, history.snapshot, () => history.append([1]), () => history.merge([1])];
+      for (const call of calls) await expectError(call, "damaged", "history/main/head.jsonl");
+    }
+    await expectError(user().fork("s", "copy"), "damaged");
+    clock.advance(30 * 24 * 3600_000);
+    expect((await sweepAll()).problems).toMatchObject([{ message: expect.stringContaining("head.jsonl is missing") }]);
+    expect(await contentsOf(memory, `${PREFIX}history/`)).toEqual(before);
+  });
+
+  it("is named in a listing, which goes on", async () => {
+    const { session } = await headless();
+    expect(await session().logs()).toMatchObject({ logs: [{ name: "other" }], damaged: ["main"] });
+  });
+
+  it.each(["log", "session"])("goes with a delete of its %s, and the name can be used again", async (what) => {
+    const { session, memory } = await headless();
+    await (what === "log" ? session().history() : session()).delete();
+    expect(await keysHolding(memory, "xxx")).toEqual([]);
+    expect(await session().history().append([1])).toMatchObject({ count: 1 });
+  });
+});
+
+it("a conditional delete takes no write that lands while it runs, whichever slot is next", async () => {
+  for (let commits = 1; commits <= 4; commits++) {
+    const { session, memory } = await deployment({ ring: 4 });
+    const writer = session("s", memory).history();
+    for (let index = 0; index < commits; index++) await writer.append([index]);
+    let late: Promise<unknown> | undefined;
+    const racing = intercept(memory, async (call, send) => {
+      if (call.method === "put" && call.keys[0] === ANCHOR) await (late ??= writer.append(["late"]));
+      return send();
+    });
+    const ifVersion = (await writer.read()).version;
+    await expectError(session("s", racing).history().delete({ ifVersion }), "precondition_failed");
+    expect((await writer.read()).count).toBe(commits + 1);
+  }
 });
 
 /** Lets the first PUT of the anchor land, runs `meanwhile`, and then loses the answer. */

@@ -90,15 +90,33 @@ export async function* readAhead<T>(spans: readonly Span[], load: (span: Span) =
 /** A block, and the position of its first line. */
 export type PlacedBlock = Block & { position: number };
 
-export function readSpans(folder: LogFolder, spans: readonly Span[]): AsyncGenerator<PlacedBlock> {
-  return readAhead(spans, async ({ piece, from, to, position }) => ({
-    ...sliceBlock(await loadPiece(folder, piece), from, to),
-    position,
-  }));
+/** Bytes in memory for each byte of a block that is decoded and kept as text. */
+const TEXT_COPIES = 3;
+
+export async function* readSpans(folder: LogFolder, spans: readonly Span[]): AsyncGenerator<PlacedBlock> {
+  const sizes = spans.map(({ piece }) => pieceSize(piece));
+  const total = sizes.reduce((sum, size) => sum + size, 0);
+  const largest = sizes.reduce((most, size) => Math.max(most, size), 0);
+  const release = await folder.runtime.hold(Math.min(total, READ_AHEAD_BYTES) + TEXT_COPIES * largest);
+  try {
+    yield* readAhead(spans, async ({ piece, from, to, position }) => ({
+      ...sliceBlock(await loadPiece(folder, piece), from, to),
+      position,
+    }));
+  } finally {
+    release();
+  }
 }
 
-export async function readLines(folder: LogFolder, spans: readonly Span[]): Promise<string[]> {
+/** All the blocks' lines at once. They are held until the request ends. */
+export async function gatherLines(folder: LogFolder, blocks: AsyncIterable<Block>): Promise<string[]> {
   const lines: string[] = [];
-  for await (const block of readSpans(folder, spans)) for (const line of entriesIn(block)) lines.push(line);
+  for await (const block of blocks) {
+    await folder.runtime.hold(TEXT_COPIES * block.bytes.length);
+    for (const line of entriesIn(block)) lines.push(line);
+  }
   return lines;
 }
+
+export const readLines = (folder: LogFolder, spans: readonly Span[]): Promise<string[]> =>
+  gatherLines(folder, readSpans(folder, spans));
