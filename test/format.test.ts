@@ -61,7 +61,7 @@ describe("a bucket stored in format 1", () => {
 
   it("keeps a log's slots where they are when it gets values and branches, in heads that state format 2", async () => {
     const { bucket, session } = await open();
-    const slots = async () => (await keysIn(bucket)).filter((key) => /history\/main\/.*head/.test(key));
+    const slots = async () => (await keysIn(bucket)).filter((key) => /1\/history\/main\/.*head/.test(key));
     const before = await slots();
     expect(before.length).toBeGreaterThan(1);
     for (let round = 0; round < 6; round++) {

@@ -110,6 +110,7 @@ export async function readRing(folder: LogFolder, unchecked = false): Promise<Ri
       if (ring.etags[0] !== undefined) rememberRing(folder, ring, since);
       return ring;
     }
+    forgetRing(folder);
     gaps.push(missing);
     if (gaps.filter((seen) => seen === missing).length === READS_OF_A_GAP) throw damaged(folder, missing, "is missing");
   }

@@ -70,16 +70,19 @@ describe.each([
     const history = session().history();
     const [space, lease] = ["haversack", { value: 1, leaseMs: 15_000 }] as const;
     let { valueVersion } = await history.commit({ space, values: { lease, extras: { value: "x".repeat(1e6) } } });
+    let puts = 0;
     for (let renewal = 0; renewal < 100; renewal++) {
       clock.advance(5_000);
       const change = { space, ifValues: { lease: valueVersion }, values: { lease }, journal: { append: numbered(2) } };
       const cost = await measure(() => history.commit(change));
       ({ valueVersion } = cost.result);
-      expect(cost.byKind.put).toBe(cost.roundTrips);
+      puts += cost.byKind.put;
       expect([cost.roundTrips <= 2, cost.bytesUp < 150_000]).toEqual([true, true]);
       const poll = await measure(() => history.snapshot({ space, last: 0, values: ["lease"] }));
       expect([poll.roundTrips, poll.bytesDown, poll.requests <= 2]).toEqual([1, 0, true]);
     }
+    // Every ninth seals the journal, and some of those merge its chunks.
+    expect(puts).toBeLessThanOrEqual(116);
   });
 
   it("a head stays small with 500 branches, and a switch does not send a long branch again", async () => {

@@ -74,6 +74,14 @@ describe.each([1, 4])("a log of %i slots that has lost its anchor", (ring) => {
     expect(await contentsOf(memory, `${PREFIX}history/`)).toEqual(before);
   });
 
+  it("loses no object to a writer that has not noticed", async () => {
+    const { warm, memory, settle } = await headless();
+    const before = await keysIn(memory);
+    await expect(warm.history().append([1])).rejects.toThrow("head.jsonl is missing");
+    await settle();
+    expect(await keysIn(memory)).toEqual(before);
+  });
+
   it("is named in a listing, which goes on", async () => {
     const { session } = await headless();
     expect(await session().logs()).toMatchObject({ logs: [{ name: "other" }], damaged: ["main"] });

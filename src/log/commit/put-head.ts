@@ -3,7 +3,7 @@ import { messageOf } from "../../contract/errors.ts";
 import { ANCHOR } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { JSONL } from "../../wire/headers.ts";
-import type { LogFolder } from "../folder.ts";
+import { damaged, type LogFolder } from "../folder.ts";
 import type { Head } from "../format/head.ts";
 import { isLive } from "../format/head.ts";
 import { encodeHead } from "../format/manifest.ts";
@@ -30,6 +30,8 @@ async function paced(folder: LogFolder, key: string, write: () => Promise<Attemp
 async function stillAnchored(folder: LogFolder, ring: Ring): Promise<boolean | BucketFault> {
   try {
     const anchor = await readSlot(folder, ANCHOR, ring.etags[0]);
+    // A delete leaves a tombstone. Without one the log is damaged, and its slots must stay for whoever restores it.
+    if (anchor.etag === undefined) throw damaged(folder, ANCHOR, "is missing");
     return anchor.etag === ring.etags[0] || anchor.head?.incarnation === ring.head.incarnation;
   } catch (cause) {
     // safeguard: anchor-unread
