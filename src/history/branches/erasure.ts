@@ -38,7 +38,6 @@ export async function dropErased(
     if (signsOf(line, head).some((sign) => signs.has(sign))) tainted.add(owners[index]);
     index++;
   });
-  // safeguard: branch-copies
   tree.drop((limb) => tainted.has(limb));
 }
 

@@ -64,7 +64,14 @@ export function decodeHead(folder: LogFolder, key: string, bytes: Uint8Array): H
   if (format !== FORMAT && format !== 1) throw unsupportedFormat(folder.withinSession + key, format, FORMAT);
   if (start !== opening(format, checksum(bytes.subarray(OPENING_BYTES))))
     throw damaged(folder, key, "does not match its checksum");
+  try {
+    return headIn(bytes);
+  } catch {
+    throw damaged(folder, key, "has a first line that is not a manifest");
+  }
+}
 
+function headIn(bytes: Uint8Array): Head {
   const end = bytes.indexOf(NEWLINE);
   const manifest: Manifest = JSON.parse(`{${toText(bytes.subarray(OPENING_BYTES, end))}`);
   const { chunks, closedChunks, closedIds, values = {}, ...fields } = manifest;

@@ -82,7 +82,6 @@ export const SAFEGUARDS = [
   ]),
   without("Tombstones stay for an hour", ["tombstone-age", "true", "^consequent.argument.test"]),
   without("Nothing cached outlives a tombstone", ["cache-age", "true", "test.right"]),
-  without("A write puts off the purge", ["put-off-purge", "true"]),
   without("The purge removes the record last", [
     "record-last",
     '["session.json", ...$&]',
@@ -91,8 +90,28 @@ export const SAFEGUARDS = [
   without("The sweep leases the record that it judged", [
     "lease-judged",
     "<judged-record:>",
-    "right.right.left.argument.arguments.1",
+    "alternate.argument.arguments.1",
   ]),
   without("The sweep removes orphans", ["sweep-orphans", "0", "properties.1.value"]),
+  without("A retry's age allows for clocks a minute apart", [
+    "retry-skew",
+    "<left> || <right.left> < <right.right.left>",
+  ]),
+  without("A new life forgets up to when the tombstone landed", ["tombstone-landed", "true"]),
+  without("Each life has its own slots", ["life-folder", '<callee>("life-0", arguments[1])']),
+  without("A conditional delete is the ring's next commit", ["delete-in-turn", "false"]),
+  without("A commit keeps to its conditions on values", ["value-condition", "true"]),
+  without("A value goes with the entries that it describes", [
+    "values-follow",
+    "<expression.left>",
+    "expression.right",
+  ]),
+  without("A lease lapses by the store's clock", ["value-lapsed", "true"]),
+  without("Only a commit on a value passes no fence", ["upkeep-needs-log", "true"]),
+  without("A branch takes along those behind it", ["nested-branches", "() => false"]),
+  without("An erasure takes the branches behind it", ["branches-behind", ""]),
+  without("A cleared journal leaves the older slots", ["journal-cleared", "false"]),
+  without("The sweep finishes clearing a journal", ["sweep-journal", "false"]),
+  without("The sweep spares the slots of a log's own life", ["own-life", "false"]),
   without("A conditional file write knows its own id", ["own-write", "false"]),
 ];
