@@ -46,7 +46,10 @@ it("a log with branches behaves as a tree of entries of mixed sizes, and what le
         if (call === "redact" && from < path.length)
           await cutOut((each) => each.length > from && each[from - 1] === path[from - 1]);
         path = path.slice(0, from);
-        for (const { id } of entries) paths.push((path = [...path, id]));
+        for (const { id } of entries) {
+          path = [...path, id];
+          paths.push(path);
+        }
       }
       expect(idsOf((await log().read()).entries)).toEqual(path);
       const kept = await Promise.all((await log().branches()).map(({ id }) => log().readBranch(id)));

@@ -102,7 +102,8 @@ it("a conditional delete takes no write that lands while it runs, whichever slot
     for (let index = 0; index < commits; index++) await writer.append([index]);
     let late: Promise<unknown> | undefined;
     const racing = intercept(memory, async (call, send) => {
-      if (call.method === "put" && call.keys[0] === ANCHOR) await (late ??= writer.append(["late"]));
+      if (call.method === "put" && call.keys[0] === ANCHOR) late ??= writer.append(["late"]);
+      await late;
       return send();
     });
     const ifVersion = (await writer.read()).version;
