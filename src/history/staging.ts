@@ -1,5 +1,5 @@
 import { listPages } from "../bucket/listing.ts";
-import { readAdmitted } from "../bucket/scope.ts";
+import { readAdmitted, unfenced } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { AppendOptions, Commit } from "../contract/history.ts";
 import { type Chunk, parseChunkKey, stagedPrefix } from "../layout/keys.ts";
@@ -81,13 +81,20 @@ export async function commitStaged(
     },
   });
   // A repeat is answered from its receipt, and its own parts go unused.
-  if (options.idempotencyKey !== undefined) log.runtime.defer(discardStaged(log, tickets));
+  if (options.idempotencyKey !== undefined) log.runtime.defer(deleteUnused(log, chunks));
   return commit;
+}
+
+async function deleteUnused(log: NamedLog, chunks: readonly Chunk[]): Promise<void> {
+  const named = chunkKeysOf((await readRing(log)).head);
+  const unused = chunks.filter((chunk) => !named.has(chunk.key));
+  await deleteChunks(log, unused);
 }
 
 export async function discardStaged(log: NamedLog, tickets: readonly string[]): Promise<void> {
   const chunks = chunksIn(tickets);
-  const named = chunkKeysOf((await readRing(log)).head);
-  const unused = chunks.filter((chunk) => !named.has(chunk.key));
-  await deleteChunks(log, unused);
+  // A commit of these parts that failed may still land. Once another has taken its place, it cannot.
+  // safeguard: discard-fences
+  if (chunks.length) await submit(unfenced(log), { plan: (head) => (head.commit > 0 ? EMPTY_COMMIT : NO_CHANGE) });
+  await deleteUnused(log, chunks);
 }

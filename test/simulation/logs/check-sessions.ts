@@ -26,10 +26,8 @@ function checkWipe(world: World, { session, records, kept }: SessionPast, wipe: 
 
   const { expiresAt = Infinity, updatedAt } = before;
   const setAt = records.find((record) => record.expiresAt === expiresAt)?.time;
-  // A warm writer goes by the record that it has, so it can take one touch to learn of a new expiry.
   const expired =
-    expiresAt <= time + world.scenario.skewMs &&
-    lastWrite <= Math.max(expiresAt + world.scenario.skewMs, setAt + TOUCH_MS + 2 * world.scenario.skewMs);
+    expiresAt <= time + world.scenario.skewMs && lastWrite <= Math.max(expiresAt, setAt) + world.scenario.skewMs;
   const idle =
     Math.max(updatedAt, lastWrite) <
     time + 2 * world.scenario.skewMs - (world.scenario.idleSeconds ?? Infinity) * SECOND;

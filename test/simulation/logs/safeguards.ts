@@ -113,5 +113,5 @@ export const SAFEGUARDS = [
   without("A cleared journal leaves the older slots", ["journal-cleared", "false"]),
   without("The sweep finishes clearing a journal", ["sweep-journal", "false"]),
   without("The sweep spares the slots of a log's own life", ["own-life", "false"]),
-  without("A conditional file write knows its own id", ["own-write", "false"]),
+  without("A discard outruns a commit that may still land", ["discard-fences", "false"]),
 ];

@@ -55,6 +55,8 @@ export function sessionPast(world: World, session: string, pasts: Past[]): Sessi
   const kept = world.operations.flatMap<Kept>((write) => {
     const [attempt] = acknowledged(write).toSorted((one, other) => one.until - other.until);
     if (write.session !== session || !attempt) return [];
+    // It shared its PUT with a later write, which replaced it.
+    if (write.kind === "writeFile" && attempt.value.version.endsWith("-replaced")) return [];
     const life = livesOf(world, pasts, write).findLast(({ from }) => from < attempt.until);
     if (!life) {
       assert(write.kind !== "update" && write.kind !== "writeFile", `${describe(write)} was acknowledged, not stored.`);

@@ -56,7 +56,8 @@ async function storm(world: World) {
 
 /** With the faults over, every replica must serve every session. */
 async function recover(world: World) {
-  await world.time.wait(40 * SECOND);
+  // To a slow clock, a dead delete's lease lasts longer.
+  await world.time.wait(40 * SECOND + 2 * world.scenario.skewMs);
   const first = world.operations.length;
   for (let place = 0; place < world.scenario.replicas; place++) {
     await callsOf(world, place).list();
