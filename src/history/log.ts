@@ -5,7 +5,7 @@ import { writeTombstone } from "../log/cleanup/tombstone.ts";
 import type { NamedLog } from "../log/folder.ts";
 import { append } from "./append.ts";
 import { eraseBranch, listBranches, readBranch, switchBranch } from "./branches/branches.ts";
-import { commit, splice } from "./change.ts";
+import { commit, splice } from "./changes/change.ts";
 import { follow } from "./follow.ts";
 import { stat } from "./listing.ts";
 import { merge } from "./merge.ts";

@@ -5,7 +5,7 @@ import type { LogFolder, NamedLog } from "../../log/folder.ts";
 import { blockOf } from "../../log/format/block.ts";
 import type { Head } from "../../log/format/head.ts";
 import { readLines } from "../../log/format/sequence.ts";
-import { commit, withoutValues } from "../change.ts";
+import { commit, withoutValues } from "../changes/change.ts";
 import { withHead } from "../read.ts";
 import { marksOfDropped } from "./erasure.ts";
 import { describeBranches, readLimbs, storeLimbs, treeOf } from "./stored.ts";

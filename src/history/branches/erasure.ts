@@ -3,7 +3,7 @@ import { shortHash } from "../../log/format/digest.ts";
 import { idOf } from "../../log/format/entry-ids.ts";
 import type { Head } from "../../log/format/head.ts";
 import { type Span, sliceSpans } from "../../log/format/sequence.ts";
-import { eachLine, marksToClose } from "../removed-ids.ts";
+import { eachLine, marksToClose } from "../changes/removed-ids.ts";
 import type { Limb, Tree } from "./tree.ts";
 
 /** What tells that two entries are versions of one: an id, or else the whole text. */

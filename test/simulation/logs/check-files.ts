@@ -2,13 +2,14 @@ import assert from "node:assert";
 import { describe } from "../rig/operation.ts";
 import { overlaps, sessionPrefix } from "../rig/timeline.ts";
 import type { World } from "../rig/world.ts";
-import { writerOf } from "./entries.ts";
+import { isEntry, writerOf } from "./entries.ts";
 import type { SessionPast } from "./session-past.ts";
 
 /** A file holds the bytes of a write that was not refused, and whose condition held. */
 export function checkFiles(world: World, { session, wipes }: SessionPast) {
   const files = world.witness.objects.filter(({ key }) => key.startsWith(`${sessionPrefix(session)}files/`));
-  for (const file of files) {
+  // The rest are the marks that a delete leaves for a moment.
+  for (const file of files.filter(({ lines }) => isEntry(lines[0] ?? ""))) {
     const write = world.operations[writerOf(file.lines[0])];
     const [{ outcome, from }] = write.attempts;
     assert(file.lines[0] === write.request.content, `${describe(write)} stored other bytes.`);

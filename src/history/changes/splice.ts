@@ -1,16 +1,16 @@
-import { HaversackError } from "../contract/errors.ts";
-import type { Change } from "../contract/history.ts";
-import { checkInteger, type Limits } from "../contract/limits.ts";
-import type { LogEdit } from "../log/commit/log-write.ts";
-import type { LogFolder } from "../log/folder.ts";
-import { type Block, blockOf, entriesIn, parseBlock } from "../log/format/block.ts";
-import { idOf } from "../log/format/entry-ids.ts";
-import type { Head } from "../log/format/head.ts";
-import type { Span } from "../log/format/sequence.ts";
-import { linesIn, piecesIn, sliceSpans, spanOf } from "../log/format/sequence.ts";
-import { dropErased, marksOfDropped } from "./branches/erasure.ts";
-import { readLimbs, storeLimbs, treeOf } from "./branches/stored.ts";
-import type { Tree } from "./branches/tree.ts";
+import { HaversackError } from "../../contract/errors.ts";
+import type { Change } from "../../contract/history.ts";
+import { checkInteger, type Limits } from "../../contract/limits.ts";
+import type { LogEdit } from "../../log/commit/log-write.ts";
+import type { LogFolder } from "../../log/folder.ts";
+import { type Block, blockOf, entriesIn, parseBlock } from "../../log/format/block.ts";
+import { idOf } from "../../log/format/entry-ids.ts";
+import type { Head } from "../../log/format/head.ts";
+import type { Span } from "../../log/format/sequence.ts";
+import { linesIn, piecesIn, sliceSpans, spanOf } from "../../log/format/sequence.ts";
+import { dropErased, marksOfDropped } from "../branches/erasure.ts";
+import { readLimbs, storeLimbs, treeOf } from "../branches/stored.ts";
+import type { Tree } from "../branches/tree.ts";
 import { eachLine, marksToClose } from "./removed-ids.ts";
 
 /** What a change does to entries and branches, checked. */

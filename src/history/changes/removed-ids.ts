@@ -1,9 +1,9 @@
-import type { LogFolder } from "../log/folder.ts";
-import { entriesIn } from "../log/format/block.ts";
-import { marksOf } from "../log/format/entry-ids.ts";
-import type { Head } from "../log/format/head.ts";
-import { readSpans, type Span } from "../log/format/sequence.ts";
-import { removedAmong } from "./lookup.ts";
+import type { LogFolder } from "../../log/folder.ts";
+import { entriesIn } from "../../log/format/block.ts";
+import { marksOf } from "../../log/format/entry-ids.ts";
+import type { Head } from "../../log/format/head.ts";
+import { readSpans, type Span } from "../../log/format/sequence.ts";
+import { removedAmong } from "../lookup.ts";
 
 /** What a mark takes in memory. */
 const MARK_BYTES = 100;

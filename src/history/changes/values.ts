@@ -1,14 +1,14 @@
-import { HaversackError } from "../contract/errors.ts";
-import { ANY_VERSION, type Change, EMPTY_VERSION, type StoredValue, type ValueSpace } from "../contract/history.ts";
-import { checkInteger, checkLimit, type Limits } from "../contract/limits.ts";
-import type { LogFolder } from "../log/folder.ts";
-import { parseBlock } from "../log/format/block.ts";
-import type { Head, HeadValue } from "../log/format/head.ts";
-import { readLines, spansOf } from "../log/format/sequence.ts";
-import { stampOf, versionOf } from "../log/format/version.ts";
-import { isLapsed } from "../log/leases.ts";
-import type { Ring } from "../log/ring.ts";
-import { checkValueName } from "../wire/value-names.ts";
+import { HaversackError } from "../../contract/errors.ts";
+import { ANY_VERSION, type Change, EMPTY_VERSION, type StoredValue, type ValueSpace } from "../../contract/history.ts";
+import { checkInteger, checkLimit, type Limits } from "../../contract/limits.ts";
+import type { LogFolder } from "../../log/folder.ts";
+import { parseBlock } from "../../log/format/block.ts";
+import type { Head, HeadValue } from "../../log/format/head.ts";
+import { readLines, spansOf } from "../../log/format/sequence.ts";
+import { stampOf, versionOf } from "../../log/format/version.ts";
+import { isLapsed } from "../../log/leases.ts";
+import type { Ring } from "../../log/ring.ts";
+import { checkValueName } from "../../wire/value-names.ts";
 
 const MAX_VALUES = 32;
 
