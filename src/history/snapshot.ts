@@ -4,8 +4,8 @@ import type { LogFolder } from "../log/folder.ts";
 import type { Head } from "../log/format/head.ts";
 import { lengthOf, readLines, spansOf } from "../log/format/sequence.ts";
 import { describeBranches, readLimbs } from "./branches/stored.ts";
-import { checkWindow, readyToWrite, withHead } from "./read.ts";
 import { readValues } from "./changes/values.ts";
+import { checkWindow, readyToWrite, withHead } from "./read.ts";
 
 /** A window as `entriesOf` gives it, and all else that the query asks for, from one head. */
 export async function snapshot<Window>(
