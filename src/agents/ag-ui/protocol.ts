@@ -10,6 +10,7 @@ import {
 import { from } from "rxjs";
 import * as z from "zod";
 import { NO_RESULT, type Protocol } from "../runs/protocol.ts";
+import { sameJson } from "../runs/thread/changes.ts";
 import { closeCalls } from "./calls.ts";
 
 /** What a thread has beside its messages. */
@@ -75,6 +76,13 @@ const Outline = z.discriminatedUnion("role", [
 export const agUiMessages: Protocol<Message, AGUIEvent, Extras> = {
   isMessage: (entry): entry is Message => Outline.safeParse(entry).success,
   isMilestone: ({ type }) => type === EventType.TOOL_CALL_END || type === EventType.TOOL_CALL_RESULT,
+  join(first, second) {
+    if (first.type !== EventType.TEXT_MESSAGE_CONTENT && first.type !== EventType.REASONING_MESSAGE_CONTENT)
+      return undefined;
+    const blank = { delta: undefined, timestamp: undefined };
+    if (!sameJson({ ...first, ...blank }, { ...second, ...blank })) return undefined;
+    return { ...first, delta: first.delta + (second as typeof first).delta };
+  },
   extras: {
     document: "ag-ui",
     are: (value): value is Extras => "state" in Object(value) && Array.isArray(Object(value).interrupts),

@@ -13,7 +13,7 @@ import { loadThread, noteLeaving, resumeThread } from "./reload.ts";
 import { type Reply, turnOf } from "./reply.ts";
 
 /** The messages of an agent with these tools. */
-type MessageOf<Tools extends ToolSet> = UIMessage<unknown, UIDataTypes, InferUITools<Tools>>;
+export type MessageOf<Tools extends ToolSet> = UIMessage<unknown, UIDataTypes, InferUITools<Tools>>;
 
 /** The agent that a chat serves, and the harness that stores it. */
 export interface ChatOptions<Tools extends ToolSet = ToolSet, Message extends UIMessage = MessageOf<Tools>>
@@ -22,9 +22,6 @@ export interface ChatOptions<Tools extends ToolSet = ToolSet, Message extends UI
   /** An agent that takes the ids as its call options, or a function that returns a UI message stream. */
   agent: Agent<RunIds, Tools> | Reply<Message>;
 }
-
-/** An agent with any tools, for a host that names its message type itself. */
-type AnyAgent = Pick<Agent, "version" | "id"> & { stream(call: never): unknown };
 
 /** The server's side of `useChat`. A chat's id is its session's. */
 export interface Chat<Message extends UIMessage = UIMessage> extends ThreadControls<Message> {
@@ -46,7 +43,10 @@ export interface Chat<Message extends UIMessage = UIMessage> extends ThreadContr
 export function createChat<Tools extends ToolSet>(options: ChatOptions<Tools>): Chat<MessageOf<Tools>>;
 /** The same for your own message type, with its metadata and data parts: `createChat<MyMessage>({ harness, agent })`. */
 export function createChat<Message extends UIMessage>(
-  options: RunsOptions<Message> & { harness: Harness; agent: AnyAgent | Reply<Message> },
+  options: RunsOptions<Message> & {
+    harness: Harness;
+    agent: { version: "agent-v1"; stream(call: never): unknown } | Reply<Message>;
+  },
 ): Chat<Message>;
 export function createChat({
   harness,

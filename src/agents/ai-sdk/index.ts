@@ -1,5 +1,5 @@
 export type * from "../runs/public.ts";
-export { type Chat, type ChatOptions, createChat } from "./chat.ts";
+export { type Chat, type ChatOptions, createChat, type MessageOf } from "./chat.ts";
 export { replayFallback } from "./replay-refused.ts";
 export type { ChatTurn, Reply } from "./reply.ts";
 export { type AgentSettings, agentSettings, agentTools, type HarnessTools } from "./settings.ts";

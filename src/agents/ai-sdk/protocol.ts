@@ -1,6 +1,7 @@
 import { createUIMessageStream, type UIMessage, type UIMessageChunk } from "ai";
 import { HaversackError, messageOf } from "../../contract/errors.ts";
 import type { Protocol } from "../runs/protocol.ts";
+import { sameJson } from "../runs/thread/changes.ts";
 import { closeInterrupted } from "./parts.ts";
 import { isUIMessage } from "./replay.ts";
 
@@ -29,6 +30,11 @@ const MILESTONES = /^tool-(input-(available|error)|output-|approval-)/;
 export const uiMessages: Protocol<UIMessage, UIMessageChunk, never> = {
   isMessage: isUIMessage,
   isMilestone: ({ type }) => MILESTONES.test(type),
+  join(first, second) {
+    if (first.type !== "text-delta" && first.type !== "reasoning-delta") return undefined;
+    const { delta, ...rest } = second as typeof first;
+    return sameJson({ ...first, delta: undefined }, rest) ? { ...first, delta: first.delta + delta } : undefined;
+  },
   async fold(thread, chunks) {
     const messages = await applyChunks(thread.messages, chunks);
     const types = new Set(chunks.map(({ type }) => type));

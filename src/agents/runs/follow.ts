@@ -57,7 +57,7 @@ export async function* follow<M extends Message, E, X>(
     else await clock.sleep(paceAt(clock.now() - began).follow);
   }
   const last = state.last?.value.run === run ? state.last.value : undefined;
-  const isWhole = starts && !state.lease && last?.events === state.journal.count && seen <= state.journal.count;
+  const isWhole = starts && !state.lease && last?.isRecorded && state.journal.count > 0;
   if (isWhole) yield { type: "events", events: state.journal.events };
   const outcome = last?.outcome ?? (state.last ? "finished" : "failed");
   yield { type: "end", thread: await log.read(), outcome, missed: !isWhole };

@@ -24,7 +24,7 @@ export interface TurnEnd<M> {
 
 /** False refuses a turn with 403, and a `Response` is sent in its place. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a function that only ever throws returns void.
-type Verdict = void | boolean | Response;
+export type TurnPermission = void | boolean | Response;
 
 /** What every chat adapter takes. `M` is its framework's message. */
 export interface RunsOptions<M> {
@@ -35,7 +35,7 @@ export interface RunsOptions<M> {
   /** Gets the failures that no caller is waiting for, the agent's among them; `console.error` by default. */
   onError?: (error: unknown) => void;
   /** Called before anything is stored or the model starts. To refuse the turn, return false or a `Response`, or throw. */
-  beforeTurn?: (turn: TurnStart<M>) => Verdict | Promise<Verdict>;
+  beforeTurn?: (turn: TurnStart<M>) => TurnPermission | Promise<TurnPermission>;
   /** Called once a turn is saved, by the replica that saved it. */
   onTurnEnd?: (turn: TurnEnd<M>) => unknown;
 }

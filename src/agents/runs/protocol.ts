@@ -25,6 +25,8 @@ export interface Protocol<M extends Message, E, X> {
   isMessage(entry: unknown): entry is M;
   /** Whether the event is a tool's call or result, which is recorded without waiting for the next renewal. */
   isMilestone(event: E): boolean;
+  /** One event that does what these two neighbours do, if there is one. It keeps the journal small. */
+  join(first: E, second: E): E | undefined;
   /** The thread after a run that produced these events. If they break off, it closes the calls left open. */
   fold(thread: ThreadContent<M, X>, events: readonly E[]): Promise<ThreadContent<M, X>>;
   /** Only for a framework that has extras. */

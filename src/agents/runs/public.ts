@@ -2,5 +2,5 @@
 export type { DrainOptions } from "./context.ts";
 export type { ThreadControls, ThreadStatus } from "./controls.ts";
 export type { Owner } from "./http.ts";
-export type { RunsOptions, TurnEnd, TurnStart } from "./options.ts";
+export type { RunsOptions, TurnEnd, TurnPermission, TurnStart } from "./options.ts";
 export type { Outcome, TokenUsage } from "./protocol.ts";

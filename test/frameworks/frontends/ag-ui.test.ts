@@ -166,6 +166,39 @@ describe("an AG-UI thread", () => {
     ]);
   });
 
+  it("keeps as a branch the messages that an agent's snapshot drops", async () => {
+    const summary = { id: "s1", role: "assistant", content: "In short." };
+    const { client, threads } = setUp([text("a1")], [{ type: "MESSAGES_SNAPSHOT", messages: [summary] }]);
+    await send(await send(client(), user("u1")), user("u2"));
+    expect(await threads.branches(ids, "s1")).toEqual(["u1", "s1"]);
+    expect(said(await threads.switchBranch(ids, "u1"))).toEqual(["u1", "a1", "u2"]);
+  });
+
+  it("finds a reply's alternatives from any of its messages", async () => {
+    const thought = (messageId) => ({ type: "REASONING_MESSAGE_CHUNK", messageId, delta: "Hm." });
+    const { client, threads } = setUp([thought("r1"), text("a1")], [thought("r2"), text("a2")]);
+    await send(client(), user("u1"));
+    await send(client(), user("u1"));
+    expect([await threads.branches(ids, "a2"), await threads.branches(ids, "a1")]).toEqual([
+      ["r1", "a2"],
+      ["a1", "r2"],
+    ]);
+  });
+
+  it("keeps a state too large for the log's head, also in a fork", async () => {
+    const state = { text: "x".repeat(300_000) };
+    const { client, reload, harness, threads } = setUp([{ type: "STATE_SNAPSHOT", snapshot: state }, text("a1")]);
+    await send(client(), user("u1"));
+    await harness.open(ids).user.fork("t1", "t2");
+    const fork = new HttpAgent({
+      url: "http://127.0.0.1",
+      threadId: "t2",
+      fetch: (url, init) => threads.connect(new Request(url, init), ids),
+    });
+    await fork.runAgent();
+    expect([(await reload()).state, fork.state]).toEqual([state, state]);
+  });
+
   it("reaches the agent under an id that is stable, and differs for each user", async () => {
     const { client, inputs } = setUp([], [], []);
     await send(client(), user("u1"));

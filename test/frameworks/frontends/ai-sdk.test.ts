@@ -6,7 +6,7 @@ import { agentSettings, createChat } from "../../../src/agents/ai-sdk/index.ts";
 import { createHarness } from "../../../src/agents/index.ts";
 import { localStore } from "../../agents/stores.ts";
 import { createScript } from "./script.ts";
-import { createWorld, said } from "./world.ts";
+import { createWorld, eventually, said } from "./world.ts";
 
 const ids = { tenant: "acme", user: "ann", session: "t1" };
 const message = (id, text, role = "user") => ({ id, role, parts: [{ type: "text", text }] });
@@ -122,6 +122,59 @@ describe("a chat", () => {
     await sending;
     await chat.resumeStream();
     expect(said(chat.messages)).toEqual(["slow", "Answer 1 to slow."]);
+  });
+
+  it("sends a saved reply only to a page that has not had it", async () => {
+    const { chat, script } = setUp();
+    const statuses = async () => [(await chat.resume(ids)).status, (await chat.resume(ids)).status];
+    await (await chat.respond(post({ id: "t1", messages: [message("u1", "one")] }), ids)).text();
+    expect([(await chat.load(ids)).length, await statuses()]).toEqual([2, [204, 204]]);
+
+    const response = await chat.respond(post({ id: "t1", messages: [message("u2", "slow")] }), ids);
+    expect(await chat.load(ids)).toHaveLength(3);
+    script.open();
+    await response.text();
+    expect(await (await chat.resume(ids)).text()).toContain("Answer 2 to slow.");
+    expect(await statuses()).toEqual([204, 204]);
+  });
+
+  it("does not send a reply again to a page that reloaded in the middle of it and saw its end", async (context) => {
+    const { a, b, script, state } = await createWorld(context, "AI SDK");
+    const tab = await a.load();
+    void tab.send("slow");
+    await eventually(() => expect(said(tab.messages())).toContain("Answer 1"));
+    await tab.leave();
+    await eventually(async () => expect((await state()).audience.value.left).toBe(true));
+    const reloaded = await b.open();
+    await eventually(async () => expect((await state()).audience.value.left).toBe(false));
+    script.open();
+    await reloaded.loaded;
+    expect((await b.controls.resume(ids)).status).toBe(204);
+  });
+
+  it("answers a new message after the page has marked a waiting call as failed", async (context) => {
+    const { a, stored } = await createWorld(context, "AI SDK");
+    for (const word of ["pay", "locate"]) {
+      const tab = await a.load();
+      await tab.send(word);
+      Object.assign(tab.chat.lastMessage.parts.at(-1), { state: "output-error", errorText: "Timed out." });
+      await tab.send("next");
+      expect([tab.error(), said(await stored()).at(-1)]).toEqual([undefined, expect.stringMatching(/to next\.$/)]);
+    }
+  });
+
+  it("goes on with a stopped reply, which then loses its mark", async (context) => {
+    const { a, script, stored } = await createWorld(context, "AI SDK");
+    const tab = await a.load();
+    const sending = tab.send("slow");
+    await eventually(() => expect(said(tab.messages())).toContain("Answer 1"));
+    await Promise.all([tab.stop(), sending]);
+    expect(tab.chat.lastMessage.metadata).toEqual({ haversack: { outcome: "stopped" } });
+    script.open();
+    await tab.chat.sendMessage();
+    const [, reply, ...rest] = await stored();
+    expect([said([reply])[0], rest]).toEqual([expect.stringMatching(/^Answer 1\s*Answer 2/), []]);
+    expect([reply.metadata, tab.chat.lastMessage.metadata.haversack]).toEqual([undefined, null]);
   });
 
   it("runs an approved call with its stored input, not the browser's", async (context) => {

@@ -4,10 +4,11 @@ import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
 import { intercept } from "../../../src/bucket/wrappers/intercept.ts";
 import { HaversackError } from "../../../src/contract/errors.ts";
 import { createStore } from "../../../src/store.ts";
+import { systemClock } from "../../../src/wire/clock.ts";
 import { localStore } from "../../agents/stores.ts";
 import { throttled } from "../../support/throttled.ts";
 import { createScript } from "./script.ts";
-import { createWorld, eventually, FRAMEWORKS, results, said } from "./world.ts";
+import { createWorld, eventually, FRAMEWORKS, keysHolding, results, said } from "./world.ts";
 
 const never = new Promise(() => {});
 
@@ -29,14 +30,6 @@ function freezableA() {
     wait = thawed.promise;
   }
   return { storeOn, freeze, thaw: thawed.resolve };
-}
-
-async function keysHolding(bucket, text) {
-  const { objects } = await bucket.list({ prefix: "" });
-  const texts = await Promise.all(
-    objects.map(async ({ key }) => new Response((await bucket.get(key))?.stream()).text()),
-  );
-  return objects.filter((_, index) => texts[index].includes(text)).map(({ key }) => key);
 }
 
 // CopilotKit's runner is the AG-UI adapter, so two frameworks cover all of the code.
@@ -102,6 +95,85 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
     await sending;
     expect(tab.error()).toContain("interrupted");
     expect(said(await world.stored())).toEqual(["slow", "Answer 1", "next", "Answer 2 to next."]);
+  });
+
+  /** Replica A's first write to the thread waits, from `stall` until `land`. */
+  function stallingA() {
+    const [stalled, landing] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    let stalls = false;
+    const storeOn = withFaultyA(async (call, send) => {
+      if (stalls && call.writes && call.keys[0].includes("/history/")) {
+        stalls = false;
+        stalled.resolve();
+        await landing.promise;
+      }
+      return send();
+    });
+    function stall() {
+      stalls = true;
+      return stalled.promise;
+    }
+    return { storeOn, stall, land: landing.resolve };
+  }
+
+  it.concurrent("an edit whose commit stalls while another replica makes a turn stores nothing", async (context) => {
+    const { storeOn, stall, land } = stallingA();
+    const world = await createWorld(context, framework, { storeOn });
+    const tab = await world.a.load();
+    await tab.send("one");
+    const [stalled, editing] = [stall(), tab.edit(0, "save")];
+    await stalled;
+    await (await world.b.load()).send("two");
+    const before = await world.stored();
+    land();
+    await editing;
+    expect([tab.error(), await world.stored()]).toEqual([expect.stringContaining("history_changed"), before]);
+    expect([await world.session.history().branches(), await world.session.files.stat("plan.md")]).toEqual([[], null]);
+  });
+
+  it.concurrent("nothing is shown and no tool runs until the turn is stored", async (context) => {
+    const { storeOn, stall, land } = stallingA();
+    const script = createScript({ holds: [] });
+    script.tools.work.execute = vi.fn(async () => said(await world.stored()));
+    const world = await createWorld(context, framework, { storeOn, script });
+    const tab = await world.a.load();
+    const [stalled, sending] = [stall(), tab.send("work")];
+    await stalled;
+    await systemClock.sleep(300);
+    await eventually(() => expect(script.prompts).toHaveLength(framework === "AI SDK" ? 1 : 0));
+    expect([tab.messages().length, script.tools.work.execute.mock.calls]).toEqual([1, []]);
+    land();
+    await sending;
+    expect(script.tools.work.execute.mock.settledResults).toMatchObject([{ value: ["work"] }]);
+  });
+
+  it.concurrent("a model does not start before the turn is stored if its provider runs a tool", async (context) => {
+    const { storeOn, stall, land } = stallingA();
+    const script = createScript();
+    script.tools.search = { ...script.tools.locate, type: "provider", id: "lab.search", args: {} };
+    const world = await createWorld(context, framework, { storeOn, script });
+    const tab = await world.a.load();
+    const [stalled, sending] = [stall(), tab.send("one")];
+    await stalled;
+    await systemClock.sleep(300);
+    expect(script.prompts).toEqual([]);
+    land();
+    await sending;
+    expect(said(tab.messages())).toEqual(["one", "Answer 1 to one."]);
+  });
+
+  it.concurrent("a session that is deleted just before a tool writes stays deleted", async (context) => {
+    async function onPrompt(prompt) {
+      if (prompt.at(-1).role !== "user") return;
+      await eventually(() => expect(world.answered()).toBe(world.posted()));
+      await world.session.delete();
+    }
+    const world = await createWorld(context, framework, { script: createScript({ onPrompt }) });
+    const tab = await world.a.load();
+    await tab.send("save");
+    await world.a.controls.drain();
+    expect(tab.error()).toContain("interrupted");
+    expect([await world.session.info(), await world.session.files.stat("plan.md")]).toEqual([null, null]);
   });
 
   it.concurrent("a quiet run renews its lease", async (context) => {

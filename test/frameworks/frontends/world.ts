@@ -24,6 +24,14 @@ export const THREAD = { user: "ann", session: "t1", ownerId: "ann", threadId: "t
 export const results = (messages) =>
   messages.flatMap((message) => viewOf(message).results.map(({ output }) => textOfValue(output)));
 
+export async function keysHolding(bucket, text) {
+  const { objects } = await bucket.list({ prefix: "" });
+  const texts = await Promise.all(
+    objects.map(async ({ key }) => new Response((await bucket.get(key))?.stream()).text()),
+  );
+  return objects.filter((_, index) => texts[index].includes(text)).map(({ key }) => key);
+}
+
 export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 25 });
 
 export const openTab = (framework, url, user = "ann") =>

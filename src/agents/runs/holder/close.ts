@@ -77,12 +77,12 @@ class Closing<M extends Message, E, X> {
 
   async #store(result: ThreadContent<M, X>): Promise<Closed<M, E, X>> {
     const { log, clock } = this.#context;
-    const { lease, outcome, events, lastBatch } = this.#ending;
+    const { lease, outcome, lastBatch } = this.#ending;
     const now = this.#now;
     const messages = outcome === "finished" ? result.messages : marked(result.messages, outcome);
     const [stored, left] = [idsOf(now.messages), idsOf(messages)];
     const added = messages.filter(({ id }) => !stored.has(id));
-    const last = { run: lease.run, outcome, endedAt: clock.now(), events: lastBatch && events.length };
+    const last = { run: lease.run, outcome, endedAt: clock.now(), isRecorded: lastBatch && true };
     const closing = {
       // safeguard: close-on-lease
       ifValues: ifNoRunSince(now),
@@ -95,7 +95,7 @@ class Closing<M extends Message, E, X> {
     const givesWay = outcome === "failed" || (outcome === "stopped" && !added.length);
     const old = givesWay && lease.replaced && now.branches.findLast(({ firstId }) => firstId === lease.replaced);
     if (old) {
-      const addBranch = added.length && this.#isOnBase ? { position: old.position, entries: added } : undefined;
+      const addBranch = added.length ? { position: old.position, entries: added } : undefined;
       await log.commit({ ...closing, ifVersion: now.version, switchTo: old.id, addBranch });
       return { thread: await log.read(), outcome, saved: true };
     }

@@ -72,7 +72,7 @@ export class Holder<M extends Message, E, X> {
           viewer.enqueue(update);
           if (update.type === "end") viewer.close();
         };
-        this.#context.defer(this.#run(thread, recorder, listener.stopped));
+        this.#context.defer(this.#run(thread, recorder));
       },
       cancel: () => {
         this.#tell = () => {};
@@ -122,9 +122,14 @@ export class Holder<M extends Message, E, X> {
     this.#end(this.#brokeOff ?? "finished");
   }
 
-  async #run(thread: Thread<M, E, X>, recorder: Recorder<M, E, X>, stop: () => void): Promise<void> {
+  async #run(thread: Thread<M, E, X>, recorder: Recorder<M, E, X>): Promise<void> {
     const { adapter } = this.#context;
     this.#tell({ type: "start", thread });
+    // A drain is another request, and a Worker lets that resolve this one's promises but not abort its signals.
+    let stop = (): void => {};
+    void new Promise<void>((resolve) => {
+      stop = resolve;
+    }).then(() => this.#end("stopped"));
     adapter.stops.add(stop);
     if (adapter.isStopping) stop();
     this.#release();

@@ -1,5 +1,6 @@
 import { hasCode } from "../../../contract/errors.ts";
 import type { StoredValue } from "../../../contract/history.ts";
+import { DEADLINE_MS } from "../../../layout/times.ts";
 import { untilUncontended } from "../../contention.ts";
 import type { RunContext } from "../context.ts";
 import { FOLLOWED_MS, paceAt } from "../pace.ts";
@@ -7,6 +8,9 @@ import type { Message, TokenUsage } from "../protocol.ts";
 import type { Audience, Lease } from "../thread/values.ts";
 
 const BATCH_CHARACTERS = 512 * 1024;
+
+/** The share of a lease after which it is renewed. The rest is for a slow or repeated commit. */
+const RENEW_AT = 0.4;
 
 /** A run that ends within this time of a tool's call or result needs no commit but its last. */
 const GATHER_MS = 50;
@@ -34,6 +38,9 @@ export class Recorder<M extends Message, E, X> {
   /** When the last commit that won was sent, and when the run last learnt what others ask of it. */
   #renewedAt: number;
   #informedAt: number;
+  #heldUntil: number;
+  /** How long the last commit took. */
+  #latency: number;
   #wantedAt = Number.POSITIVE_INFINITY;
   #followedUntil = Number.NEGATIVE_INFINITY;
 
@@ -44,6 +51,8 @@ export class Recorder<M extends Message, E, X> {
     this.#lease = lease;
     this.#audience = { value: {}, version: lease.version };
     this.#began = this.#renewedAt = this.#informedAt = sentAt;
+    this.#heldUntil = sentAt + context.leaseMs;
+    this.#latency = context.clock.now() - sentAt;
   }
 
   get lease(): StoredValue<Lease> {
@@ -52,7 +61,7 @@ export class Recorder<M extends Message, E, X> {
 
   /** Whether no other replica can have taken the run for dead. */
   get holdsLease(): boolean {
-    return this.#context.clock.now() < this.#renewedAt + this.#context.leaseMs;
+    return this.#context.clock.now() < this.#heldUntil;
   }
 
   get #isFollowed(): boolean {
@@ -63,9 +72,20 @@ export class Recorder<M extends Message, E, X> {
     return this.#events.slice(from, to).map((json) => JSON.parse(json));
   }
 
+  /** The unrecorded events before `end`, with neighbours joined. */
+  #batch(end: number): E[] {
+    const batch: E[] = [];
+    for (const event of this.events(this.#recorded, end)) {
+      const joined = batch.length ? this.#context.adapter.protocol.join(batch.at(-1) as E, event) : undefined;
+      if (joined) batch.pop();
+      batch.push(joined ?? event);
+    }
+    return batch;
+  }
+
   /** What followers lack, if there are any and it fits one commit. */
   lastBatch(): E[] | undefined {
-    return this.#isFollowed && this.#batchEnd() === this.#events.length ? this.events(this.#recorded) : undefined;
+    return this.#isFollowed && this.#batchEnd() === this.#events.length ? this.#batch(this.#events.length) : undefined;
   }
 
   add(event: E): void {
@@ -88,13 +108,14 @@ export class Recorder<M extends Message, E, X> {
   /** Ends when it is closed and no commit is under way. Throws if the lease cannot be renewed. */
   async keep(): Promise<void> {
     const { clock, leaseMs } = this.#context;
+    const renewAfter = leaseMs * RENEW_AT;
     void this.#listen();
     while (!this.#closing.signal.aborted) {
       const wake = new AbortController();
       this.#wake = wake;
       const earliest = this.#renewedAt + paceAt(clock.now() - this.#began).record;
-      const due = Math.min(this.#renewedAt + leaseMs / 3, Math.max(this.#wantedAt, earliest));
-      await clock.sleep(Math.min(Math.max(due - clock.now(), 0), leaseMs / 3), wake.signal);
+      const due = Math.min(this.#renewedAt + renewAfter, Math.max(this.#wantedAt, earliest));
+      await clock.sleep(Math.min(Math.max(due - clock.now(), 0), renewAfter), wake.signal);
       if (!wake.signal.aborted) await untilUncontended(clock, "the run's values", () => this.#renew());
     }
   }
@@ -109,7 +130,9 @@ export class Recorder<M extends Message, E, X> {
   }
 
   async #renew(): Promise<void> {
-    const { clock, leaseMs, log } = this.#context;
+    const { clock, log } = this.#context;
+    // A lease that is shorter than a commit would have run out before any tool could rely on it.
+    const leaseMs = Math.max(this.#context.leaseMs, Math.min(Math.ceil(3 * this.#latency), DEADLINE_MS));
     if (this.#closing.signal.aborted) return;
     const sentAt = clock.now();
     const end = this.#batchEnd();
@@ -120,7 +143,7 @@ export class Recorder<M extends Message, E, X> {
     const change = {
       ifValues,
       values: { lease: { value, leaseMs } },
-      journal: { append: this.events(this.#recorded, end) },
+      journal: { append: this.#batch(end) },
     };
     const { valueVersion } = await log.commit(change, leaseMs).catch(async (error: unknown) => {
       if (hasCode(error, "precondition_failed")) await this.#poll();
@@ -128,6 +151,8 @@ export class Recorder<M extends Message, E, X> {
     });
     this.#lease = { value, version: valueVersion };
     this.#recorded = end;
+    this.#heldUntil = sentAt + leaseMs;
+    this.#latency = clock.now() - sentAt;
     // Being conditional on the audience, a commit tells as much as a poll.
     this.#renewedAt = this.#informedAt = sentAt;
     if (this.#batchEnd() < this.#events.length) this.flush();

@@ -85,7 +85,7 @@ export async function withOldExtras<M extends Message, E, X>(
 async function removeRunLog<M extends Message, E, X>({ run }: RunContext<M, E, X>, ifVersion: string): Promise<void> {
   const request = run.session().state("run-to-stop");
   const [found] = await Promise.all([request.get(), run.session().history("run").delete({ ifVersion })]);
-  if (typeof found?.value === "string" && /^[0-9a-f]{16}$/.test(found.value))
+  if (typeof found?.value === "string" && /^[0-9a-f-]{36}$/.test(found.value))
     await request.delete({ ifVersion: found.version });
 }
 

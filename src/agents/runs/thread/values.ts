@@ -32,8 +32,8 @@ export interface LastRun {
   run?: string;
   outcome?: Outcome;
   endedAt?: number;
-  /** How many events it had, if they all stay in the journal for its followers. */
-  events?: number;
+  /** Its last events were recorded too, for its followers. They stay until the journal is cleared. */
+  isRecorded?: boolean;
 }
 
 /** The small values in the head of a thread's log, as of one commit. */
