@@ -29,8 +29,36 @@ function partView(part: UIMessage["parts"][number]): HTMLElement[] {
   return [element("a", { href: `${api}/download?${new URLSearchParams({ path })}`, textContent: `Download ${path}` })];
 }
 
+const branchUrl = (message: string): string => `${api}/branches/${encodeURIComponent(message)}`;
+
+/** The last message and its alternatives, oldest first. */
+let alternatives: string[] = [];
+
+async function findAlternatives(): Promise<void> {
+  const last = state.messages.at(-1);
+  const response = last && (await fetch(branchUrl(last.id)));
+  alternatives = response?.ok ? await response.json() : [];
+  render(state);
+}
+
+async function switchTo(message: string): Promise<void> {
+  const response = await fetch(branchUrl(message), { method: "PUT" });
+  if (response.ok) state.messages = await response.json();
+}
+
+function messageView({ id, role, parts, metadata }: UIMessage): HTMLElement {
+  const outcome: string | undefined = Object(metadata).haversack?.outcome;
+  const mark = outcome ? [element("small", { textContent: `This turn ${outcome}.` })] : [];
+  const buttons = alternatives.map((other, index) =>
+    element("button", { textContent: `${index + 1}`, disabled: other === id, onclick: () => switchTo(other) }),
+  );
+  const picker =
+    buttons.length > 1 && alternatives.includes(id) ? [element("nav", { ariaLabel: "Answers" }, buttons)] : [];
+  return element("article", { className: role }, [...parts.flatMap(partView), ...mark, ...picker]);
+}
+
 function render({ messages, status, error }: ChatState<UIMessage>): void {
-  const views = messages.map(({ role, parts }) => element("article", { className: role }, parts.flatMap(partView)));
+  const views = messages.map(messageView);
   find("main").replaceChildren(...views);
   find("output").textContent = error?.message ?? "";
   const busy = status === "submitted" || status === "streaming";
@@ -61,7 +89,7 @@ const state: ChatState<UIMessage> = new Proxy<ChatState<UIMessage>>(
     },
   },
 );
-const chat = new Chat({ id, state });
+const chat = new Chat({ id, state, onFinish: findAlternatives });
 
 find("form").onsubmit = (event): void => {
   event.preventDefault();
@@ -73,4 +101,4 @@ find("#stop").onclick = (): unknown => fetch(`${api}/stream`, { method: "DELETE"
 find("#regenerate").onclick = (): unknown => chat.regenerate();
 find("#model").textContent = await (await fetch("/api/model")).text();
 render(state);
-await chat.resumeStream();
+await Promise.all([chat.resumeStream(), findAlternatives()]);

@@ -38,6 +38,14 @@ const app = new Hono()
   .get("/api/chat/:session", async (c) => c.json(await chat.load({ ...owner, ...c.req.param() })))
   .get("/api/chat/:session/stream", (c) => chat.resume({ ...owner, ...c.req.param() }))
   .delete("/api/chat/:session/stream", async (c) => c.json(await chat.stop({ ...owner, ...c.req.param() })))
+  .get("/api/chat/:session/branches/:message", async (c) => {
+    const { session, message } = c.req.param();
+    return c.json(await chat.branches({ ...owner, session }, message));
+  })
+  .put("/api/chat/:session/branches/:message", async (c) => {
+    const { session, message } = c.req.param();
+    return c.json(await chat.switchBranch({ ...owner, session }, message));
+  })
   // A link is signed when it is followed, so that an old message's download still works.
   .get("/api/chat/:session/download", async (c) => {
     const files = await harness.open({ ...owner, ...c.req.param() }).files();
@@ -49,3 +57,6 @@ const app = new Hono()
   .route("/", links);
 
 serve({ fetch: app.fetch, hostname: "127.0.0.1", port: Number(port) }, () => console.log(`${url} with ${modelName}`));
+
+// A replica that just exited would hold its threads until their leases ran out.
+process.once("SIGTERM", () => void chat.drain({ stopAfterMs: 10_000 }).then(() => process.exit()));

@@ -6,7 +6,7 @@ const MINUTE = 60 * SECOND;
 /** In milliseconds: the holder's pause between two commits of events, that between its polls, and a follower's. */
 // A ring on R2 takes four commits a second, and the closing commit may follow one at once.
 const PACES = [
-  { upToAge: 30 * SECOND, record: 350, poll: 500, follow: 250 },
+  { upToAge: 30 * SECOND, record: 340, poll: 500, follow: 250 },
   { upToAge: 2 * MINUTE, record: 600, poll: 750, follow: 600 },
   { upToAge: 5 * MINUTE, record: SECOND, poll: SECOND, follow: SECOND },
 ];

@@ -57,4 +57,10 @@ it.each([
     expect(download.headers.get("Content-Disposition")).toContain("note-1.md");
     expect(await download.text()).toBe("Pack the tent.");
   }
+
+  const first = reloaded.messages()[1].id;
+  await reloaded.regenerate();
+  const branch = `${a}/api/chat/t1/branches/${first}`;
+  expect(await (await fetch(branch)).json()).toEqual([first, reloaded.messages()[1].id]);
+  expect((await (await fetch(branch, { method: "PUT" })).json())[1].id).toBe(first);
 });

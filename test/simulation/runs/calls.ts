@@ -11,15 +11,16 @@ import { protocol, runAgent } from "./agent.ts";
 
 const lastQuestion = (messages) => messages.findLastIndex(({ role }) => role === "user");
 
-/** What each kind of turn makes of the thread. `id` is that of the message that it brings. */
+/** What each kind of turn makes of the thread. `question` is the message that it brings. */
 const PLANS = {
-  send: (messages, id) =>
-    messages.some((message) => message.id === id) ? null : { messages: [...messages, { id, role: "user" }] },
+  send: (messages, question) =>
+    messages.some((message) => message.id === question.id) ? null : { messages: [...messages, question] },
   regenerate(messages) {
     const kept = messages.slice(0, lastQuestion(messages) + 1);
     return kept.length ? { messages: kept, branches: kept.length < messages.length } : null;
   },
-  edit: (messages, id) => (messages.length ? { messages: [{ id, role: "user" }], branches: true } : null),
+  edit: (messages, question) => (messages.length ? { messages: [question], branches: true } : null),
+  goOn: (messages) => (messages.length ? { messages } : null),
   approve(messages) {
     const reply = messages.at(-1);
     return reply?.asks ? { messages: messages.with(-1, { ...reply, asks: false }) } : null;
@@ -28,6 +29,7 @@ const PLANS = {
 
 export function callsOf(world: World, replica: Replica) {
   const { random, scenario } = world;
+  const metadata = scenario.marks ? undefined : "none";
   const onTurnEnd = ({ messages }) => world.ends.push(messages.at(-1)?.id);
   const adapter = new Adapter(protocol, {
     leaseMs: scenario.leaseMs,
@@ -70,7 +72,7 @@ export function callsOf(world: World, replica: Replica) {
         asks: name,
         body: {},
         plan({ messages }) {
-          turn.plan = PLANS[kind](messages, `${name}question`);
+          turn.plan = PLANS[kind](messages, { id: `${name}question`, role: "user", metadata });
           turn.plannedOn.push(messages);
           return turn.plan;
         },

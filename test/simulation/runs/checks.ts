@@ -55,8 +55,8 @@ function checkNothingIsLost(world: World, tree, runs) {
       assert(startsWith(saved, words), `Of ${words}, only ${saved} is stored.`);
     if (turn && end?.outcome === "finished") assert.deepEqual(saved, run.words, `The answer of ${run.id} is cut.`);
   }
-  // A turn that fails after an approval marks the reply that asked for it.
-  const isMarkOwn = !world.switches && !world.turns.some(({ kind }) => kind === "approve");
+  // A turn that brings no message and fails marks the reply before it.
+  const isMarkOwn = !world.switches && !world.turns.some(({ kind }) => kind === "approve" || kind === "goOn");
   for (const { id, isLive, metadata } of isMarkOwn ? tree : []) {
     const replaces = runs.get(id)?.turn.kind === "regenerate" && runs.get(id).turn.plan.branches;
     assert(

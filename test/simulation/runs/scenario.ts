@@ -2,7 +2,19 @@ import { conditionsOf } from "../rig/conditions.ts";
 import type { Random } from "../rig/random.ts";
 import { SECOND } from "../rig/time.ts";
 
-const CALLS = ["send", "regenerate", "edit", "approve", "watch", "watch", "stop", "switchBranch", "hostAppend"];
+const CALLS = [
+  "send",
+  "regenerate",
+  "edit",
+  "approve",
+  "goOn",
+  "goOn",
+  "watch",
+  "watch",
+  "stop",
+  "switchBranch",
+  "hostAppend",
+];
 
 export function scenarioOf(random: Random) {
   const { between, chance, pick } = random;
@@ -17,6 +29,8 @@ export function scenarioOf(random: Random) {
     thinkMs: pick([50, 600, 2 * SECOND]),
     /** How likely a holder is to be killed after each word. */
     deathRate: pick([0, 0, 0.15]),
+    /** Without marks, saving a run that said nothing changes no message, and only the lease tells. */
+    marks: chance(0.5),
     calls: ["send", ...CALLS.filter(() => chance(0.55))],
   };
 }

@@ -17,7 +17,7 @@ async function storm(world: World) {
     for (let turn = 0; turn < scenario.callsEach; turn++) {
       if (caller + turn > 0) await time.wait(random.between(0, scenario.thinkMs));
       await callsOf(world, world.replica())[
-        random.pick(caller + turn ? scenario.calls : ["send", "regenerate", "edit"])
+        random.pick(caller + turn ? scenario.calls : ["send", "regenerate", "edit", "goOn"])
       ]();
     }
   });

@@ -113,7 +113,7 @@ export class Recorder<M extends Message, E, X> {
     while (!this.#closing.signal.aborted) {
       const wake = new AbortController();
       this.#wake = wake;
-      const earliest = this.#renewedAt + paceAt(clock.now() - this.#began).record;
+      const earliest = this.#renewedAt + this.#latency + paceAt(clock.now() - this.#began).record;
       const due = Math.min(this.#renewedAt + renewAfter, Math.max(this.#wantedAt, earliest));
       await clock.sleep(Math.min(Math.max(due - clock.now(), 0), renewAfter), wake.signal);
       if (!wake.signal.aborted) await untilUncontended(clock, "the run's values", () => this.#renew());
