@@ -60,6 +60,31 @@ const STEADY = {
   sweepsFirst: false,
 };
 
+const inOrder = (...calls: string[]) => ({ calls, isOrdered: true, callers: 1, callsPerRound: calls.length });
+
+const LINKS_IN_USE = {
+  calls: ["sign", "sign", "upload", "upload", "upload", "upload", "upload", "eraseTenant"],
+  places: ["user"],
+  paths: [..."pqrstuvwxyz"],
+  thinkMs: 100,
+  callers: 4,
+  callsPerRound: 8,
+};
+
+/** On R2 a write has the longest time to land without looking again. */
+const QUICK_WRITES = {
+  calls: ["makeDirectory", "makeDirectory", "makeDirectory", "deleteSession"],
+  weakSpots: [FILE_PUT],
+  throttlesKeys: true,
+  stallMs: 850,
+  thinkMs: 1500,
+  skewMs: 30 * SECOND,
+  callers: 6,
+  replicas: 4,
+  callsPerRound: 3,
+  gaps: [0, 3 * SECOND, 3 * SECOND],
+};
+
 /** Corners that a free mix reaches too seldom. Each fixes part of the scenario; the order of events stays open. */
 const CORNERS = [
   // A write lands behind a delete, in the id's next session, or just behind the delete's last listing.
@@ -71,24 +96,15 @@ const CORNERS = [
     thinkMs: 700,
     callsPerRound: 10,
   },
-  {
-    calls: ["makeDirectory", "makeDirectory", "makeDirectory", "deleteSession"],
-    weakSpots: [FILE_PUT],
-    throttlesKeys: true,
-    stallMs: 800,
-    thinkMs: 2 * SECOND,
-    skewMs: 30 * SECOND,
-    callers: 6,
-    replicas: 4,
-    callsPerRound: 8,
-  },
+  QUICK_WRITES,
+  QUICK_WRITES,
   // Its writer gets no answer, and the id is used again or swept.
   {
-    calls: ["write", "deleteSession"],
+    ...inOrder("write", "write", "write", "deleteSession"),
     weakSpots: [FILE_PUT],
     faults: ["late write"],
-    faultRate: 0.01,
-    callsPerRound: 2,
+    faultRate: 0.001,
+    paths: [..."uvwxyz"],
     gaps: [0, 4 * MINUTE, 4 * MINUTE],
   },
   // A file is read just before its session goes.
@@ -111,29 +127,27 @@ const CORNERS = [
   },
   // Warm writers meet an expiry.
   { calls: ["append", "append", "append", "expire", "sweep"], skewMs: 0, expiryMs: 0, thinkMs: 600, callsPerRound: 8 },
+  { calls: ["append", "expire"], skewMs: 0, expiryMs: 0, callers: 1, replicas: 4, callsPerRound: 16 },
   // More logs expire than a step can take.
-  { calls: ["crowd"], callers: 1, callsPerRound: 1 },
-  // Links meet deletes, purges and erasures.
+  inOrder("crowd"),
+  // Links meet deletes, purges, another tool's files and erasures.
+  inOrder("write", "deleteSession", "sign", "deleteSession", "upload"),
+  inOrder("sign", "plant"),
   {
-    calls: ["sign", "upload", "deleteSession", "plant"],
+    calls: ["sign", "upload", "deleteSession"],
     gaps: [0, 1.1 * HOUR, 1.1 * HOUR],
     callers: 1,
-    callsPerRound: 3,
+    callsPerRound: 2,
     sweepsFirst: true,
   },
-  {
-    calls: ["sign", "upload", "upload", "upload", "eraseTenant"],
-    places: ["user"],
-    weakSpots: [/^delete/, FILE_PUT],
-    stallMs: 400,
-    thinkMs: 100,
-    callers: 4,
-    paths: [..."pqrstuvwxyz"],
-  },
+  { ...LINKS_IN_USE, weakSpots: [FILE_PUT], stallMs: 2900 },
+  { ...LINKS_IN_USE, weakSpots: [/^delete/], stallMs: 1500 },
+  // An erasure meets a delete that is under way.
+  { calls: ["write", "deleteSession", "eraseUser"], weakSpots: [/^delete/], stallMs: 5 * SECOND },
   { calls: ["run", "deleteSession", "write"], callsPerRound: 3 },
 ];
 
 export function scenarioOf(random: Random) {
   const mix = mixOf(random);
-  return random.chance(0.6) ? { ...mix, ...STEADY, ...random.pick(CORNERS) } : mix;
+  return random.chance(0.65) ? { ...mix, ...STEADY, ...random.pick(CORNERS) } : mix;
 }

@@ -47,9 +47,8 @@ async function storm(world: World) {
     const callers = Array.from({ length: scenario.callers }, async (_, caller) => {
       for (let turn = 0; turn < scenario.callsPerRound; turn++) {
         await time.wait(random.between(0, scenario.thinkMs));
-        await callsOf(world, random.chance(0.8) ? caller % scenario.replicas : undefined)[
-          random.pick(scenario.calls)
-        ]();
+        const kind = scenario.isOrdered ? scenario.calls[turn] : random.pick(scenario.calls);
+        await callsOf(world, random.chance(0.8) ? caller % scenario.replicas : undefined)[kind]();
       }
     });
     await Promise.all(callers);

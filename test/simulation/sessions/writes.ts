@@ -4,7 +4,7 @@ import { begin, send } from "../rig/operation.ts";
 import type { Replica } from "../rig/replica.ts";
 import { HOUR, SECOND } from "../rig/time.ts";
 import type { World } from "../rig/world.ts";
-import { filesOf, isShared, prefixOf, textOf } from "./places.ts";
+import { filesOf, prefixOf, textOf } from "./places.ts";
 
 const LINK_MS = 5 * HOUR;
 
@@ -98,12 +98,8 @@ export function writeCalls(world: World, replica: Replica, place: string, sessio
       return write(link.session, pin, { boundBy: link.id, isPinned: true }, allows.path);
     },
 
-    /** Another tool puts a file where no session has been. */
+    /** Another tool puts a file in place. */
     async plant() {
-      const hasBegun = world.witness.objects.some(
-        ({ key, lines }) => key.includes("session.json") && !lines[0].includes('"wipes":0,"catalog":[]'),
-      );
-      if (hasBegun || isShared(place)) return;
       const operation = writing("plant", place, "files/planted");
       await send(world, operation, replica, () =>
         world.bucket.put(operation.target, toBytes(operation.request.text), OVERWRITE),
