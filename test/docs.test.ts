@@ -29,7 +29,7 @@ it.each([
   {
     page: "docs/sessions.md",
     after: "console.log(report.finished, await tenant.users());",
-    prints: /^\[ 'Summer trip' \]\n\[ 'u1' \] .*\ntrue { users: \[\] }$/,
+    prints: /^\[ 'Summer trip' \]\ntrue\n\[ 'u1' \] .*\ntrue { users: \[\] }$/,
   },
   {
     page: "docs/files.md",
