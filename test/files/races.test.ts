@@ -129,6 +129,14 @@ describe.each(Object.entries(STORES))("on %s", (_, can) => {
     expect(await files.stat("a")).toBeNull();
   });
 
+  test("a file that the instance remembers is not written over the directory that took its place", async () => {
+    const { bucket, files, through } = replicasOn(can);
+    await files.write("a", "old");
+    await through(bucket).files.delete("a");
+    await through(bucket).files.write("a/b", "inner");
+    await expect(files.write("a", "new")).rejects.toMatchObject(refused("is_a_directory"));
+  });
+
   test("an upload that is completed as its path is being moved is kept", async () => {
     const { bucket, files, through } = replicasOn(can);
     await files.write("a", "old");

@@ -119,7 +119,6 @@ export async function storeRevisions(
   try {
     const known = remembered(scope, path);
     // A PUT that wins proves that the path is a file, but only where it fails on a missing key.
-    // safeguard: warm-if-able
     const isRemembered = !!known && (!needsContent || !!known.content) && (await abilitiesOf(bucket)).updateNeedsKey;
     const needsFile = needsContent || first?.ifVersion !== undefined;
     const repeatable = revisions.every((revision) => revision.content && !isConditional(revision));
