@@ -7,7 +7,7 @@ import { FILES, isMarker, keyOf, markerOf } from "../layout/keys.ts";
 import { retry, TryAgain } from "../wire/retry.ts";
 import { isClaim, withoutClaims } from "./changes/claims.ts";
 import { removeUnchanged } from "./changes/remove.ts";
-import { contended } from "./changes/swap.ts";
+import { contended } from "./changes/replacement.ts";
 import { inParallel } from "./parallel.ts";
 import { ancestorsOf, inOrder, justBefore, precedes } from "./paths.ts";
 

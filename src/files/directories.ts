@@ -3,7 +3,7 @@ import type { Scope } from "../bucket/scope.ts";
 import type { Path } from "../contract/paths.ts";
 import { markerOf } from "../layout/keys.ts";
 import { changeFile, together } from "./changes/change.ts";
-import { sending } from "./changes/swap.ts";
+import { sending } from "./changes/replacement.ts";
 import { checkDirectories } from "./clash.ts";
 import { inParallel } from "./parallel.ts";
 import { ancestorsOf } from "./paths.ts";

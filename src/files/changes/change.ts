@@ -4,7 +4,8 @@ import { type Fence, type FencedWrite, type Scope, unfenced } from "../../bucket
 import { isClaim } from "./claims.ts";
 import { endNotice, graceIn, type Notice, postNotice } from "./notices.ts";
 import { removeUnchanged } from "./remove.ts";
-import { contended, type Swap, swap } from "./swap.ts";
+import { contended } from "./replacement.ts";
+import { type Swap, swap } from "./swap.ts";
 
 /** A change that stores a file or a marker. */
 export interface Change<Found extends ObjectHead, Result> extends Omit<Swap<Found, Result>, "undo"> {

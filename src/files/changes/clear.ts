@@ -8,7 +8,9 @@ import { inParallel } from "../parallel.ts";
 import { inOrder } from "../paths.ts";
 import { claimBody, claimMetadata } from "./claims.ts";
 import { graceIn, listNotices, placeOf } from "./notices.ts";
-import { type Replacement, sending, swap } from "./swap.ts";
+import type { Replacement } from "./replacement.ts";
+import { sending } from "./replacement.ts";
+import { swap } from "./swap.ts";
 
 /** A claim that this call holds. */
 export interface Claim {

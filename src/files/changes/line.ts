@@ -1,10 +1,11 @@
 import type { CacheSection } from "../../bucket/cache.ts";
 import type { Folder, Scope } from "../../bucket/scope.ts";
 import { HaversackError } from "../../contract/errors.ts";
+import type { EditResult } from "../../contract/files.ts";
 import { DEADLINE_MS, KEY_INTERVAL_MS, RETRY_MS } from "../../layout/times.ts";
 import { MAX_BATCH, WriteQueue } from "../../wire/queue.ts";
 import { remembered } from "./memory.ts";
-import { type Revised, type Revision, storeRevisions } from "./revise.ts";
+import { type Revision, storeRevisions } from "./revise.ts";
 
 // The calls on one path that meet in this instance, in the order in which they were made.
 
@@ -76,8 +77,8 @@ async function submit(path: string, call: Call): Promise<unknown> {
 }
 
 /** Writes or edits a file, after the calls on its path that were made before. */
-export const revise = (scope: Scope, path: string, revision: Revision): Promise<Revised> =>
-  submit(path, { scope, revision }) as Promise<Revised>;
+export const revise = (scope: Scope, path: string, revision: Revision): Promise<EditResult> =>
+  submit(path, { scope, revision }) as Promise<EditResult>;
 
 /** Runs any other change to a path in its turn. */
 export const inTurn = <Result>(scope: Scope, path: string, run: () => Promise<Result>): Promise<Result> =>

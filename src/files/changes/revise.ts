@@ -13,15 +13,14 @@ import { missing } from "../paths.ts";
 import { editBytes, isAppend } from "../writes/apply-edits.ts";
 import { changeFile } from "./change.ts";
 import { forget, type KnownFile, remember, remembered } from "./memory.ts";
-import { contended, type Plan, sending } from "./swap.ts";
+import { contended, sending } from "./replacement.ts";
+import type { Plan } from "./swap.ts";
 
 /** A write of bytes that are at hand, or an edit. */
 export type Revision = Precondition &
   ({ content: Uint8Array; contentType: string; edits?: undefined } | { content?: undefined; edits: readonly Edit[] });
 
-export type Revised = EditResult;
-
-type Outcome = PromiseSettledResult<Revised>;
+type Outcome = PromiseSettledResult<EditResult>;
 
 /** A file as the revisions so far leave it. */
 type Draft = Pick<KnownFile, "size" | "content" | "contentType">;

@@ -21,7 +21,7 @@ export interface Doubt {
 }
 
 /** The unbroken run of writes that led to this state, newest first, each as `id:etag`. */
-export function trailOf(object: ObjectHead | null): [string, ...string[]] {
+function trailOf(object: ObjectHead | null): [string, ...string[]] {
   if (!object) return ["absent"];
   return [`${object.metadata?.write ?? ""}:${object.etag}`, ...(object.metadata?.earlier?.split(",") ?? [])];
 }
@@ -31,6 +31,34 @@ export function versionMadeBy(id: string, object: ObjectHead | null): string | u
   return trailOf(object)
     .find((write) => write.startsWith(`${id}:`))
     ?.slice(id.length + 1);
+}
+
+/** A PUT that got no answer, and what its caller is to be told if it turns out to have landed. */
+export interface Unanswered<Result> {
+  id: string;
+  base: ObjectHead | null;
+  landed(etag: string): Result;
+}
+
+/** The outcome of the one of these PUTs that led to what was found, if any did. Throws if that cannot be told. */
+export function recall<Result>(
+  puts: readonly Unanswered<Result>[],
+  found: ObjectHead | null,
+): { result: Result } | undefined {
+  for (const put of puts) {
+    const etag = versionMadeBy(put.id, found);
+    // safeguard: own-write
+    if (etag) {
+      // safeguard: later-attempt
+      if (put !== puts.at(-1)) throw new Error("A later attempt is still under way, and no doubt records it.");
+      return { result: put.landed(etag) };
+    }
+  }
+  const isTraced = ({ base }: Unanswered<Result>): boolean =>
+    found?.etag === base?.etag || trailOf(found).includes(trailOf(base)[0]);
+  // safeguard: trace-gone
+  if (!puts.every(isTraced)) throw new Error("Later changes have wiped its trace.");
+  return undefined;
 }
 
 /** The doubt that a call on `base` leaves, if it may land for this long. Other replicas' clocks will judge it. */

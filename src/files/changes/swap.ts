@@ -1,34 +1,14 @@
-import { sizeOf } from "../../bucket/body.ts";
-import {
-  type Attributes,
-  attempt,
-  type Body,
-  type Bucket,
-  type ObjectHead,
-  replacing,
-  type WriteMode,
-} from "../../bucket/bucket.ts";
+import { attempt, type ObjectHead, replacing } from "../../bucket/bucket.ts";
 import type { NextStep, Scope } from "../../bucket/scope.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import { keyOf } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS, PUT_LANDS_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { fileIn, isClaim, outwaitClaim } from "./claims.ts";
-import { type Doubt, doubtOn, doubtsOf, mayHaveEtag, stampFor, trailOf, versionMadeBy } from "./stamp.ts";
-
-/** What a key is to hold, and the call that puts it there. */
-export interface Replacement extends Attributes {
-  size: number;
-  /** The content, if it is at hand. */
-  bytes?: Uint8Array;
-  /** Its MD5, if that is known without the content. */
-  md5?: string;
-  /** Whether sending may take long or break off, so that the session hears of it only once it has landed. */
-  isSlow?: boolean;
-  send(mode: WriteMode, attributes: Attributes): Promise<{ etag: string } | null>;
-  /** Called in place of `send`. */
-  discard?(): Promise<void>;
-}
+import type { Replacement } from "./replacement.ts";
+import { contended } from "./replacement.ts";
+import type { Unanswered } from "./stamp.ts";
+import { type Doubt, doubtOn, doubtsOf, mayHaveEtag, recall, stampFor } from "./stamp.ts";
 
 export type Plan<Result> =
   { answer: Result } | { next(): Replacement | Promise<Replacement>; result(stored: ObjectHead): Result };
@@ -54,30 +34,10 @@ export interface Swap<Found extends ObjectHead, Result> {
   undo?(created: ObjectHead): Promise<void>;
 }
 
-export const contended = (path: string): HaversackError =>
-  new HaversackError("contended", `Other writers kept changing "${path}". Nothing was stored; try again.`, { path });
-
 function heldBack(path: string, { until }: Doubt): HaversackError {
   const cause = `A call that got no answer from the bucket could still replace this very content of "${path}"`;
   const message = `${cause}, so nothing was stored. Try again after ${new Date(until).toISOString()}.`;
   return new HaversackError("contended", message, { path });
-}
-
-/** A body for the key at `path`. A stream is spent after one attempt. */
-export function sending(bucket: Bucket, path: string, body: Body, contentType?: string): Replacement {
-  const bytes = body instanceof Uint8Array ? body : undefined;
-  let isSpent = false;
-  return {
-    size: sizeOf(body),
-    bytes,
-    contentType,
-    isSlow: !bytes,
-    async send(mode, attributes) {
-      if (isSpent) throw contended(path);
-      isSpent = !bytes;
-      return bucket.put(keyOf(path), body, mode, attributes);
-    },
-  };
 }
 
 /**
@@ -90,31 +50,10 @@ export async function swap<Found extends ObjectHead, Result>(
 ): Promise<Result> {
   const { clock } = scope.runtime;
   const { path, id = clock.nonce() } = change;
-  /** The PUTs that got no answer. */
-  const unsure: { base: ObjectHead | null; stored: ObjectHead; result(stored: ObjectHead): Result }[] = [];
+  const unsure: Unanswered<Result>[] = [];
   const doubts = [...(change.doubts ?? [])];
-  const idOf = (index: number): string => (index ? `${id}.${index}` : id);
   let lapsedClaim: string | undefined;
   let created: ObjectHead | undefined;
-
-  /** The outcome of a PUT that got no answer, if it has landed. Throws if that can no longer be told. */
-  function recall(found: ObjectHead | null): { result: Result } | undefined {
-    for (const [index, { base, stored, result }] of unsure.entries()) {
-      const etag = versionMadeBy(idOf(index), found);
-      // safeguard: own-write
-      if (etag) {
-        // safeguard: later-attempt
-        if (index < unsure.length - 1) throw new Error("A second attempt is still under way.");
-        if (!fileIn(base)) created = { ...stored, etag };
-        return { result: result({ ...stored, etag }) };
-      }
-    }
-    const isTraced = ({ base }: (typeof unsure)[number]): boolean =>
-      found?.etag === base?.etag || trailOf(found).includes(trailOf(base)[0]);
-    // safeguard: trace-gone
-    if (!unsure.every(isTraced)) throw new Error("Later changes have wiped its trace.");
-    return undefined;
-  }
 
   async function put(
     base: ObjectHead | null,
@@ -123,17 +62,19 @@ export async function swap<Found extends ObjectHead, Result>(
     carried: Doubt[],
   ): Promise<Result | TryAgain> {
     const { contentType, size } = next;
-    const metadata = { ...next.metadata, ...stampFor(idOf(unsure.length), base, carried) };
-    const stored = { key: keyOf(path), etag: "", size, modifiedAt: clock.now(), contentType, metadata };
+    const attemptId = unsure.length ? `${id}.${unsure.length}` : id;
+    const metadata = { ...next.metadata, ...stampFor(attemptId, base, carried) };
+    function landed(etag: string): Result {
+      const stored = { key: keyOf(path), etag, size, modifiedAt: clock.now(), contentType, metadata };
+      if (!fileIn(base)) created = stored;
+      return result(stored);
+    }
     // safeguard: conditional-file
     const mode = replacing(base?.etag);
     const sent = await attempt(next.send(mode, { contentType, metadata }));
-    if (sent.outcome === "won") {
-      if (!fileIn(base)) created = { ...stored, etag: sent.etag };
-      return result({ ...stored, etag: sent.etag, modifiedAt: clock.now() });
-    }
+    if (sent.outcome === "won") return landed(sent.etag);
     if (sent.outcome === "unsure") {
-      unsure.push({ base, stored, result });
+      unsure.push({ id: attemptId, base, landed });
       // A PUT that stores again what it replaces can do no harm to that content.
       const rewrites = base && (next.bytes ?? next.md5) && mayHaveEtag(next, base);
       // safeguard: put-doubt
@@ -145,7 +86,7 @@ export async function swap<Found extends ObjectHead, Result>(
   async function decide(found: Found | null, isRemembered: boolean): Promise<NextStep<Result | TryAgain>> {
     const undo = async (): Promise<void> => created && change.undo?.(created);
     const lookAgain = { answer: new TryAgain(contended(path), "at once") };
-    const recalled = recall(found);
+    const recalled = recall(unsure, found);
     if (recalled) return { send: async () => recalled.result, undo };
     const plan = await change.plan(fileIn(found), found);
     // safeguard: remembered-answer

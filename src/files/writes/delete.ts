@@ -9,7 +9,7 @@ import { fileIn, withoutClaims } from "../changes/claims.ts";
 import { inTurn } from "../changes/line.ts";
 import type { RemovalOptions, Removed } from "../changes/remove.ts";
 import { removeUnchanged } from "../changes/remove.ts";
-import { contended } from "../changes/swap.ts";
+import { contended } from "../changes/replacement.ts";
 import { firstIn, notADirectory } from "../clash.ts";
 import { checkCondition } from "../condition.ts";
 import { afterAnswer, inParallel } from "../parallel.ts";

@@ -4,7 +4,8 @@ import type { Scope } from "../../bucket/scope.ts";
 import { keyOf, pathOf } from "../../layout/keys.ts";
 import { holdFor } from "../accept.ts";
 import { withoutClaims } from "../changes/claims.ts";
-import { type Replacement, sending } from "../changes/swap.ts";
+import type { Replacement } from "../changes/replacement.ts";
+import { sending } from "../changes/replacement.ts";
 import { missing } from "../paths.ts";
 import { HELD_BYTES } from "./put.ts";
 

@@ -7,8 +7,9 @@ import { keyOf } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { type Change, changeFile } from "../changes/change.ts";
 import { forget } from "../changes/memory.ts";
+import type { Replacement } from "../changes/replacement.ts";
+import { sending } from "../changes/replacement.ts";
 import { withStamp } from "../changes/stamp.ts";
-import { type Replacement, sending } from "../changes/swap.ts";
 import { refuseClash } from "../clash.ts";
 import { checkCondition, isConditional } from "../condition.ts";
 

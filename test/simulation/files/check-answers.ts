@@ -65,6 +65,9 @@ export function checkAnswers(world: World) {
     const { outcome, message, value } = attempt;
     const isWiped = wipesOf(world).some((wipe) => overlaps(wipe, attempt));
     const isExcused = outcome === "session_deleting" ? isWiped : FAILURES.includes(outcome) && (!isSmooth || isWiped);
-    assert(isExcused || wasTrue(world, operation), `${describe(operation)} answers ${outcome}: ${message ?? value}`);
+    assert(
+      isExcused || wasTrue(world, operation),
+      `${describe(operation)} answers ${outcome}: ${message ?? JSON.stringify(value)}`,
+    );
   }
 }

@@ -60,6 +60,23 @@ export const PLOTS: Record<string, { needs?: object; abilities?: object; play(st
       await other.write("x");
     },
   },
+  "a write's trace is deleted before it looks": {
+    async play({ one, other, trapOne }) {
+      trapOne(PUTS_A, async (go) => {
+        await go();
+        await other.delete();
+        await other.write("y");
+        throw new BucketFault("unsure", "No answer.");
+      });
+      await one.append();
+    },
+  },
+  "a condition names a write that shared its PUT": {
+    async play({ one, other }) {
+      await Promise.all([one.write("y"), one.write("z")]);
+      await other.writeIf();
+    },
+  },
   "a deleted file is written again": {
     needs: { ifMatchCreates: false },
     abilities: { conditionalDelete: true },
@@ -88,7 +105,11 @@ export const PLOTS: Record<string, { needs?: object; abilities?: object; play(st
   },
   "a file changes just before it is removed": {
     async play({ random, one, other, trapOne }) {
-      trapOne(CHANGES_A, (go) => random.pick([other.append, () => other.write("y"), other.upload])().then(go));
+      trapOne(CHANGES_A, (go) =>
+        random
+          .pick([other.append, () => other.write("y"), other.upload])()
+          .then(go),
+      );
       await random.pick([one.moveOver, one.deleteIf])();
     },
   },

@@ -24,7 +24,7 @@ function storm(world: World, notes: Notes) {
 
 /** Whatever the faults have left, a path takes new content within one call. */
 async function recover(world: World, notes: Notes) {
-  const { outcome, message } = await fileCalls(world, world.replica(), notes).write("new");
+  const { outcome, message } = await fileCalls(world, world.replica(), notes, "a").write("new");
   assert(outcome === "ok", `With no faults, a write fails: ${message}`);
 }
 
@@ -63,7 +63,7 @@ export async function simulate(seed: number, print?: (line: string) => void) {
   await time.run(
     (scenario.plot ? play : storm)(world, notes).then(() => {
       world.stormy = false;
-      return !/sessions|circles/.test(scenario.mix) && random.chance(0.5) && recover(world, notes);
+      return !/sessions|circles/.test(scenario.mix) && random.chance(0.8) && recover(world, notes);
     }),
   );
   await time.run(sweepUp(world, notes));
