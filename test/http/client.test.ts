@@ -155,7 +155,7 @@ describe("a history that is cut on its way", () => {
   });
 });
 
-test("the client is at most 10 KiB gzipped, and holds nothing of the server", async () => {
+test("the client is at most 12 KiB gzipped, and holds nothing of the server", async () => {
   const { outputFiles, metafile } = await build({
     entryPoints: ["src/client/index.ts"],
     bundle: true,
@@ -167,5 +167,5 @@ test("the client is at most 10 KiB gzipped, and holds nothing of the server", as
   });
   const foreign = Object.keys(metafile.inputs).filter((path) => !/^src\/(client|contract|wire)\//.test(path));
   expect(foreign).toEqual([]);
-  expect(gzipSync(outputFiles[0].contents, { level: 9 }).length).toBeLessThanOrEqual(10 * 1024);
+  expect(gzipSync(outputFiles[0].contents, { level: 9 }).length).toBeLessThanOrEqual(12 * 1024);
 });

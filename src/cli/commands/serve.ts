@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { getHeapStatistics } from "node:v8";
 import { createApp } from "../../../functions/app.ts";
 import { openService } from "../../../functions/service.ts";
 import { optionsFrom, sweepsIn } from "../../../functions/settings.ts";
 import { sweepBuckets } from "../../../functions/sweep.ts";
 import { HaversackError } from "../../contract/errors.ts";
+import { DEFAULT_LIMITS } from "../../contract/limits.ts";
 import { runtimeOf } from "../../sessions/options.ts";
 import { reportFailure } from "../failure.ts";
 import { forgetServer, localSecret, noteServer } from "../local.ts";
@@ -35,6 +37,9 @@ interface Options {
 /** The app; on a folder, with the calls that `sweep` and `doctor` make. Throws if it could serve nothing. */
 async function openHandler(secret: string | undefined, disk: Storage["disk"], key: string): Promise<Handler> {
   const options = { ...(await optionsFrom(process.env, disk)), secret };
+  // The default is set for a Worker's 128 MB.
+  const memory = Math.min(getHeapStatistics().heap_size_limit, process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  options.limits = { heldBytes: Math.max(DEFAULT_LIMITS.heldBytes, Math.floor(memory / 12)), ...options.limits };
   // The app itself would find a bad secret or ring only at its first request.
   await openService(options, runtimeOf(options).cache);
   const app = createApp({ ...options, log: (line) => report(line, { json: true }) });
