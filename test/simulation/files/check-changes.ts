@@ -20,12 +20,14 @@ export function checkChanges(world: World, path: string) {
   const { abilities, ifMatchCreates } = world.scenario;
 
   /** Its caller never learned of it, or the record of its unanswered call was lost, and its condition holds again. */
-  function mayLandLate({ operation, attempt }: Effect, { tick, before }: Transition) {
+  function mayLandLate({ operation, attempt }: Effect, { tick, before, isBlind }: Transition) {
     if (tick < attempt.from) return false;
     const span = { from: attempt.from, until: tick };
     const wiped = wipes.some((wipe) => overlaps(wipe, span));
     const forgotten = wiped || transitions.some((each) => each.isBlind && covers(span, each.tick));
-    if (!isUnknown(attempt) && !forgotten) return false;
+    // Its first attempt landed, and the old content came back while its repeat was on the way.
+    const isOvertaken = isBlind && covers(attempt, tick) && world.scenario.faultRate > 0;
+    if (!isUnknown(attempt) && !forgotten && !isOvertaken) return false;
     if (operation.kind === "upload") return isUnknown(attempt) && (!abilities.conditionalCompletion || fits());
     return fits();
 

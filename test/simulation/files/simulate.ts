@@ -1,13 +1,13 @@
 import assert from "node:assert";
 import { MINUTE } from "../rig/time.ts";
-import { covers } from "../rig/timeline.ts";
+import { covers, type Span } from "../rig/timeline.ts";
 import { World } from "../rig/world.ts";
 import { fileCalls, type Notes } from "./calls.ts";
 import { checkAnswers } from "./check-answers.ts";
 import { checkChanges } from "./check-changes.ts";
 import { play } from "./plots.ts";
 import { scenarioOf } from "./scenario.ts";
-import { FILES, isClaim, keyAt, MARKER, SESSION, watchStamps } from "./witness.ts";
+import { FILES, isClaim, keyAt, MARKER, SESSION, watchStamps, wipesOf } from "./witness.ts";
 
 /** Callers work at once, each mostly through one replica. */
 function storm(world: World, notes: Notes) {
@@ -34,12 +34,17 @@ async function sweepUp(world: World, notes: Notes) {
   assert(value?.finished && value.problems.length === 0, `The sweep fails: ${message ?? JSON.stringify(value)}`);
 }
 
-function checkTidy({ witness }: World, { notices }: Notes) {
-  // The sweep learns of a claim from a notice that is sent beside it.
+function checkTidy(world: World, { notices }: Notes) {
+  const { witness } = world;
+  // The sweep learns of a claim from a notice that is sent beside it, and that goes with the session.
   const wasNoted = [...notices].every((key) => witness.objects.some((object) => object.key === key));
+  const isLate = (claim: Span) => wipesOf(world).some(({ from }) => from < claim.from) && world.counts["late write"];
   const isActive = witness.current.get(`${SESSION}session.json`)?.lines[0].includes('"active"');
   for (const object of isActive ? witness.current.values() : []) {
-    assert(!object.key.includes("/notices/") && !(isClaim(object) && wasNoted), `${object.key} is left behind.`);
+    assert(
+      !object.key.includes("/notices/") && !(isClaim(object) && wasNoted && !isLate(object)),
+      `${object.key} is left behind.`,
+    );
   }
 }
 
