@@ -19,7 +19,7 @@ function checkWindow({ startLine = 1, endLine, column, maxCharacters }: LineWind
   }
 }
 
-function windowOf(text: string, options: LineWindowOptions): Omit<LineWindow, "version"> {
+export function windowOf(text: string, options: LineWindowOptions): Omit<LineWindow, "version"> {
   const { startLine = 1, endLine = Number.POSITIVE_INFINITY, column = 0 } = options;
   const window: Omit<LineWindow, "version"> = { totalLines: 0, lines: [] };
   let room = options.maxCharacters ?? Number.POSITIVE_INFINITY;

@@ -9,8 +9,10 @@ export interface DecodedText {
   text: string;
 }
 
-/** `foreign` is text in an encoding other than UTF-8. */
-export type Decoded = ({ kind: "text" } & DecodedText) | { kind: "binary" | "foreign" };
+/** `foreign` is text in an encoding other than UTF-8, and `nul` would be UTF-8 text but for a NUL byte. */
+export type Decoded = ({ kind: "text" } & DecodedText) | { kind: "binary" | "foreign" | "nul" };
+
+export const HOLDS_NUL = "holds a NUL byte, so it counts as binary";
 
 export const NOT_UTF8 = "is not UTF-8 text; save it as UTF-8";
 
@@ -18,19 +20,20 @@ const isUtf16 = ([first = 0, second = 0]: Uint8Array): boolean => Math.min(first
 
 /** As for grep, a NUL byte makes a file binary. */
 export function decodeText(bytes: Uint8Array): Decoded {
-  if (bytes.includes(0)) return { kind: isUtf16(bytes) ? "foreign" : "binary" };
+  const hasNul = bytes.includes(0);
   try {
     const text = decoder.decode(bytes);
+    if (hasNul) return { kind: "nul" };
     return text.startsWith(BOM) ? { kind: "text", bom: BOM, text: text.slice(1) } : { kind: "text", bom: "", text };
   } catch {
-    return { kind: "foreign" };
+    return { kind: hasNul && !isUtf16(bytes) ? "binary" : "foreign" };
   }
 }
 
 export function textOf(path: string, bytes: Uint8Array): DecodedText {
   const decoded = decodeText(bytes);
   if (decoded.kind === "text") return decoded;
-  const fault = decoded.kind === "binary" ? "is a binary file, not text" : NOT_UTF8;
+  const fault = { binary: "is a binary file, not text", foreign: NOT_UTF8, nul: HOLDS_NUL }[decoded.kind];
   throw new HaversackError("not_text", `"${path}" ${fault}.`, { path });
 }
 

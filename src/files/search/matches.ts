@@ -1,7 +1,7 @@
 import type { Runtime } from "../../bucket/scope.ts";
 import type { FileMatches, SearchResults } from "../../contract/files.ts";
 import { excerpt } from "../../wire/text.ts";
-import { decodeText, lineSpansOf, NOT_UTF8 } from "../text.ts";
+import { decodeText, HOLDS_NUL, lineSpansOf, NOT_UTF8 } from "../text.ts";
 import type { Pattern } from "./pattern.ts";
 
 const SNIPPET_MARGIN = 50;
@@ -58,6 +58,7 @@ export class Matches {
   /** Searches a file from line `from`. Returns the line to go on from, if the page filled before the file's end. */
   async add(path: string, content: Uint8Array, from: number): Promise<number | undefined> {
     const decoded = decodeText(content);
+    if (decoded.kind === "nul") this.skip(path, `It ${HOLDS_NUL}.`);
     if (decoded.kind === "foreign") this.skip(path, `It ${NOT_UTF8}.`);
     if (decoded.kind !== "text" || !this.pattern.mayMatch(decoded.text)) return undefined;
     const { text } = decoded;

@@ -14,7 +14,7 @@ const ENTRY_OVERHEAD = 40;
 const UNPACKED_FILES = 6;
 
 /** What is packed for a file that is not text, so that it need not be fetched to learn that. */
-const STAND_INS = { binary: Uint8Array.of(0), foreign: Uint8Array.of(0xff) };
+const STAND_INS = { binary: Uint8Array.of(0, 0xff), foreign: Uint8Array.of(0xff), nul: Uint8Array.of(0) };
 
 /** Shards that are written as one, with the files that they should hold. */
 interface Group {

@@ -36,13 +36,15 @@ export function searchBehaviour(site: Site) {
 
   test("binary files are passed over, and files that could not be searched are named", async () => {
     const { files } = freshSession(site);
-    await writeAll(files, { binary: "word\0", latin: Buffer.from("word é", "latin1"), text: "word" });
+    const [binary, latin] = ["word\0ÿ", "word é"].map((text) => Buffer.from(text, "latin1"));
+    await writeAll(files, { binary, latin, nul: "word\0", text: "word" });
     await files.write("large", "word".repeat(MiB / 4 + 1));
     expect(await files.search({ pattern: "word" })).toMatchObject({
       results: [{ path: "text" }],
       skipped: [
         { path: "large", reason: expect.stringMatching(/textBytes/) },
         { path: "latin", reason: expect.stringMatching(/UTF-8/) },
+        { path: "nul", reason: expect.stringMatching(/NUL/) },
       ],
     });
   });
