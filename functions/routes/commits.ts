@@ -44,6 +44,7 @@ const Merge = z.strictObject({
   idField: z.string().optional(),
   replace: z.array(z.string()).optional(),
   loadedVersion: z.string().optional(),
+  resent: z.number().optional().describe("How many first entries are earlier turns, recognised by what they say."),
 });
 
 const Staged = z.strictObject({ tickets, entries });

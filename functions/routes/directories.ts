@@ -81,6 +81,8 @@ export const directoryRoutes = [
       caseSensitive: z.boolean().optional(),
       path: z.string().optional().describe("A directory or one file."),
       glob: z.string().optional(),
+      globSyntax: z.enum(["default", "fnmatch"]).optional().describe("With fnmatch, * crosses folders, in any case."),
+      recursive: z.boolean().optional().describe("True by default."),
       context: z.number().optional().describe("Lines on each side of a match."),
       ...PAGE,
     }),

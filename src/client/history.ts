@@ -148,8 +148,8 @@ export function remoteLog(session: Transport, log: string): RawLog {
     append: (entries, terms) => send("", entries, { terms }),
     splice: ({ from, remove, erase, keep, entries = [], ...terms }) =>
       send("", entries, { method: "PATCH", terms }, { from, remove, erase, keep }),
-    merge: (entries, { idField, replace, loadedVersion, ...terms } = {}) =>
-      send("/merge", entries, { terms }, { idField, replace, loadedVersion }),
+    merge: (entries, { idField, replace, loadedVersion, resent, ...terms } = {}) =>
+      send("/merge", entries, { terms }, { idField, replace, loadedVersion, resent }),
     stage: async (entries) => (await send<{ ticket: string }>("/parts", entries, { repeat: "safe" })).ticket,
     commitStaged: (tickets, entries, terms) => send("/parts/commit", entries, { terms }, { tickets }),
     async discardStaged(tickets) {

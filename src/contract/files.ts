@@ -142,6 +142,10 @@ export interface SearchQuery extends PageOptions {
   /** A directory or one file. */
   path?: string;
   glob?: string;
+  /** "fnmatch" reads the glob as Python does, ignoring case: `*` crosses folders, and braces are plain text. */
+  globSyntax?: "default" | "fnmatch";
+  /** False leaves out the files in subdirectories. */
+  recursive?: boolean;
   /** Lines to include on each side of a match. */
   context?: number;
 }

@@ -148,6 +148,11 @@ export interface MergeOptions extends RetryOptions {
   replace?: readonly string[];
   /** The version the caller loaded. While it is current, any entry that differs is replaced. */
   loadedVersion?: string;
+  /**
+   * For messages without ids: this many first entries are earlier turns, which are recognised by what they say and
+   * added only if the log lacks them. The rest are appended. It goes with neither `idField` nor `replace`.
+   */
+  resent?: number;
 }
 
 /** The last N entries, or `limit` entries starting at `from`; all by default. */

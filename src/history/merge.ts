@@ -11,6 +11,7 @@ import { type Piece, pieceSize } from "../log/format/sequence.ts";
 import { versionOf } from "../log/format/version.ts";
 import { asLine } from "../wire/jsonl.ts";
 import { byField, lookUp, removedAmong } from "./lookup.ts";
+import { mergeResent } from "./resent.ts";
 
 interface Incoming {
   line: string;
@@ -66,6 +67,7 @@ async function planMerge(log: NamedLog, head: Head, incoming: Incoming[], option
 }
 
 export async function merge(log: NamedLog, entries: readonly string[], options: MergeOptions = {}): Promise<Commit> {
+  if (options.resent !== undefined) return mergeResent(log, entries, options.resent, options);
   const { idField = "id", replace = [] } = options;
   if (!idField || idField.length > 128) throw new HaversackError("invalid_request", "idField has 1 to 128 characters.");
   const block = parseBlock(entries, log.runtime.limits);

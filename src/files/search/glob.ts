@@ -1,6 +1,8 @@
 import { RE2JS } from "re2js";
 import { HaversackError } from "../../contract/errors.ts";
+import type { SearchQuery } from "../../contract/files.ts";
 import { checkLimit, type Limits } from "../../contract/limits.ts";
+import { translateFnmatch } from "./fnmatch.ts";
 import { compileProgram } from "./program.ts";
 
 /** `**` as a whole segment, a run of stars, a class, an escaped character, or any one character. */
@@ -38,14 +40,22 @@ function translate(glob: string): string {
  * A test of paths relative to the directory in hand; a directory's ends in a slash. It runs on RE2, so no glob can
  * make it backtrack. A glob without an inner slash matches at any depth, and one that ends in a slash only directories.
  */
-export function compileGlob(glob: string | undefined, limits: Limits): (path: string) => boolean {
+export function compileGlob(
+  glob: string | undefined,
+  limits: Limits,
+  syntax: SearchQuery["globSyntax"] = "default",
+): (path: string) => boolean {
+  if (syntax !== "default" && syntax !== "fnmatch")
+    throw new HaversackError("invalid_request", `globSyntax is "default" or "fnmatch", not "${syntax}".`);
   if (!glob) return () => true;
   checkLimit(limits, "patternLength", glob.length, "The glob");
   const anyDepth = glob.slice(0, -1).includes("/") ? "" : "(?:.*/)?";
-  const source = translate(glob.normalize("NFC").replace(/^\.?\/+/, ""));
+  const text = glob.normalize("NFC");
+  const source =
+    syntax === "fnmatch" ? translateFnmatch(text) : `${anyDepth}(?:${translate(text.replace(/^\.?\/+/, ""))})`;
   const message = `The glob ${JSON.stringify(glob)} has an unclosed "{" or a bad "[...]"; escape a literal one with "\\".`;
   const refuse = (cause: unknown): Error => new HaversackError("invalid_pattern", message, {}, { cause });
-  const expression = compileProgram(`^${anyDepth}(?:${source})$`, RE2JS.DOTALL, limits, refuse);
+  const expression = compileProgram(`^${source}$`, RE2JS.DOTALL, limits, refuse);
   const wildcards = glob.match(/\*+|[?[{]/g)?.length ?? 0;
   let steps = 0;
   return (path) => {

@@ -3,6 +3,7 @@ import { HaversackError, messageOf } from "../../contract/errors.ts";
 import { checkLimit, type Limits } from "../../contract/limits.ts";
 import { literalFinder, SPECIAL } from "../../wire/literal.ts";
 import { compileProgram } from "./program.ts";
+import { flankLine, flankPattern, hasBoundary, unflank, withUnicodeClasses } from "./unicode.ts";
 
 export interface Pattern {
   /** False only if no line of the text matches. */
@@ -33,6 +34,23 @@ function regularPattern(expression: RE2JS): Pattern {
   };
 }
 
+/** A pattern with a word boundary. `plain` is right for lines of ASCII, and faster. */
+function boundaryPattern(plain: Pattern, flanked: RE2JS): Pattern {
+  const isAscii = (line: string): boolean => !/\P{ASCII}/u.test(line);
+  return {
+    mayMatch: () => true,
+    test: (line) => (isAscii(line) ? plain.test(line) : flanked.test(flankLine(line))),
+    locate(line) {
+      if (isAscii(line)) return plain.locate(line);
+      const text = flankLine(line);
+      const matcher = flanked.matcher(text);
+      matcher.find();
+      return [unflank(text, matcher.start(1)), unflank(text, matcher.end(1))];
+    },
+    cost: flanked.programSize(),
+  };
+}
+
 export function compilePattern(
   query: { pattern: string; literal?: boolean; caseSensitive?: boolean },
   limits: Limits,
@@ -48,5 +66,11 @@ export function compilePattern(
   const advice = "RE2 has no lookaround or backreferences; for plain text, set literal";
   const refuse = (cause: unknown): Error =>
     new HaversackError("invalid_pattern", `The pattern is not valid (${messageOf(cause)}). ${advice}.`, {}, { cause });
-  return regularPattern(compileProgram(pattern, caseSensitive ? 0 : RE2JS.CASE_INSENSITIVE, limits, refuse));
+  const compile = (source: string): RE2JS =>
+    compileProgram(source, caseSensitive ? 0 : RE2JS.CASE_INSENSITIVE, limits, refuse);
+  // As it was written first, so that an error quotes the caller's own text.
+  const written = compile(pattern);
+  const source = withUnicodeClasses(pattern);
+  const plain = regularPattern(source === pattern ? written : compile(source));
+  return hasBoundary(pattern) ? boundaryPattern(plain, compile(flankPattern(source))) : plain;
 }

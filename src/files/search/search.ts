@@ -121,10 +121,13 @@ export async function search(scope: Step<Scope>, query: SearchQuery): Promise<Se
   const path = parsePath(query.path ?? "");
   const prefix = directoryPrefix(path);
   const terms = [query.pattern, !!query.literal, !!query.caseSensitive, path, query.glob || ""];
+  const { globSyntax = "default", recursive = true } = query;
+  if (globSyntax !== "default" || !recursive) terms.push(globSyntax, recursive);
   const cursors = cursorsOf([scope.prefix, "search", ...terms], START);
   const scan = { scope, matches: startMatches(scope, query), position: cursors.parse(query.cursor), bytesFetched: 0 };
-  const glob = compileGlob(query.glob, runtime.limits);
-  const wanted = (each: string): boolean => glob(each.slice(prefix.length));
+  const glob = compileGlob(query.glob, runtime.limits, globSyntax);
+  const wanted = (each: string): boolean =>
+    (recursive || !each.includes("/", prefix.length)) && glob(each.slice(prefix.length));
   const cut = (position: Partial<SearchPosition> = scan.position): SearchResults =>
     scan.matches.page(cursors.at(position).cursor);
   const { after } = scan.position;

@@ -26,6 +26,8 @@ export function searchBehaviour(site: Site) {
     const paths = async (query: object) =>
       (await grepIn(files, { pattern: "école", limit: 1, ...query })).map((line) => line.split(":")[0]);
     expect(await paths({})).toEqual(["a.ts", "src/x/y.ts", "src/z.md", "src2/w"]);
+    expect(await paths({ recursive: false, path: "src" })).toEqual(["src/z.md"]);
+    expect(await paths({ glob: "SRC/*.TS", globSyntax: "fnmatch" })).toEqual(["src/x/y.ts"]);
     expect(await paths({ caseSensitive: true })).toEqual(["src/x/y.ts", "src2/w"]);
     expect(await paths({ pattern: "a.c", literal: true })).toEqual(["a.ts"]);
     expect(await paths({ path: "src" })).toEqual(["src/x/y.ts", "src/z.md"]);

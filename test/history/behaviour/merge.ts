@@ -1,10 +1,13 @@
 import { expect, it } from "vitest";
 import { expectError, idsOf, newTenant, numbered } from "../../support/sessions.ts";
 import type { Site } from "../../support/ways.ts";
+import { resentBehaviour } from "./resent.ts";
 
 const [m1, m2, m3] = ["m1", "m2", "m3"].map((id) => ({ id, text: "the same" }));
 
 export function mergeBehaviour(site: Site) {
+  resentBehaviour(site);
+
   it("stores a resent transcript once, and keeps equal text under different ids", async () => {
     const { log } = newTenant(site);
     await log().merge([m1, m2]);
