@@ -1,7 +1,7 @@
 import { type Attempt, BucketFault } from "../../bucket/bucket.ts";
 import type { CacheSection } from "../../bucket/cache.ts";
 import { type NextStep, NO_FENCE } from "../../bucket/scope.ts";
-import { hasCode, messageOf } from "../../contract/errors.ts";
+import { HaversackError, hasCode, messageOf } from "../../contract/errors.ts";
 import type { LogFolder, NamedLog } from "../folder.ts";
 import { chunkKeysOf, chunksOf, FORMAT, type Head, isLive } from "../format/head.ts";
 import { issued } from "../format/receipts.ts";
@@ -130,7 +130,11 @@ function confirmRepeat(log: LogFolder, head: Head, decisions: Decision[]): NextS
   let stands = false;
   async function send(): Promise<Ending> {
     stands = (await readRing(log)).head.incarnation === head.incarnation;
-    return decisions;
+    if (stands) return decisions;
+    throw new HaversackError(
+      "outcome_unknown",
+      "The write was stored, but its log has since been deleted or replaced.",
+    );
   }
   return { send, landed: () => stands, anchored: true, recheck: "alongside" };
 }
