@@ -46,9 +46,10 @@ export function callsOf(world: World, replica: Replica) {
 
   /** Reads updates as a browser does, which now and then leaves. */
   async function view(updates, turn?) {
-    const seen = { turn, words: [], end: undefined };
+    const seen = { turn, name: turn?.name, words: [], end: undefined };
     world.views.push(seen);
     for await (const update of updates ?? []) {
+      if (update.type === "start") seen.name ??= update.thread.lease.value.name;
       if (update.type === "events") seen.words.push(...update.events.map(({ word }) => word));
       if (update.type === "end") seen.end = update;
       if (world.stormy && random.chance(0.05)) break;

@@ -30,8 +30,10 @@ function checkNothingMixes(world: World, tree, runs) {
     assert(startsWith(runs.get(id).words, words), `The reply ${id} has words that its run did not say so: ${words}`);
     assert.equal(previous?.id, after, `The reply ${id} follows ${previous?.id}, and was made for ${after}.`);
   }
-  for (const { words } of world.views.filter((view) => view.words.length))
-    assert(startsWith(runs.get(words[0].split(":")[0]).words, words), `A viewer got ${words}.`);
+  for (const { name, words } of world.views.filter((view) => view.words.length)) {
+    const run = runs.get(words[0].split(":")[0]);
+    assert(run.turn.name === name && startsWith(run.words, words), `A viewer of ${name} got ${words}.`);
+  }
   assert.equal(new Set(world.payments).size, world.payments.length, `An approved tool ran twice: ${world.payments}`);
 }
 

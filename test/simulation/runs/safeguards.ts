@@ -8,7 +8,7 @@ export const SAFEGUARDS = [
   without("A renewal is conditional on the lease", ["renew-on-lease", "{}"]),
   without("The closing commit is conditional on the lease", ["close-on-lease", "{}"]),
   without("A closer that lost the lease gives up", ["closer-holds", "false"]),
-  without("Only a lapsed lease is taken over", ["only-lapsed", "!<argument.expression.object>"]),
+  without("A run is not taken for dead by a clock that is ahead", ["value-lapsed", "true"]),
   without("A dead run's recorded events are saved", ["recorded-is-saved", "[]"]),
   without("A failed regeneration puts the old answer back", ["old-answer-back", "false"]),
   without("An edit that another turn overtook is refused", ["overtaken-edit", "false"]),

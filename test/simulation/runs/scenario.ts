@@ -31,6 +31,8 @@ export function scenarioOf(random: Random) {
     deathRate: pick([0, 0, 0.15]),
     /** Without marks, saving a run that said nothing changes no message, and only the lease tells. */
     marks: chance(0.5),
+    /** Two browsers send turn after turn, so that a run starts as soon as one ends, while the others watch and stop. */
+    isRush: chance(0.3),
     calls: ["send", ...CALLS.filter(() => chance(0.55))],
   };
 }

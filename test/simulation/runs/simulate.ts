@@ -9,10 +9,6 @@ import { scenarioOf } from "./scenario.ts";
 /** Browsers work on one thread at once, each through any replica. */
 async function storm(world: World) {
   const { random, scenario, time } = world;
-  // The bucket has been probed, and the thread has an answer to lose.
-  world.stormy = false;
-  await callsOf(world, world.replica()).send();
-  world.stormy = true;
   const callers = Array.from({ length: scenario.callers }, async (_, caller) => {
     for (let turn = 0; turn < scenario.callsEach; turn++) {
       if (caller + turn > 0) await time.wait(random.between(0, scenario.thinkMs));
@@ -22,6 +18,21 @@ async function storm(world: World) {
     }
   });
   await Promise.all(callers);
+}
+
+async function rush(world: World) {
+  const { random, time } = world;
+  async function sender() {
+    for (let tries = 0, sent = 0; tries < 20 && sent < 2; tries++)
+      if ((await callsOf(world, world.replica()).send()).outcome === "ok") sent++;
+  }
+  async function bystander() {
+    for (let calls = 0; calls < 3; calls++) {
+      await time.wait(random.between(0, 400));
+      await callsOf(world, world.replica())[random.pick(["watch", "stop"])]();
+    }
+  }
+  await Promise.all([sender(), sender(), bystander(), bystander()]);
 }
 
 /** With the faults over, the thread must be free by every clock, and take a turn. */
@@ -40,7 +51,11 @@ export async function simulate(seed: number, print?: (line: string) => void) {
   const world = Object.assign(new World(seed, print, scenarioOf), seen);
   const { time, scenario } = world;
   print?.(JSON.stringify({ ...scenario, weakSpots: scenario.weakSpots.map(String) }));
-  await time.run(storm(world));
+  // The bucket has been probed, and the thread has an answer to lose.
+  world.stormy = false;
+  await time.run(callsOf(world, world.replica()).send());
+  world.stormy = true;
+  await time.run(scenario.isRush ? rush(world) : storm(world));
   world.stormy = false;
   await time.run(recover(world));
   const reader = createStore({ bucket: world.bucket, clock: world.replica().clock });

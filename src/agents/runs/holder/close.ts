@@ -2,9 +2,10 @@ import { HaversackError, hasCode } from "../../../contract/errors.ts";
 import { EMPTY_VERSION } from "../../../contract/history.ts";
 import { retry, TryAgain } from "../../../wire/retry.ts";
 import type { RunContext } from "../context.ts";
+import { LINGER_MS } from "../pace.ts";
 import type { Message, Outcome, ThreadContent } from "../protocol.ts";
 import { idsOf, marked, rebase, rewrite, sameJson } from "../thread/changes.ts";
-import type { Thread } from "../thread/log.ts";
+import { isGone, type Thread } from "../thread/log.ts";
 import { ifNoRunSince, type Lease } from "../thread/values.ts";
 
 /** A run that is to be saved. */
@@ -26,6 +27,8 @@ export interface Closed<M, E, X> {
   outcome: Outcome;
   /** False if the lease had been lost, and nothing was stored. */
   saved: boolean;
+  /** The version of `last`, if the journal was left for followers and is still to be cleared. */
+  lingers?: string;
 }
 
 class Closing<M extends Message, E, X> {
@@ -96,15 +99,15 @@ class Closing<M extends Message, E, X> {
     const old = givesWay && lease.replaced && now.branches.findLast(({ firstId }) => firstId === lease.replaced);
     if (old) {
       const addBranch = added.length ? { position: old.position, entries: added } : undefined;
-      await log.commit({ ...closing, ifVersion: now.version, switchTo: old.id, addBranch });
-      return { thread: await log.read(), outcome, saved: true };
+      const { valueVersion } = await log.commit({ ...closing, ifVersion: now.version, switchTo: old.id, addBranch });
+      return { thread: await log.read(), outcome, saved: true, lingers: lastBatch && valueVersion };
     }
     // An agent's snapshot may drop messages, which then become a branch.
     const nonce = now.messages.every(({ id }) => left.has(id)) ? undefined : clock.nonce().slice(0, 8);
     const { change, applied } = rewrite(now, { ...result, messages }, nonce);
     const values = { ...change.values, ...closing.values };
     const commit = await log.commit({ ...change, ...closing, values, refuseRemoved: !this.#isOnBase });
-    return { thread: applied(commit), outcome, saved: true };
+    return { thread: applied(commit), outcome, saved: true, lingers: lastBatch && commit.valueVersion };
   }
 
   /** A result that cannot be stored is cut short, or it would block the thread for good. */
@@ -142,4 +145,17 @@ export async function closeRun<M extends Message, E, X>(
   const closed = await retry(context.clock, (isFirst) => closing.attempt(isFirst));
   if (closed.saved) closing.announce(closed);
   return closed;
+}
+
+/** Removes the events that a closing commit left for followers, unless another run has started or ended since. */
+export async function clearJournal<M extends Message, E, X>(
+  { clock, log }: RunContext<M, E, X>,
+  last: string,
+): Promise<void> {
+  await clock.sleep(LINGER_MS);
+  // safeguard: clear-own-journal
+  const ifValues = { last, lease: EMPTY_VERSION };
+  await log.commit({ ifValues, journal: { clear: true } }).catch((error: unknown) => {
+    if (!hasCode(error, "precondition_failed") && !isGone(error)) throw error;
+  });
 }

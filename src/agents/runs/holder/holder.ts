@@ -1,11 +1,9 @@
-import { hasCode } from "../../../contract/errors.ts";
 import type { StoredValue } from "../../../contract/history.ts";
 import type { RunContext } from "../context.ts";
-import { LINGER_MS } from "../pace.ts";
-import type { AgentControls, End, Message, Outcome, ThreadContent, Turn, Update, Updates } from "../protocol.ts";
+import type { AgentControls, Message, Outcome, ThreadContent, Turn, Update, Updates } from "../protocol.ts";
 import { isGone, type Thread } from "../thread/log.ts";
-import { ifNoRunSince, type Lease, NO_USAGE } from "../thread/values.ts";
-import { closeRun } from "./close.ts";
+import { type Lease, NO_USAGE } from "../thread/values.ts";
+import { type Closed, clearJournal, closeRun } from "./close.ts";
 import { Recorder } from "./recorder.ts";
 
 /** One run, on the replica that holds its lease or is about to. */
@@ -137,18 +135,21 @@ export class Holder<M extends Message, E, X> {
     // An agent must not go on without its lease. What it has produced is saved if the lease turns out to hold.
     await recorder.keep().catch((error: unknown) => this.#fail(error));
     adapter.stops.delete(stop);
-    const lastBatch = recorder.lastBatch();
-    const failed = { type: "end", thread, outcome: "failed", missed: false } as const;
-    const end = await this.#save(thread, recorder, lastBatch).catch((error: unknown) => {
+    const closed = await this.#save(thread, recorder).catch((error: unknown): Closed<M, E, X> => {
       if (isGone(error)) this.#announceGone();
       else this.#context.report(error);
-      return failed;
+      return { thread, outcome: "failed", saved: false };
     });
-    this.#tell(end);
-    if (lastBatch && end !== failed) await this.#clearJournal(recorder.lease.value.run);
+    this.#tell({
+      type: "end",
+      thread: closed.thread,
+      outcome: closed.saved ? closed.outcome : "failed",
+      missed: false,
+    });
+    if (closed.lingers) await clearJournal(this.#context, closed.lingers);
   }
 
-  async #save(thread: Thread<M, E, X>, recorder: Recorder<M, E, X>, lastBatch: E[] | undefined): Promise<End<M, X>> {
+  async #save(thread: Thread<M, E, X>, recorder: Recorder<M, E, X>): Promise<Closed<M, E, X>> {
     const { lease } = recorder;
     const closed = await closeRun(this.#context, {
       thread: { ...thread, lease },
@@ -156,27 +157,15 @@ export class Holder<M extends Message, E, X> {
       events: recorder.events(),
       outcome: this.#outcome ?? "failed",
       error: this.#error,
-      lastBatch,
+      lastBatch: recorder.lastBatch(),
       isHolder: true,
     });
     if (!closed.saved && !closed.thread.lease && !closed.thread.last) this.#announceGone();
-    return { type: "end", thread: closed.thread, outcome: closed.saved ? closed.outcome : "failed", missed: false };
+    return closed;
   }
 
   /** The thread was deleted, so no other replica will report the end of its run. */
   #announceGone(): void {
     this.#context.announceEnd({ outcome: "failed", usage: { ...this.#usage }, messages: [], error: this.#error });
-  }
-
-  async #clearJournal(run: string): Promise<void> {
-    const { clock, log } = this.#context;
-    await clock.sleep(LINGER_MS);
-    const { lease, last, journal } = await log.poll();
-    if (lease || last?.value.run !== run || !journal.count) return;
-    // safeguard: clear-own-journal
-    const ifValues = ifNoRunSince({ last });
-    await log.commit({ ifValues, journal: { clear: true } }).catch((error: unknown) => {
-      if (!hasCode(error, "precondition_failed") && !isGone(error)) throw error;
-    });
   }
 }

@@ -84,7 +84,7 @@ export function switchBranch<M extends Message, E, X>(context: RunContext<M, E, 
     };
     // safeguard: switch-on-free
     const ifValues = ifNoRunSince(thread);
-    await log.commit({ switchTo: branch.id, ifVersion: thread.version, ifValues, values });
+    await log.commit({ switchTo: branch.id, ifVersion: thread.version, ifValues, values, journal: { clear: true } });
     return (await log.read()).messages;
   });
 }

@@ -12,7 +12,6 @@ type Query = Pick<SnapshotQuery, "journalFrom" | "branches">;
 /** Saves what a dead run had recorded. Of replicas that try at once, one wins. */
 export async function recover<M extends Message, E, X>(context: RunContext<M, E, X>): Promise<void> {
   const thread = await context.log.read({ journalFrom: 0 });
-  // safeguard: only-lapsed
   if (!thread.lease?.lapsed) return;
   // safeguard: recorded-is-saved
   const events = thread.journal.events;
