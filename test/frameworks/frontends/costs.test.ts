@@ -210,6 +210,21 @@ describe.each(Object.keys(FRAMEWORKS))("a turn of %s", (framework) => {
     });
   });
 
+  it("clears what it recorded for a follower without touching the events of the next run", () => {
+    const { time, answer, replica, read, ask, run } = setUp(framework);
+    answer.lastsMs = 4 * SECOND;
+    return run(async () => {
+      const [holder, other] = [replica(), replica()];
+      const followed = async (asking) =>
+        (await Promise.all([time.wait(SECOND).then(() => read(other.reload())), asking]))[0];
+      const first = ask(holder);
+      const [got] = await Promise.all([first.then(() => followed(ask(holder))), followed(first)]);
+      // An AG-UI page is sent the first answer too.
+      const words = wordsIn(got).map(({ word }) => word);
+      expect(words.slice(framework === "AG-UI" ? words.length / 2 : 0)).toEqual(answer.saidAt.map((_, word) => word));
+    });
+  });
+
   it("sends keep-alives while the model is silent, also to a follower", () => {
     const { time, answer, replica, read, ask, run } = setUp(framework);
     Object.assign(answer, { lastsMs: 2 * MINUTE, everyMs: MINUTE });

@@ -15,5 +15,4 @@ export const SAFEGUARDS = [
   without("A follower keeps to one run", ["same-run", "(state) => Boolean(state.lease)"]),
   without("A stop reaches only the run that it was meant for", ["stop-own-run", "(state) => Boolean(state.lease)"]),
   without("A branch is switched to only on a free thread", ["switch-on-free", "{}"]),
-  without("A holder clears only its own journal", ["clear-own-journal", "{}"]),
 ];

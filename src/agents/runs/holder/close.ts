@@ -153,7 +153,6 @@ export async function clearJournal<M extends Message, E, X>(
   last: string,
 ): Promise<void> {
   await clock.sleep(LINGER_MS);
-  // safeguard: clear-own-journal
   const ifValues = { last, lease: EMPTY_VERSION };
   await log.commit({ ifValues, journal: { clear: true } }).catch((error: unknown) => {
     if (!hasCode(error, "precondition_failed") && !isGone(error)) throw error;
