@@ -45,18 +45,28 @@ const AIMS = [
   },
   // A fork fails, and the id is taken before it has tidied up.
   {
-    stallMs: 3 * SECOND,
-    weakSpots: [/^get .*target\/session.json/],
-    calls: ["deleteSource", "writeTarget", "appendTarget"],
-    thinkMs: SECOND,
+    stallMs: 10 * SECOND,
+    weakSpots: [/^get .*(target\/session.json|source\/history)/],
+    opening: "deleteSource",
+    calls: ["writeTarget", "appendTarget"],
+    thinkMs: 3 * SECOND,
     turns: 5,
   },
   // The source changes between the reads of a fork or a zip.
   {
-    stallMs: SECOND,
-    weakSpots: [/^(get|head|list) .*source\/(files|history)/],
-    calls: ["move", "zipFiles"],
-    thinkMs: 500,
+    stallMs: 3 * SECOND,
+    weakSpots: [/^(get|head) .*source\/files\/[yz]/],
+    calls: ["move"],
+    thinkMs: 50,
+    pageKeys: 1000,
+  },
+  {
+    stallMs: 3 * SECOND,
+    weakSpots: [/^list .*source\/files\/$/],
+    opening: "zipFiles",
+    calls: ["move", "move", "zipFiles"],
+    thinkMs: 300,
+    pageKeys: 2,
   },
   { stallMs: 3 * SECOND, weakSpots: [/^list .*source\/files/], calls: ["deleteSource", "zip"], thinkMs: 300 },
 ];
@@ -73,6 +83,6 @@ export function scenarioOf(random: Random) {
     pageKeys: pick([2, 3, 1000, 1000]),
     /** A fork's writes are assumed to land within its lease, as a delete's are. */
     isLeased: ({ keys: [key] }: Call) => key.startsWith(TARGET) && !key.endsWith("session.json"),
-    ...(chance(0.4) && { ...CALM, ...pick(AIMS) }),
+    ...(chance(0.5) && { ...CALM, ...pick(AIMS) }),
   };
 }

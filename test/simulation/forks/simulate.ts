@@ -27,7 +27,8 @@ function storm(world: World) {
     }
   });
   const afterwards = () => random.chance(0.5) && calls[random.pick(["deleteTarget", "deleteTargetFile"])]();
-  return Promise.all([calls.fork().then(afterwards), ...others]);
+  const opening = scenario.opening && time.wait(random.between(0, 100)).then(() => calls[scenario.opening]());
+  return Promise.all([calls.fork().then(afterwards), opening, ...others]);
 }
 
 const isActive = (world: World) => recordsOf(world, TARGET).at(-1)?.status === "active";
