@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { type Bucket, BucketFault, OVERWRITE } from "../../src/bucket/bucket.ts";
 import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
-import { DELETE_LANDS_MS, FORK_IDLE_MS } from "../../src/layout/times.ts";
+import { claimBody, claimMetadata } from "../../src/files/changes/claims.ts";
+import { CLAIM_MS, DELETE_LANDS_MS, FORK_IDLE_MS } from "../../src/layout/times.ts";
 import { slotsFor } from "../../src/log/slots.ts";
 import { sweep } from "../../src/operations/sweep/sweep.ts";
 import { createStore } from "../../src/store.ts";
@@ -81,8 +82,8 @@ describe("its cost", () => {
     await expectWhole();
   });
 
-  it.each(["s3", "oldMinio"] as const)("%s copies files itself, with their types", async (store) => {
-    const { metered, measure, source, copy, expectWhole } = await withSource(10, { can: STORES[store] });
+  it("a store that can copies files itself, with their types", async () => {
+    const { metered, measure, source, copy, expectWhole } = await withSource(10, { can: STORES.s3 });
     await source.files.write("large", "x".repeat(2 * MiB));
     const { bytesUp, bytesDown } = await measure(() => metered().fork("source", "copy"));
     expect(bytesUp + bytesDown).toBeLessThan(10_000);
@@ -264,6 +265,19 @@ describe("an unfinished fork", () => {
 });
 
 describe("a session in use", () => {
+  it.each(["s3", "r2", "oldMinio"] as const)(
+    "on %s, may be taking back a first write as a file arrives",
+    async (store) => {
+      const { meeting, memory, clock, expectWhole } = await withSource(1, { can: STORES[store] });
+      const key = `${TARGET}files/m1000`;
+      const until = clock.now() + CLAIM_MS;
+      const claim = () => memory.put(key, claimBody("nonce"), OVERWRITE, { metadata: claimMetadata(until) });
+      await meeting(writesFile, claim).fork("source", "copy");
+      expect((await memory.head(key)).modifiedAt).toBeGreaterThanOrEqual(until);
+      await expectWhole();
+    },
+  );
+
   it("is out of the reach of any cursor", async () => {
     const { user, memory, copy, settle } = await withSource(MANY);
     const { cursor: another } = await user().fork("source", "third", { stepwise: true });

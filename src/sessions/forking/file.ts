@@ -1,6 +1,7 @@
 import { abilitiesOf } from "../../bucket/abilities.ts";
 import { type Attempt, attempt, BucketFault, type ObjectInfo, replacing } from "../../bucket/bucket.ts";
 import type { Folder } from "../../bucket/scope.ts";
+import { isClaim, mayBeClaim, outwaitClaim } from "../../files/changes/claims.ts";
 import { pathOf } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
@@ -22,7 +23,11 @@ const MOST_ATTEMPTS = 3;
 export type Copy = [source: ObjectInfo, old?: ObjectInfo];
 
 /** Lost, too, when the source changes meanwhile. The metadata tells of the source's writes, and is left behind. */
-async function copyInStore({ from, to, above }: Sides, key: string, old?: ObjectInfo): Promise<Attempt | undefined> {
+async function copyInStore(
+  { from, to, above }: Sides,
+  key: string,
+  old?: ObjectInfo | null,
+): Promise<Attempt | undefined> {
   const source = await from.bucket.head(key);
   if (!source || !above.bucket.copy) return undefined;
   const keyIn = (side: Folder): string => side.prefix.slice(above.prefix.length) + key;
@@ -38,15 +43,21 @@ async function readAndWrite({ from, to }: Sides, key: string, old?: ObjectInfo |
   return attempt(to.bucket.put(key, body, replacing(old?.etag), { contentType }));
 }
 
+/** What to replace at a key. A first write that raced the fork may be taking itself back, and its DELETE must land first. */
+async function occupantOf(to: Folder, key: string): Promise<ObjectInfo | null> {
+  const found = await to.bucket.head(key);
+  // safeguard: fork-outwaits-claim
+  return found && isClaim(found) && !(await outwaitClaim(to, found)) ? null : found;
+}
+
 /** Copies a file as it is now. False when it has gone. */
 export async function copyFile(sides: Sides, [{ key, size }, old]: Copy): Promise<boolean> {
-  const { copyIfSource } = await abilitiesOf(sides.above.bucket);
-  const firstWay = copyIfSource && size <= IN_STORE_BYTES ? copyInStore : readAndWrite;
+  const { copyIfSource, copyIfTarget } = await abilitiesOf(sides.above.bucket);
+  const copy = copyIfSource && copyIfTarget && size <= IN_STORE_BYTES ? copyInStore : readAndWrite;
   let failures = 0;
   async function once(isFirst: boolean): Promise<boolean | TryAgain> {
-    const result = isFirst
-      ? await firstWay(sides, key, old)
-      : await readAndWrite(sides, key, await sides.to.bucket.head(key));
+    const isKnown = isFirst && !(old && mayBeClaim(old));
+    const result = await (isFirst ? copy : readAndWrite)(sides, key, isKnown ? old : await occupantOf(sides.to, key));
     if (!result || result.outcome === "won") return result !== undefined;
     const fault = "fault" in result ? result.fault : new BucketFault("throttled", `"${pathOf(key)}" was busy.`);
     if (++failures === MOST_ATTEMPTS) throw fault;

@@ -2,7 +2,7 @@ import assert from "node:assert";
 import { FORK_IDLE_MS } from "../../../src/layout/times.ts";
 import { lifeOf } from "../../../src/sessions/record/record.ts";
 import { acknowledged, describe } from "../rig/operation.ts";
-import { covers } from "../rig/timeline.ts";
+import { covers, type Stored } from "../rig/timeline.ts";
 import type { World } from "../rig/world.ts";
 import { checkCopy } from "./check-copy.ts";
 import { heldAt, marksIn, objectsUnder, operationsOf, reachOf, recordsOf, textOf } from "./past.ts";
@@ -23,14 +23,24 @@ function finishedForks(world: World) {
   });
 }
 
+/** A first write that raced the fork, and was told that its outcome is unknown, counts as one that came after it. */
+function beforeRacingWrites(world: World, file: Stored | undefined): Stored | undefined {
+  const [, writer] = /^target-(\d+)/.exec(file?.lines[0] ?? "") ?? [];
+  if (writer === undefined) return file;
+  const { outcome } = world.operations[writer].attempts[0];
+  assert(outcome !== "session_forking", `A write that was refused left ${file.key} in the fork.`);
+  const replaced = objectsUnder(world, file.key).find(({ until }) => until === file.from);
+  return beforeRacingWrites(world, replaced);
+}
+
 /** The target is whole at the moment that it appears, and a delete that came in between has ended the fork. */
 function checkFinished(world: World) {
   const forks = finishedForks(world);
   for (const fork of forks) {
     const files = heldAt(objectsUnder(world, `${TARGET}files/`), fork.until)
-      .map((file) => [file.key.split("/files/")[1], textOf(file)])
-      // A first write that raced the fork, and was told that its outcome is unknown.
-      .filter(([, text]) => !text.startsWith("target-"));
+      .map((file) => beforeRacingWrites(world, file))
+      .filter((file) => file && !textOf(file).startsWith("This file was deleted."))
+      .map((file) => [file.key.split("/files/")[1], textOf(file)]);
     const heads = heldAt(objectsUnder(world, `${TARGET}history/`), fork.until);
     const log = heads.map(textOf).reduce((a, b) => (marksIn(b).length > marksIn(a).length ? b : a), "");
     checkCopy(world, { ...fork, files: new Map(files), session: { log, isOfLife: fork.isOfLife } });
@@ -54,8 +64,10 @@ function checkNothingLate(world: World) {
     const path = file.key.split("/files/")[1];
     const { fork, leaseUntil } = recordAt(file.from) ?? {};
     assert(fork && leaseUntil > 0, `A fork's ${path} landed when no fork held the lease.`);
+    const isReplaced = objectsUnder(world, file.key).some(({ from }) => from === file.until);
     const asked = operationsOf(world, "writeTarget", "deleteTargetFile").some(
-      (operation) => operation.target === path && operation.attempts[0].from < file.until,
+      ({ kind, target, attempts }) =>
+        target === path && attempts[0].from < file.until && (kind !== "writeTarget" || isReplaced),
     );
     assert(asked || recordAt(file.until)?.status !== "active", `The finished fork lost its ${path}.`);
   }

@@ -10,6 +10,7 @@ export const SAFEGUARDS = [
   without("A fork writes only once it has the lease", ["fork-needs-lease", "false"]),
   without("Each of a fork's writes checks the lease", ["fork-holds-lease", ""]),
   without("A fork outwaits an unanswered write", ["fork-outwaits", "false"]),
+  without("A fork outwaits a claim in its target", ["fork-outwaits-claim", "found"]),
   without("A fork checks its source at the end", ["fork-source-stands", "({})"]),
   without("A source that is begun again is another one", ["copy-same-life", "<left>"]),
   without("A fork notices a file that has gone", ["fork-vanished", "false"]),

@@ -52,6 +52,33 @@ const AIMS = [
     thinkMs: 3 * SECOND,
     turns: 5,
   },
+  // A fork's PUT lands late, and others arrive between its steps.
+  {
+    faults: ["late write"],
+    faultRate: 0.03,
+    weakSpots: [/^(put|copy) .*target\/files/],
+    calls: ["deleteTargetFile"],
+  },
+  { weakSpots: [], calls: ["writeTarget", "appendTarget", "sweep"], thinkMs: 300, pageKeys: 2 },
+  // A first write to the id has passed the fence before the fork claims it.
+  {
+    stallMs: SECOND,
+    weakSpots: [/^(put|list|head) .*target\/(files|history)/],
+    opening: "writeTarget",
+    calls: ["writeTarget", "appendTarget"],
+    thinkMs: 50,
+    turns: 1,
+  },
+  // Such a write is taken back while the fork's copy of that path is on its way.
+  {
+    stallMs: SECOND,
+    weakSpots: [/^(get|head) .*source\/files/, /^(put .*target\/session.json|delete .*target\/files)/],
+    opening: "writeTarget",
+    calls: ["writeTarget"],
+    thinkMs: 30,
+    turns: 1,
+    abilities: {},
+  },
   // The source changes between the reads of a fork or a zip.
   {
     stallMs: 3 * SECOND,
@@ -64,8 +91,8 @@ const AIMS = [
     stallMs: 3 * SECOND,
     weakSpots: [/^list .*source\/files\/$/],
     opening: "zipFiles",
-    calls: ["move", "move", "zipFiles"],
-    thinkMs: 300,
+    calls: ["move"],
+    thinkMs: SECOND,
     pageKeys: 2,
   },
   { stallMs: 3 * SECOND, weakSpots: [/^list .*source\/files/], calls: ["deleteSource", "zip"], thinkMs: 300 },
@@ -83,6 +110,6 @@ export function scenarioOf(random: Random) {
     pageKeys: pick([2, 3, 1000, 1000]),
     /** A fork's writes are assumed to land within its lease, as a delete's are. */
     isLeased: ({ keys: [key] }: Call) => key.startsWith(TARGET) && !key.endsWith("session.json"),
-    ...(chance(0.5) && { ...CALM, ...pick(AIMS) }),
+    ...(chance(0.55) && { ...CALM, ...pick(AIMS) }),
   };
 }
