@@ -262,6 +262,21 @@ describe("an unfinished fork", () => {
     expect(clock.now() - began).toBeGreaterThanOrEqual(DELETE_LANDS_MS);
     await expectWhole();
   });
+
+  it.each(["s3", "r2"] as const)("on %s, leaves no PUT that brings a deleted file back later", async (store) => {
+    const { user, memory, copy, settle } = await withSource(1, { can: STORES[store] });
+    const late = [];
+    const through = intercept(memory, (call, send) => {
+      if (late.length > 0 || !writesFile(call)) return send();
+      late.push(send);
+      throw new BucketFault("unsure", "No answer.");
+    });
+    await user(through).fork("source", "copy");
+    expect(await copy.files.delete("m1000")).toBe(true);
+    await settle();
+    await late[0]();
+    expect(await copy.files.stat("m1000")).toBeNull();
+  });
 });
 
 describe("a session in use", () => {

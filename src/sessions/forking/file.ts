@@ -2,8 +2,9 @@ import { abilitiesOf } from "../../bucket/abilities.ts";
 import { type Attempt, attempt, BucketFault, type ObjectInfo, replacing } from "../../bucket/bucket.ts";
 import type { Folder } from "../../bucket/scope.ts";
 import { isClaim, mayBeClaim, outwaitClaim } from "../../files/changes/claims.ts";
+import { doubtOn, stampFor } from "../../files/changes/stamp.ts";
 import { pathOf } from "../../layout/keys.ts";
-import { KEY_INTERVAL_MS } from "../../layout/times.ts";
+import { KEY_INTERVAL_MS, PUT_LANDS_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import type { Sides } from "./sides.ts";
 
@@ -22,12 +23,15 @@ const MOST_ATTEMPTS = 3;
 /** A file as the source listed it, and the target's outdated copy of it. */
 export type Copy = [source: ObjectInfo, old?: ObjectInfo];
 
-/** Lost, too, when the source changes meanwhile. The metadata tells of the source's writes, and is left behind. */
-async function copyInStore(
-  { from, to, above }: Sides,
-  key: string,
-  old?: ObjectInfo | null,
-): Promise<Attempt | undefined> {
+/** Where a copy goes, what it replaces there, and its metadata. The source's own tells of the source's writes. */
+interface Destination {
+  key: string;
+  old?: ObjectInfo | null;
+  metadata?: Record<string, string>;
+}
+
+/** Lost, too, when the source changes meanwhile. */
+async function copyInStore({ from, to, above }: Sides, { key, old }: Destination): Promise<Attempt | undefined> {
   const source = await from.bucket.head(key);
   if (!source || !above.bucket.copy) return undefined;
   const keyIn = (side: Folder): string => side.prefix.slice(above.prefix.length) + key;
@@ -35,12 +39,12 @@ async function copyInStore(
   return attempt(above.bucket.copy(keyIn(from), keyIn(to), replacing(old?.etag), options));
 }
 
-async function readAndWrite({ from, to }: Sides, key: string, old?: ObjectInfo | null): Promise<Attempt | undefined> {
+async function readAndWrite({ from, to }: Sides, { key, old, metadata }: Destination): Promise<Attempt | undefined> {
   const object = await from.bucket.get(key);
   if (!object) return undefined;
   const { size, contentType } = object;
   const body = size > WHOLE_BYTES ? { stream: object.stream(), size } : await object.bytes();
-  return attempt(to.bucket.put(key, body, replacing(old?.etag), { contentType }));
+  return attempt(to.bucket.put(key, body, replacing(old?.etag), { contentType, metadata }));
 }
 
 /** What to replace at a key. A first write that raced the fork may be taking itself back, and its DELETE must land first. */
@@ -54,14 +58,20 @@ async function occupantOf(to: Folder, key: string): Promise<ObjectInfo | null> {
 export async function copyFile(sides: Sides, [{ key, size }, old]: Copy): Promise<boolean> {
   const { copyIfSource, copyIfTarget } = await abilitiesOf(sides.above.bucket);
   const copy = copyIfSource && copyIfTarget && size <= IN_STORE_BYTES ? copyInStore : readAndWrite;
+  const { clock } = sides.to.runtime;
   let failures = 0;
+  let metadata: Destination["metadata"];
   async function once(isFirst: boolean): Promise<boolean | TryAgain> {
     const isKnown = isFirst && !(old && mayBeClaim(old));
-    const result = await (isFirst ? copy : readAndWrite)(sides, key, isKnown ? old : await occupantOf(sides.to, key));
+    const destination = { key, old: isKnown ? old : await occupantOf(sides.to, key), metadata };
+    const result = await (isFirst ? copy : readAndWrite)(sides, destination);
     if (!result || result.outcome === "won") return result !== undefined;
+    // As after any file's write: a later delete then keeps the key occupied for as long as this PUT can land.
+    if (result.outcome === "unsure")
+      metadata = stampFor(clock.nonce(), null, [doubtOn(null, clock.now(), PUT_LANDS_MS)]);
     const fault = "fault" in result ? result.fault : new BucketFault("throttled", `"${pathOf(key)}" was busy.`);
     if (++failures === MOST_ATTEMPTS) throw fault;
     return new TryAgain(fault, result.outcome === "throttled" ? KEY_INTERVAL_MS : 0);
   }
-  return retry(sides.to.runtime.clock, once);
+  return retry(clock, once);
 }

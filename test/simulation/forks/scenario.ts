@@ -46,11 +46,12 @@ const AIMS = [
   // A fork fails, and the id is taken before it has tidied up.
   {
     stallMs: 10 * SECOND,
-    weakSpots: [/^get .*(target\/session.json|source\/history)/],
+    weakSpots: [/^get .*target\/session.json/],
     opening: "deleteSource",
     calls: ["writeTarget", "appendTarget"],
-    thinkMs: 3 * SECOND,
-    turns: 5,
+    thinkMs: SECOND,
+    callers: 4,
+    pageKeys: 1000,
   },
   // A fork's PUT lands late, and others arrive between its steps.
   {
@@ -83,6 +84,7 @@ const AIMS = [
   {
     stallMs: 3 * SECOND,
     weakSpots: [/^(get|head) .*source\/files\/[yz]/],
+    opening: "zipFiles",
     calls: ["move"],
     thinkMs: 50,
     pageKeys: 1000,
