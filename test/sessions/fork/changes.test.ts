@@ -1,0 +1,67 @@
+import { describe, expect, it } from "vitest";
+import { OVERWRITE } from "../../../src/bucket/bucket.ts";
+import type { Call } from "../../../src/bucket/wrappers/intercept.ts";
+import { toBytes } from "../../../src/contract/bytes.ts";
+import { expectError, keysHolding, keysIn, numbered } from "../../support/sessions.ts";
+import { MANY, reads, SOURCE, TARGET, withSource } from "./source.ts";
+
+describe("a source that changes", () => {
+  it.each([
+    ["is listed", (call: Call) => call.keys[0] === `${SOURCE}files/`],
+    ["is read", reads(`${SOURCE}files/m1002`)],
+  ])("deleted and begun again as it %s gives an error, and no target", async (_, moment) => {
+    const { meeting, memory, source, copy, listed } = await withSource(5);
+    const user = meeting(moment, () => source.delete().then(() => source.files.write("new", "text new")));
+    await expectError(user.fork("source", "copy"), "not_found", "deleted while");
+    expect([await copy.info(), await listed(), await keysHolding(memory, "text", TARGET)]).toEqual([
+      null,
+      ["source"],
+      [],
+    ]);
+    await copy.files.write("mine", "The id is free");
+  });
+
+  it("deleted between two steps takes the half copy with it", async () => {
+    const { user, memory, source } = await withSource(MANY);
+    const { cursor } = await user().fork("source", "copy", { stepwise: true });
+    await source.delete();
+    await expectError(user().fork("source", "copy", { cursor }), "not_found");
+    expect(await keysIn(memory, `${TARGET}files/`)).toEqual([]);
+  });
+
+  it.each([
+    [5, "a"],
+    [5, "m1000"],
+    [MANY, "a"],
+    [1100, "m1000"],
+  ])("loses none of %i files to a move to %s, which the copy has passed", async (count, to) => {
+    const { meeting, source, expectWhole } = await withSource(count);
+    await source.files.write("z", "moved");
+    const moment = count === 5 ? reads(`${SOURCE}files/z`) : reads(`${SOURCE}files/m1100`);
+    await meeting(moment, () => source.files.move("z", to, { overwrite: true })).fork("source", "copy");
+    await expectWhole();
+  });
+
+  it("keeps its redactions", async () => {
+    const { user, memory, source, copy } = await withSource(0);
+    const transcript = [{ id: "first" }, { id: "b", text: "secret" }, { id: "c" }];
+    const { version } = await source.history().append(transcript.slice(1));
+    await source.history().splice({ from: 1, remove: 1, ifVersion: version });
+    for (const at of [undefined, 1]) {
+      await user().fork("source", "copy", { at });
+      await copy.history().merge(transcript);
+      expect((await copy.history().read()).entries).toEqual([{ id: "first" }, { id: "c" }]);
+      expect(await keysHolding(memory, "secret")).toEqual([]);
+      await copy.delete();
+    }
+  });
+
+  it("and is damaged gives that error, and no target", async () => {
+    const { user, memory, source, copy } = await withSource(5);
+    await source.history().append(numbered(100));
+    const chunk = (await keysIn(memory, `${SOURCE}history/`)).find((key) => !key.includes("head"));
+    await memory.put(chunk, toBytes("torn"), OVERWRITE);
+    await expectError(user().fork("source", "copy"), "damaged");
+    expect([await copy.info(), await keysIn(memory, `${TARGET}files/`)]).toEqual([null, []]);
+  });
+});
