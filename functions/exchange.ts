@@ -25,6 +25,7 @@ export interface Exchange {
   limits: Limits;
   /** Origins whose pages may call the service, or "*". */
   corsOrigins: readonly string[];
+  mcpTools: Service["mcpTools"];
   trace: Trace;
   subrequestsLeft(): number;
   authenticate(): Promise<Access>;
@@ -89,6 +90,7 @@ export function openExchange(context: Context, template: string, service: Servic
     path,
     limits,
     corsOrigins,
+    mcpTools: service.mcpTools,
     trace,
     subrequestsLeft,
     async authenticate() {

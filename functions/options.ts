@@ -1,4 +1,5 @@
 import type { Context } from "hono";
+import type { Tool } from "../src/agents/tools/tool.ts";
 import type { Access } from "../src/auth/access.ts";
 import type { IdentityProvider } from "../src/auth/tokens.ts";
 import type { Bucket } from "../src/bucket/bucket.ts";
@@ -37,6 +38,8 @@ export interface AppOptions {
   /** Origins whose pages may call the service, or "*". */
   corsOrigins?: readonly string[];
   limits?: Partial<Limits>;
+  /** Tools to offer over MCP beside the usual ones, such as `bashTool()` of `haversack/shell`. */
+  mcpTools?: readonly Tool[];
   /** Ring slots for new logs. */
   ring?: number;
   /** Asked once a request, with the tenant as the key. The Workers rate-limit binding fits. */

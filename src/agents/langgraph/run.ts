@@ -36,10 +36,13 @@ export function ownerIn(config: RunnableConfig | undefined): RunIds {
  * id alone, so a configuration with neither tenant nor user takes both from the enclosing `withSession`.
  */
 export function runOf(harness: Harness, config: RunnableConfig | undefined): Run {
-  const { thread_id: session, scope } = config?.configurable ?? {};
+  const { thread_id: session, scope, label } = config?.configurable ?? {};
   const owner = ownerIn(config);
   const enclosing = Object.keys(owner).length ? undefined : enclosingRun(harness);
-  if (!enclosing) return openOrAdvise(harness, { ...owner, session, scope });
-  const ids = { ...enclosing.ids, session: session ?? enclosing.ids.session, scope: scope ?? enclosing.ids.scope };
-  return ids.session === enclosing.ids.session && ids.scope === enclosing.ids.scope ? enclosing : harness.open(ids);
+  if (!enclosing) return openOrAdvise(harness, { ...owner, session, scope, label });
+  const named = Object.entries({ session, scope, label }).filter(([, value]) => value != null);
+  const ids = { ...enclosing.ids, ...Object.fromEntries(named) };
+  return named.every(([field, value]) => enclosing.ids[field as keyof RunIds] === value)
+    ? enclosing
+    : harness.open(ids);
 }

@@ -33,9 +33,9 @@ export class Matches {
   private readonly pattern: Pattern;
   private readonly limit: number;
   private readonly context: number;
-  private readonly runtime: Runtime;
+  private readonly runtime: Pick<Runtime, "clock" | "hold">;
 
-  constructor(pattern: Pattern, limit: number, context: number, runtime: Runtime) {
+  constructor(pattern: Pattern, limit: number, context: number, runtime: Pick<Runtime, "clock" | "hold">) {
     this.runtime = runtime;
     this.pattern = pattern;
     this.limit = limit;
