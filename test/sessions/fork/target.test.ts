@@ -147,7 +147,7 @@ describe("a session in use", () => {
   });
 
   it("is not told that an append stands, when the fork has replaced its log", async () => {
-    const { meeting, user, memory, copy } = await withSource(0);
+    const { user, memory, copy } = await withSource(0);
     const [reread, forked] = [Promise.withResolvers(), Promise.withResolvers()];
     let isStored = false;
     const slow = intercept(memory, async (call, send) => {
@@ -163,10 +163,14 @@ describe("a session in use", () => {
       return result;
     });
     let appending: Promise<unknown>;
-    await meeting(claims, () => {
-      appending = user(slow).session("copy").history().append(["mine"]);
-      return reread.promise;
-    }).fork("source", "copy");
+    const overtaken = intercept(memory, async (call, send) => {
+      if (claims(call) || call.keys[0].startsWith(`${TARGET}history/`)) {
+        appending ??= user(slow).session("copy").history().append(["mine"]);
+        await reread.promise;
+      }
+      return send();
+    });
+    await user(overtaken).fork("source", "copy");
     forked.resolve();
     await expectError(appending, "outcome_unknown");
     expect((await copy.history().read()).entries).toEqual([{ id: "first" }]);
