@@ -37,8 +37,11 @@ export const hasBoundary = (pattern: string): boolean => tokensOf(pattern).some(
  * RE2's `\b` looks only for ASCII letters, and it has no lookaround to build another from. So each character is put
  * between two ASCII ones that say whether it belongs to a word, and `\b` then sees those.
  */
-export const flankLine = (line: string): string =>
-  line.replace(/./gsu, (character) => (IS_WORD.test(character) ? `w${character}w` : ` ${character} `));
+export function flankLine(line: string): string {
+  const flank = (character: string): string => (IS_WORD.test(character) ? `w${character}w` : ` ${character} `);
+  // In pieces, since a replacement holds a string for each of its matches until it ends.
+  return line.replace(/.{1,1024}/gsu, (piece) => piece.replace(/./gsu, flank));
+}
 
 /** The pattern for a flanked line. Its first group is the match. */
 export function flankPattern(pattern: string): string {
@@ -52,5 +55,8 @@ export function flankPattern(pattern: string): string {
 }
 
 /** The offset in a line for one in its flanked form. */
-export const unflank = (flanked: string, offset: number): number =>
-  offset - ([...flanked.slice(0, offset)].length / 3) * 2;
+export function unflank(flanked: string, offset: number): number {
+  let characters = 0;
+  for (const _ of flanked.slice(0, offset)) characters++;
+  return offset - (characters / 3) * 2;
+}
