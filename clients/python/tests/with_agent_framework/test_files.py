@@ -100,14 +100,24 @@ async def test_a_harness_keeps_its_notebook_in_the_session_and_nothing_on_disk(h
     assert not list(tmp_path.iterdir())
 
 
-async def test_notes_written_at_once_to_a_shared_notebook_are_all_in_its_index(haversack, other):
+async def test_notes_written_at_once_to_a_shared_notebook_are_all_in_its_index(haversack, other, wire):
     async def write(replica, name):
         notes = SessionNotes(replica, workspace=replica.workspace("user", "memory"))
         agent = Agent(ScriptedClient(note(name)), context_providers=[notes])
         return results_in(await agent.run("Go.", session=AgentSession()))
 
-    names = ["a.md", "b.md", "c.md", "d.md"]
-    said = await asyncio.gather(*map(write, [haversack, other] * 2, names))
+    said = []
+
+    async def overtake_the_index(request, send):
+        if request.method == "PUT" and request.url.path.endswith("memories.md"):
+            said.append(await write(other, "b.md"))
+        else:
+            wire.faults.append(overtake_the_index)
+        return await send(request)
+
+    wire.faults.append(overtake_the_index)
+    said.insert(0, await write(haversack, "a.md"))
+    names = ["a.md", "b.md"]
     assert said == [[f"File '{name}' written with description."] for name in names]
     index = await other.workspace("user", "memory").read("memories.md")
     assert index.content.decode().splitlines()[2:] == [f"- **{name}**: about {name}" for name in names]
