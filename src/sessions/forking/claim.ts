@@ -2,7 +2,7 @@ import type { Step } from "../../bucket/budget.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { RECORD } from "../../layout/keys.ts";
 import { finishDeleting } from "../deletion/deletion.ts";
-import { isLeased, putOffPurge } from "../deletion/lease.ts";
+import { isLeased } from "../deletion/lease.ts";
 import type { OpenSession } from "../open-session.ts";
 import { isForking, type RecordState, readRecord, sessionForking, type UnfinishedFork } from "../record/record.ts";
 
@@ -38,16 +38,15 @@ export async function claimAfresh(
   { seen, isEmpty }: Target,
 ): Promise<Claim | "wait"> {
   const { record } = seen;
+  // Where nothing was ever deleted, objects are another tool's, even beside a record that holds the id for a link.
   // safeguard: fork-id-free
-  if (record ? record.status === "active" : !isEmpty)
+  if (record?.status === "active" || (!isEmpty && !record?.wipes))
     throw new HaversackError("already_exists", `The session "${to.ids.id}" exists. Fork into a new id.`);
   if (!record) return { fork, seen };
   const isAnother = record.status === "deleting" && record.fork?.call !== fork.call;
   if (isAnother && isForking(seen, to.runtime.clock.now())) throw sessionForking();
-  const kept = await putOffPurge(to, seen);
-  if (kept.record?.status !== record.status) return "wait";
   // safeguard: fork-starts-clean
-  return claimCleared(to, fork, kept);
+  return claimCleared(to, fork, seen);
 }
 
 /** Finds the attempt that a cursor names. Only the record says what is left to do, so a cursor can reach nothing else. */

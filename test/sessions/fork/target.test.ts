@@ -4,6 +4,7 @@ import { type Call, intercept } from "../../../src/bucket/wrappers/intercept.ts"
 import { toBytes } from "../../../src/contract/bytes.ts";
 import { claimBody, claimMetadata } from "../../../src/files/changes/claims.ts";
 import { CLAIM_MS, DELETE_LANDS_MS, FORK_IDLE_MS } from "../../../src/layout/times.ts";
+import { createStore } from "../../../src/store.ts";
 import { cursorsOf } from "../../../src/wire/cursor.ts";
 import { STORES } from "../../support/abilities.ts";
 import { snapshot } from "../../support/service.ts";
@@ -138,6 +139,16 @@ describe("a session in use", () => {
     await memory.put(`${TARGET}files/theirs`, toBytes("theirs"), OVERWRITE);
     await expectError(user().fork("source", "copy"), "already_exists");
     expect(await keysIn(memory, TARGET)).toEqual([`${TARGET}files/theirs`]);
+  });
+
+  it("may be such files beside a record that holds the id for an upload link", async () => {
+    const { user, memory, clock } = await withSource(1);
+    const signLink = async () => "link";
+    const linking = createStore({ bucket: memory, clock, signLink }).user({ tenant: "t", user: "u" });
+    await linking.session("copy").files.link("upload", { kind: "upload" });
+    await memory.put(`${TARGET}files/theirs`, toBytes("theirs"), OVERWRITE);
+    await expectError(user().fork("source", "copy"), "already_exists");
+    expect(await keysIn(memory, TARGET)).toEqual([`${TARGET}files/theirs`, `${TARGET}session.json`]);
   });
 
   it("may have begun after the fork looked", async () => {

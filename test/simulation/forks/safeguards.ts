@@ -2,7 +2,7 @@ import { without } from "../rig/safeguard.ts";
 
 export const SAFEGUARDS = [
   without("A fork needs a free id", ["fork-id-free", "false"]),
-  without("A fresh fork clears an earlier attempt", ["fork-starts-clean", "({ fork, seen: kept })"]),
+  without("A fresh fork clears an earlier attempt", ["fork-starts-clean", "({ fork, seen })"]),
   without("A cursor reaches only its own attempt", ["fork-own-attempt", "!fork"]),
   without("A fork takes one step at a time", ["fork-one-step", "({ fork, seen })"]),
   without("A failed fork removes only its own attempt", ["fork-discards-own", "true"]),
