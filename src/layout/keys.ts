@@ -79,6 +79,8 @@ export function parseChunkKey(key: string): Chunk | undefined {
 
 export const FILES = "files/";
 export const PACK = "cache/pack/";
+/** An empty object at a file's path in here says that the file is executable. */
+export const EXECUTABLE = "executable/";
 export const UPLOADS = "uploads/";
 export const NOTICES = "notices/";
 /** A notice says that work of some kind is under way. `place` is a digest of the path that it concerns. */
@@ -97,7 +99,7 @@ export const shardKey = ({ last }: { last: string }): string => PACK + last;
 export const lastPathOf = (shard: string): string => shard.slice(PACK.length);
 /** Whether a workspace's folder holds our own objects, and not the user's files. */
 export const isInternalFolder = (folder: string): boolean =>
-  [PACK, UPLOADS, NOTICES].some((at) => at.startsWith(`${folder}/`));
+  [PACK, EXECUTABLE, UPLOADS, NOTICES].some((at) => at.startsWith(`${folder}/`));
 export const uploadRecordKey = (id: string): string => `${UPLOADS}${id}.json`;
 export const joinedUploadKey = (id: string): string => `${UPLOADS}${id}.joined`;
 /** The id of the upload that an object in `uploads/` belongs to. */
