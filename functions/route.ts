@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { type Access, requireScope, type TokenScope } from "../src/auth/access.ts";
+import { type Access, requireScope, SCOPES, type TokenScope } from "../src/auth/access.ts";
 import { guardedTenant, guardedUser } from "../src/auth/guard.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import type { Workspace } from "../src/contract/files.ts";
@@ -11,11 +11,15 @@ import type { Exchange } from "./exchange.ts";
 import type { Answers, ReplyFor } from "./http/answers.ts";
 import { decodeBody, parseJson, readBytes } from "./http/body.ts";
 import { parseQuery } from "./http/validate.ts";
+import { narrowedByPath, narrowedToFiles } from "./route-scopes.ts";
 
 /** All that is said about a route besides its method and path: it serves validation, the handler's types and the OpenAPI document. */
 export interface Description<Q extends z.ZodObject = z.ZodObject, B = unknown, A extends Answers = Answers> {
   summary: string;
-  /** The scope that the route needs at the least, checked before its body is read. "token" is any valid token. */
+  /**
+   * The scope that the route needs at the least, checked before its body is read. "token" is any valid token.
+   * `route-scopes.ts` says where a narrow scope will do for "read" or "write".
+   */
   access: TokenScope | "token" | "link" | "public";
   query?: Q;
   /** A JSON body, read and checked before the handler runs. */
@@ -68,16 +72,18 @@ function refuseUnheeded({ method, headers }: Request, route: Description): void 
 export function routeGroup<Given>(
   prefixes: readonly string[],
   prepare: (exchange: Exchange & HandleOptions, route: Description, prefix: string) => Promise<Given>,
+  narrowed: (declared: Description["access"], prefix: string) => Description["access"] = (declared) => declared,
 ): DeclareRoute<Given> {
   return (method, path, { handle, ...route }) =>
     prefixes.map((prefix) => ({
       ...route,
+      access: narrowedByPath(narrowed(route.access, prefix), method, prefix + path),
       method,
       path: prefix + path,
       async run(exchange) {
         const { request, url, limits } = exchange;
         const pin = pinOf(request);
-        const given = await prepare({ ...exchange, pin }, route, prefix);
+        const given = await prepare({ ...exchange, pin }, this, prefix);
         refuseUnheeded(request, route);
         const query = route.query && parseQuery(url.searchParams, route.query);
         const bytes = route.body && (await readBytes(request, limits, route.bodyLimit ?? "metadataBytes"));
@@ -91,7 +97,8 @@ export function routeGroup<Given>(
 
 async function signIn(exchange: Exchange, route: Description): Promise<{ access: Access; user: User }> {
   const access = await exchange.authenticate();
-  if (route.access === "read" || route.access === "write") requireScope(access, route.access);
+  const needed = SCOPES.find((scope) => scope === route.access);
+  if (needed) requireScope(access, needed);
   return { access, user: guardedUser(await exchange.storeFor(access), access) };
 }
 
@@ -122,11 +129,15 @@ export const sessionRoute = routeGroup([SESSION], async (exchange, route) => {
 });
 
 /** Three routes: on a session's files, on its notes, and on a shared workspace. */
-export const workspaceRoute = routeGroup([SESSION, NOTES, SHARED], async (exchange, route, prefix) => {
-  const caller = await signIn(exchange, route);
-  const workspaceId = workspaceIdIn(prefix, exchange.params);
-  return { ...caller, workspaceId, workspace: workspaceAt(caller.user, workspaceId, { pin: exchange.pin }) };
-});
+export const workspaceRoute = routeGroup(
+  [SESSION, NOTES, SHARED],
+  async (exchange, route, prefix) => {
+    const caller = await signIn(exchange, route);
+    const workspaceId = workspaceIdIn(prefix, exchange.params);
+    return { ...caller, workspaceId, workspace: workspaceAt(caller.user, workspaceId, { pin: exchange.pin }) };
+  },
+  (declared, prefix) => (prefix === NOTES ? declared : narrowedToFiles(declared)),
+);
 
 export const adminRoute = routeGroup(["/v1/admin"], async (exchange) => {
   const access = await exchange.authenticate();

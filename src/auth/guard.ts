@@ -2,9 +2,21 @@ import type { Uploads, Workspace } from "../contract/files.ts";
 import type { Codec, HistoryLog, RawLog } from "../contract/history.ts";
 import type { RawState, State } from "../contract/state.ts";
 import type { Session, Store, Tenant, User } from "../contract/store.ts";
-import { type Access, forbid, requireScope, requireUnbound, scopesAt, type TokenScope } from "./access.ts";
+import {
+  type Access,
+  forbid,
+  holds,
+  requireScope,
+  requireUnbound,
+  scopesAt,
+  scopesOver,
+  type TokenScope,
+} from "./access.ts";
 
-/** The scopes that each method needs. The type makes a method that is added to the contract state its own. */
+/**
+ * The scopes that each method needs. The type makes a method that is added to the contract state its own. In a workspace
+ * or a log, `read` and `write` stand for the narrow scopes of that area too.
+ */
 type Needs<T> = Record<keyof T, readonly TokenScope[]>;
 
 const READ = ["read"] as const;
@@ -60,13 +72,13 @@ const LOG: Needs<Omit<RawLog & HistoryLog<unknown>, "raw">> = {
 const STATE: Needs<RawState> = { get: READ, put: WRITE, delete: WRITE };
 
 const SESSION: Needs<Omit<Session, "id" | "files" | "notes" | "history" | "state">> = {
-  logs: READ,
+  logs: ["history:read"],
   states: READ,
-  info: READ,
+  info: ["sessions:read"],
   zip: READ,
   // It answers with the whole record.
-  update: BOTH,
-  delete: WRITE,
+  update: ["sessions:update", "sessions:read"],
+  delete: ["sessions:delete"],
 };
 
 const refusal = (scope: TokenScope): never => forbid(`This token does not have the "${scope}" scope here.`);
@@ -79,7 +91,7 @@ function restrict<T extends object>(
 ): T {
   const refusals: Record<string, unknown> = {};
   for (const [method, scopes] of Object.entries(needs)) {
-    const missing = scopes.find((scope) => !held.includes(scope));
+    const missing = scopes.find((scope) => !holds(held, scope));
     if (!missing || !(method in handle)) continue;
     const refuse = async (): Promise<never> => refusal(missing);
     refusals[method] = method === "follow" ? () => ({ [Symbol.asyncIterator]: () => ({ next: refuse }) }) : refuse;
@@ -103,13 +115,20 @@ function guardWorkspace(workspace: Workspace, held: readonly TokenScope[]): Work
 
 function guardSession(session: Session, held: readonly TokenScope[]): Session {
   if (isFull(held)) return session;
+  const allowed = restrict(session, SESSION, held);
+  const overLogs = scopesOver(held, "history");
   return {
-    ...restrict(session, SESSION, held),
-    files: guardWorkspace(session.files, held),
+    ...allowed,
+    async update(changes, options) {
+      // An expiry is a delete that comes later.
+      if (changes?.expiresAt !== undefined) requireScope({ scopes: held }, "sessions:delete");
+      return allowed.update(changes, options);
+    },
+    files: guardWorkspace(session.files, scopesOver(held, "files")),
     notes: guardWorkspace(session.notes, held),
     history<T>(log?: string, codec?: Codec<T>): HistoryLog<T> {
       const history = session.history(log, codec);
-      return { ...restrict(history, LOG, held), raw: restrict(history.raw, LOG, held) };
+      return { ...restrict(history, LOG, overLogs), raw: restrict(history.raw, LOG, overLogs) };
     },
     state<T>(name: string, codec?: Codec<T>): State<T> {
       const state = session.state(name, codec);
@@ -130,8 +149,8 @@ export function guardedUser(store: Store, access: Access): User {
     session: (id, options) => guardSession(user.session(id, options), scopesAt(access, { kind: "session", name: id })),
     workspace: (kind, name, options) =>
       guardWorkspace(user.workspace(kind, name, options), scopesAt(access, { kind, name })),
-    sessions: async (options) => across("list sessions", READ).sessions(options),
-    search: async (query) => across("search across sessions", READ).search(query),
+    sessions: async (options) => across("list sessions", ["sessions:read"]).sessions(options),
+    search: async (query) => across("search across sessions", ["history:read", "sessions:read"]).search(query),
     fork: async (from, to, options) => across("fork", BOTH).fork(from, to, options),
   };
 }

@@ -141,3 +141,37 @@ describe.each(OPERATIONS.filter(({ isOpen }) => !isOpen).map(({ name }) => name)
     expect(await as({ ...OWNER, tenant: "rival" })).toMatchObject(UNTOUCHED);
   });
 });
+
+const FILES = String.raw`/v1/(sessions/\{id\}|workspaces/\w+/\{name\})`;
+
+/** Written apart from the service's own tables: all that each set of narrow scopes may do. */
+const NARROW = {
+  "history:read": /^GET .*\{id\}\/(history|logs$)|^POST .*history\/links$/,
+  "files:read": RegExp(`^GET ${FILES}/(files|stat|lines|directories|zip|search)\\b|^POST ${FILES}/(links|batch/read)$`),
+  "files:write": RegExp(`^(PUT|DELETE) ${FILES}/(files|directories)|${FILES}/(uploads|copy|move|batch/write)`),
+  "sessions:read": /^GET \/v1\/sessions(\/\{id\})?$/,
+  "sessions:update": /^$/,
+  "sessions:delete": /^DELETE \/v1\/sessions\/\{id\}$/,
+  "shares:write": /^DELETE .*\/shares\//,
+};
+const ONLY_TOGETHER = RegExp(String.raw`^PATCH /v1/sessions/\{id\}$|^PATCH ${FILES}/files|^GET /v1/search$|/shares$`);
+
+describe.each(OPERATIONS.filter(({ isOpen }) => !isOpen).map(({ name }) => name))("with narrow scopes, %s", (name) => {
+  const as = (scopes: string[]) => attempt(name, () => tokenFor({ scopes, workspaces: GRANTS, session }));
+  const session = name === "POST /v1/mcp" ? "a" : undefined;
+
+  async function check(scopes: string[], isAllowed: boolean) {
+    const outcome = await as(scopes);
+    // MCP answers 200 to a call that it refuses. Its tools write only to a workspace that the token names.
+    if (name.endsWith("/mcp")) {
+      expect(outcome).toMatchObject({ changed: name.includes("/workspaces/") && scopes.includes("files:write") });
+    } else if (!isAllowed) expect(outcome, String(scopes)).toEqual({ status: 403, ...UNTOUCHED });
+    else expect(outcome.status, String(scopes)).toBe((await attempt(name, () => tokenFor(OWNER))).status);
+  }
+
+  test("opens to those that name it, and to no other", async () => {
+    for (const [scope, routes] of Object.entries(NARROW)) await check([scope], routes.test(name));
+    const isCovered = [...Object.values(NARROW), ONLY_TOGETHER].some((routes) => routes.test(name));
+    await check(Object.keys(NARROW), isCovered);
+  });
+});

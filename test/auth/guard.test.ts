@@ -51,7 +51,17 @@ describe("a read-only caller", () => {
       await refused(() => files.link("b.txt", { kind: "upload" }));
     }
     for (const log of [session.history(), session.history().raw]) {
-      expect(await allowedIn(log)).toEqual(["export", "follow", "followLink", "read", "search", "stat"]);
+      expect(await allowedIn(log)).toEqual([
+        "branches",
+        "export",
+        "follow",
+        "followLink",
+        "read",
+        "readBranch",
+        "search",
+        "snapshot",
+        "stat",
+      ]);
     }
     for (const state of [session.state("doc"), session.state("doc").raw])
       expect(await allowedIn(state)).toEqual(["get"]);
