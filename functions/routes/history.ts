@@ -36,6 +36,7 @@ export const historyRoutes = [
       ...WINDOW,
       space: Space,
       values: z.string().optional().describe("Names, with commas between them; all by default."),
+      afterValue: z.string().optional().describe("Starts the entries at the `upTo` of this value."),
       branches: z.boolean().optional(),
       journalFrom: z.number().optional(),
     }),

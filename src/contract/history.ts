@@ -120,6 +120,8 @@ export interface SnapshotQuery extends HistoryWindow {
   space?: ValueSpace;
   /** The values to read; all of the space by default. */
   values?: readonly string[];
+  /** Starts the window at the `upTo` of this value, such as a summary, or at 0 without one. Not with `from` or `last`. */
+  afterValue?: string;
   /** Also lists the branches. */
   branches?: boolean;
   /** Also reads the journal, from this position to its end. */

@@ -17,7 +17,7 @@ function prefixOf(space: ValueSpace = "host"): string {
   throw new HaversackError("invalid_request", `The space of values is "host" or "haversack", not "${space}".`);
 }
 
-function keyOf(space: ValueSpace | undefined, name: string): string {
+export function keyOf(space: ValueSpace | undefined, name: string): string {
   checkValueName(name);
   return prefixOf(space) + name;
 }

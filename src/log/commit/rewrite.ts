@@ -51,6 +51,18 @@ export function arrange(pieces: readonly Piece[], tailBytes: number): { sealed: 
     : { sealed: [...sealed, ...cut(last, true)], tail: joinBlocks([]) };
 }
 
+/** No merge crosses the line `parting`, so that a reader who starts there downloads little of what lies before it. */
+function chooseMerge(sealed: readonly Piece[], parting: number): ReturnType<typeof runToMerge> {
+  const sizes = sealed.map(pieceSize);
+  let lines = 0;
+  const before = sealed.filter(({ count }) => {
+    lines += count;
+    return lines <= parting;
+  }).length;
+  const later = runToMerge(sizes.slice(before));
+  return later ? { from: before + later.from, to: before + later.to } : runToMerge(sizes.slice(0, before + 2));
+}
+
 /** Builds the edited sequence, calling `seal` for each chunk that it needs, all in one wave. */
 export async function rewrite(
   folder: LogFolder,
@@ -58,11 +70,12 @@ export async function rewrite(
   replacements: readonly Replacement[],
   tailBytes: number,
   seal: (block: Block) => Promise<Chunk>,
+  parting = 0,
 ): Promise<Sequence> {
   if (replacements.length === 0) return sequence;
   const { sealed, tail } = arrange(await piecesIn(folder, replaced(sequence, replacements)), tailBytes);
   // Merging rides on a commit that has chunks to write anyway.
-  const run = sealed.every(isChunk) ? undefined : runToMerge(sealed.map(pieceSize));
+  const run = sealed.every(isChunk) ? undefined : chooseMerge(sealed, parting);
   if (run) {
     const blocks = await Promise.all(sealed.slice(run.from, run.to).map((piece) => loadPiece(folder, piece)));
     sealed.splice(run.from, blocks.length, joinBlocks(blocks));

@@ -37,9 +37,11 @@ export async function sealDraft(log: LogFolder, draft: Draft, seal: (block: Bloc
   const values = { ...draft.head.values };
   const head = { ...draft.head, values };
   const large = oversized(head);
+  const described = Math.max(0, ...Object.values(values).map(({ upTo = 0 }) => upTo));
   await Promise.all([
     ...SEQUENCES.map(async (name) => {
-      head[name] = await rewrite(log, head[name], draft.edits[name], tailBytes(log, name), seal);
+      const parting = name === "entries" ? described : 0;
+      head[name] = await rewrite(log, head[name], draft.edits[name], tailBytes(log, name), seal, parting);
     }),
     ...Object.entries(values).map(async ([key, value]) => {
       if (!large.includes(key)) return;
