@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { openRun, type Run, type RunIds, type RunOptions } from "./run.ts";
 import type { Tool } from "./tools/tool.ts";
-import { instructionsFor, selectTools, type ToolOptions } from "./toolset.ts";
+import { instructionsFor, needsApproval, selectTools, type ToolOptions } from "./toolset.ts";
 
 /** Where a harness keeps things, and which tools it offers. */
 export interface HarnessOptions extends RunOptions, ToolOptions {}
@@ -36,7 +36,7 @@ export function createHarness(options: HarnessOptions): Harness {
   const told = new WeakMap<Run, Promise<string>>();
   const withRun: Harness["withRun"] = (run, work) => current.run(run, work, run);
   return {
-    tools: selectTools(options).map((tool) => ({ ...tool, needsApproval: options.approval?.[tool.access] ?? false })),
+    tools: selectTools(options).map((tool) => ({ ...tool, needsApproval: needsApproval(tool, options) })),
     open(given) {
       const ids: RunIds = Object(given);
       // Ids are never mixed: a context that lost its session must not borrow the enclosing one.

@@ -6,7 +6,8 @@ export {
   type HistoryProviderOptions,
   type Turn,
 } from "./history-provider.ts";
+export type { CallOptions, Reach } from "./order.ts";
 export type { Run, RunIds } from "./run.ts";
-export type { Tool, ToolContext, ToolResult } from "./tools/tool.ts";
+export type { Media, Tool, ToolContext, ToolResult } from "./tools/tool.ts";
 export type { ToolGroup, ToolName } from "./toolset.ts";
 export { readWindow, windowOf } from "./window.ts";

@@ -7,6 +7,7 @@ import { createClient } from "../../src/client/index.ts";
 import { HaversackError } from "../../src/contract/errors.ts";
 import { service } from "../support/service.ts";
 import { SECRET, startWorker } from "../support/worker.ts";
+import { PDF, PNG } from "./media.ts";
 
 let worker: Awaited<ReturnType<typeof startWorker>>;
 beforeAll(async () => {
@@ -36,6 +37,7 @@ describe.each(["legacy", "auto"] as const)("the official client against the Work
       .session("a/b")
       .history()
       .append([{ role: "user", content: "Book Oslo" }]);
+    await (await userOf()).session("a/b").files.write("dot.png", PNG);
     const { client, call, names } = await connect("/v1/sessions/a%2Fb/mcp");
     const file_name = "a.md";
     const shared = (prefix) => [
@@ -50,6 +52,7 @@ describe.each(["legacy", "auto"] as const)("the official client against the Work
       ...shared("file_access"),
       ["file_access_read_lines", { file_name, start_line: 2 }, "2\t2"],
       ["file_download_link", { file_name }, worker.url],
+      ["file_access_view", { file_name: "dot.png" }, "image/png"],
       ["file_access_delete", { file_name }, "Deleted"],
       ...shared("file_memory"),
       ["file_memory_delete", { file_name }, "Deleted"],
@@ -64,6 +67,23 @@ describe.each(["legacy", "auto"] as const)("the official client against the Work
       if (name === "file_download_link") expect(await (await fetch(result.text.split("\n")[0])).text()).toBe("1\n2\n");
     }
     expect(client.getInstructions()).toContain("notebook");
+  });
+
+  it("shows a picture as an image and a PDF as a resource, and reads UTF-16", async () => {
+    await (await userOf()).session("m").files.writeMany([
+      { path: "a.png", content: PNG },
+      { path: "q 1/b.pdf", content: PDF },
+      { path: "c.txt", content: Buffer.from("\ufeffgrüß", "utf16le").swap16() },
+    ]);
+    const { client, call } = await connect("/v1/sessions/m/mcp");
+    const view = async (file_name) =>
+      (await client.callTool({ name: "file_access_view", arguments: { file_name } })).content[1];
+    expect(await view("a.png")).toEqual({ type: "image", mimeType: "image/png", data: PNG.toString("base64") });
+    expect(await view("q 1/b.pdf")).toEqual({
+      type: "resource",
+      resource: { uri: "haversack:///q%201/b.pdf", mimeType: "application/pdf", blob: PDF.toString("base64") },
+    });
+    expect((await call("file_access_read", { file_name: "c.txt" })).text).toBe("grüß");
   });
 
   it("gives each tool its schema and hints", async () => {

@@ -1,35 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { createHarness } from "../../src/agents/index.ts";
-import { MAX_OUTPUT } from "../../src/agents/tools/output.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { desk } from "./desk.ts";
 import { FORMATS } from "./formats.ts";
 import { remoteStore, STORES } from "./stores.ts";
-
-const CUT = /\n\[Cut here\. To go on, repeat the call with (.*)\.\]$/;
-
-function desk(store, ids = {}) {
-  const harness = createHarness({ store });
-  const run = harness.open({ tenant: "acme", user: "ann", session: "s1", ...ids });
-  const call = (name, input = {}) => harness.tools.find((tool) => tool.name === name).call(run, input);
-
-  async function outcome(isError, name, input) {
-    const result = await call(name, input);
-    expect(result).toMatchObject({ isError });
-    expect(result.text.length).toBeLessThan(MAX_OUTPUT * 1.25);
-    expect(result.text.isWellFormed()).toBe(true);
-    return result.text;
-  }
-  const ok = (name, input = {}) => outcome(false, name, input);
-
-  /** Every part of a result, got as a model would: by doing what each cut says. */
-  async function parts(name, input = {}) {
-    const text = await ok(name, input);
-    const next = CUT.exec(text)?.[1];
-    return next ? [text.replace(CUT, ""), ...(await parts(name, { ...input, ...JSON.parse(next) }))] : [text];
-  }
-  const fails = (name, input) => outcome(true, name, input);
-  return { run, ok, fails, parts, files: run.session().files, index: () => harness.instructions({ ...run }) };
-}
 
 describe.each(STORES)("file tools %s", (_, storeOn) => {
   it("write, edit, find and delete a file", async () => {

@@ -6,13 +6,15 @@ import {
   type ToolApprovalConfiguration,
   type ToolLoopAgentSettings,
   type ToolSet,
-  tool,
   wrapLanguageModel,
 } from "ai";
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
 import type { ToolName } from "../toolset.ts";
 import { replayFallback } from "./replay-refused.ts";
+import { agentTools } from "./tools.ts";
+
+export { agentTools };
 
 /** The tools that a harness can offer. Its options decide which of them it does. */
 export type HarnessTools = Record<ToolName, Tool<unknown, string, Record<never, never>>>;
@@ -28,16 +30,6 @@ export interface AgentSettings<Own extends ToolSet = ToolSet> {
 /** The harnesses whose instructions some agent uses, and the runs that were opened ahead of an agent's call. */
 const instructing = new WeakSet<Harness>();
 const opened = new WeakMap<RunIds, { harness: Harness; run: Run }>();
-
-/** The harness's tools, working in `run`, or else in the run of the enclosing `withSession`. */
-export function agentTools(harness: Harness, run?: Run): ToolSet {
-  const tools = harness.tools.map(({ name, description, jsonSchema: schema, needsApproval, call }) => {
-    // The schema only describes. `call` checks the input, and words its failures for the model.
-    const execute = async (input: unknown): Promise<string> => (await call(run ?? harness.open(), input)).text;
-    return [name, tool({ description, inputSchema: jsonSchema(schema), needsApproval, execute })];
-  });
-  return Object.fromEntries(tools);
-}
 
 /** The `options` for an agent's call in `run`. Starts on its instructions, which saves the call a round trip. */
 export function callOptions(harness: Harness, run: Run): RunIds {
@@ -108,7 +100,7 @@ export function agentSettings<Own extends ToolSet = Record<never, never>>(
     const instructions = [call.instructions ?? [], await harness.instructions(run)]
       .flat()
       .map((content) => (typeof content === "string" ? { role: "system" as const, content } : content));
-    const tools = runningIn(harness, run, { ...call.tools, ...agentTools(harness), ...ownTools });
+    const tools = runningIn(harness, run, { ...call.tools, ...agentTools(harness, run), ...ownTools });
     const toolApproval = withGates(harness, call.toolApproval);
     return { ...call, model: withFallback(call.model), instructions, tools, toolApproval };
   };

@@ -3,10 +3,16 @@ import pLimit from "p-limit";
 import { type ErrorCode, HaversackError } from "../../contract/errors.ts";
 import type { Workspace } from "../../contract/files.ts";
 import { parsePath } from "../../contract/paths.ts";
+import { editJob } from "../edits.ts";
 import type { Harness } from "../harness.ts";
 import { runOf } from "../langgraph/run.ts";
+import { widened } from "../lenient/globs.ts";
+import { suggestNames } from "../lenient/names.ts";
+import { alone, type Job } from "../order.ts";
+import type { Run } from "../run.ts";
 import { failure } from "../tools/tool.ts";
-import { contentToStore, type FileWindow, readWhole, readWindow, type WholeFile } from "./content.ts";
+import { inOrder, type Method, pathFor } from "./calls.ts";
+import { contentToStore, type FileWindow, fill, readWhole, readWindow, type WholeFile } from "./content.ts";
 import { type Entry, entriesIn, type Matches, matchesOf } from "./finding.ts";
 
 /** A failure is text for the model, in place of the result. */
@@ -69,6 +75,14 @@ async function remove(files: Workspace, given: string): Promise<void> {
   else if (!(await files.delete(path))) await files.removeDirectory(path, { recursive: true });
 }
 
+/** A name that looks like a missing one is only suggested, since deepagents has checked its permissions on this one. */
+async function onPath<T>(run: Run, path: string, work: Work<T>): Promise<T> {
+  const files = await run.files();
+  return work(files, path).catch((error: unknown) => suggestNames(files, path, error));
+}
+
+type Work<T> = (files: Workspace, path: string) => Promise<T>;
+
 /**
  * A deepagents backend. Build it once: each call finds its files by the `tenant`, `user` and `thread_id` in the
  * `configurable` of the run that makes it, and throws if they are missing.
@@ -80,32 +94,54 @@ export function agentBackend(harness: Harness): AgentBackend {
   const workspace = (): Promise<Workspace> =>
     runOf(harness, AsyncLocalStorageProviderSingleton.getRunnableConfig()).files();
 
-  async function answer<T>(work: (files: Workspace) => Promise<T>): Answer<T> {
-    const files = await workspace();
-    return work(files).catch((error) => ({ error: failure(error).text }));
+  async function submit<T>(method: Method, given: string, jobFor: (run: Run, path: string) => Job<T>): Answer<T> {
+    const config = AsyncLocalStorageProviderSingleton.getRunnableConfig();
+    const run = runOf(harness, config);
+    try {
+      const path = pathFor(method, given);
+      return await inOrder(run, config, method, path, jobFor(run, path));
+    } catch (error) {
+      // A factory of workspaces that fails is the host's to mend.
+      await run.files();
+      return { error: failure(error).text };
+    }
   }
 
+  const answer = <T>(method: Method, given: string, work: Work<T>): Answer<T> =>
+    submit(method, given, (run, path) => alone(() => onPath(run, path, work)));
+
   return {
-    ls: (path) => answer(async (files) => ({ files: await entriesIn(files, path) })),
-    read: (path, offset = 0, limit = DEFAULT_LINES) => answer((files) => readWindow(files, path, offset, limit)),
-    readRaw: (path) => answer(async (files) => ({ data: await readWhole(files, path) })),
-    write: (path, content) =>
-      answer(async (files) => {
+    ls: (given) => answer("ls", given, async (files, path) => ({ files: await entriesIn(files, path) })),
+    read: (given, offset = 0, limit = DEFAULT_LINES) =>
+      answer("read", given, (files, path) => readWindow(files, path, offset, limit)),
+    readRaw: (given) => answer("read", given, async (files, path) => ({ data: await readWhole(files, path) })),
+    write: (given, content) =>
+      answer("write", given, async (files, path) => {
         await files.write(path, contentToStore(path, content));
-        return { path };
+        return { path: given };
       }),
-    edit: (path, oldText, newText, replaceAll) =>
-      answer(async (files) => {
-        const { replacements } = await files.edit(path, [{ oldText, newText, replaceAll }]);
-        return { path, occurrences: replacements };
-      }),
-    grep: (pattern, path, glob, maxCount) =>
-      answer((files) =>
-        matchesOf(files, { pattern, path: path ?? undefined, glob: glob ?? undefined }, maxCount ?? Infinity),
+    edit(given, oldText, newText, replaceAll) {
+      const report = (_: string, occurrences: number): { path: string; occurrences: number } => ({
+        path: given,
+        occurrences,
+      });
+      if (oldText === "") {
+        return answer("edit", given, (files, path) => fill(files, path, newText).then(() => report(path, 0)));
+      }
+      const edits = [{ oldText, newText, replaceAll }];
+      return submit("edit", given, (run, path) =>
+        editJob({ clock: run.clock, path, edits, onFile: (work) => onPath(run, path, work), report }),
+      );
+    },
+    grep: (pattern, given, glob, maxCount) =>
+      answer("grep", given ?? "/", (files, path) =>
+        matchesOf(files, { pattern, path, glob: widened(glob ?? undefined) }, maxCount ?? Infinity),
       ),
-    glob: (glob, path = "/") =>
-      answer(async (files) => ({ files: (await entriesIn(files, path, { glob })).filter(({ is_dir }) => !is_dir) })),
-    delete: (path) => answer((files) => remove(files, path).then(() => ({ path }))),
+    glob: (glob, given = "/") =>
+      answer("glob", given, async (files, path) => ({
+        files: (await entriesIn(files, path, { glob: widened(glob) })).filter(({ is_dir }) => !is_dir),
+      })),
+    delete: (given) => answer("delete", given, (files, path) => remove(files, path).then(() => ({ path: given }))),
     async uploadFiles(uploads) {
       const files = await workspace();
       return pLimit(TRANSFERS_AT_ONCE).map(uploads, async ([path, content]) => ({

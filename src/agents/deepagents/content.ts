@@ -1,5 +1,6 @@
 import { HaversackError } from "../../contract/errors.ts";
 import type { Workspace } from "../../contract/files.ts";
+import { decode, encodingOf, readAnyLines, withoutBom } from "../lenient/encodings.ts";
 
 /** The files that deepagents shows a model as media, and that a model writes in base64. */
 const MEDIA =
@@ -36,7 +37,7 @@ export async function readWhole(files: Workspace, path: string): Promise<WholeFi
   const bytes = await file.bytes();
   if (MEDIA.test(file.path)) return { content: bytes, mimeType: file.contentType, ...times };
   try {
-    return { content: new TextDecoder("utf-8", { fatal: true }).decode(bytes), mimeType: TEXT, ...times };
+    return { content: withoutBom(decode(path, bytes, encodingOf(bytes))), mimeType: TEXT, ...times };
   } catch {
     return { content: bytes, mimeType: "application/octet-stream", ...times };
   }
@@ -46,8 +47,7 @@ export async function readWhole(files: Workspace, path: string): Promise<WholeFi
 export async function readWindow(files: Workspace, path: string, offset: number, limit: number): Promise<FileWindow> {
   if (MEDIA.test(path)) return readWhole(files, path);
   const startLine = offset + 1;
-  const window = await files.readLines(path, { startLine, endLine: offset + Math.max(limit, 1) });
-  const { lines, totalLines } = window ?? missing(path);
+  const { lines, totalLines } = await readAnyLines(files, path, { startLine, endLine: offset + Math.max(limit, 1) });
   if (offset > 0 && offset >= totalLines) {
     throw new HaversackError("range_not_satisfiable", `"${path}" has only ${totalLines} lines.`, { path });
   }
@@ -56,6 +56,15 @@ export async function readWindow(files: Workspace, path: string, offset: number,
   const content = lines.map(({ text }) => text).join("\n");
   const nextOffset = endLine < totalLines ? endLine : undefined;
   return { content, mimeType: TEXT, totalLines, startLine, endLine, nextOffset };
+}
+
+/** As in deepagents' own backends, an edit with no text to replace fills a file that is empty. */
+export async function fill(files: Workspace, path: string, text: string): Promise<void> {
+  const file = (await files.stat(path)) ?? missing(path);
+  // A file that Windows saved empty holds a BOM.
+  const isEmpty = file.size === 0 || (file.size <= 3 && (await readAnyLines(files, path, {})).totalLines === 0);
+  if (!isEmpty) throw new HaversackError("invalid_request", `old_string is empty, and "${path}" is not.`, { path });
+  await files.write(path, text, { ifVersion: file.version, contentType: file.contentType });
 }
 
 /** What to store for the text that a model wrote. */

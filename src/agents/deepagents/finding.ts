@@ -2,6 +2,7 @@ import { HaversackError } from "../../contract/errors.ts";
 import type { ListOptions, SearchQuery, Workspace } from "../../contract/files.ts";
 import { parsePath } from "../../contract/paths.ts";
 import { pages } from "../../wire/steps.ts";
+import { searchAnyText } from "../lenient/search.ts";
 
 /** Paths start with a slash, and a directory's ends in one. */
 export interface Entry {
@@ -42,10 +43,16 @@ export async function entriesIn(files: Workspace, given: string, options: ListOp
   return entries;
 }
 
-export async function matchesOf(files: Workspace, query: SearchQuery, most: number): Promise<Matches> {
+export async function matchesOf(
+  files: Workspace,
+  query: SearchQuery,
+  most: number,
+): Promise<Matches | { error: string }> {
   const found: Matches = { matches: [], truncated: false };
-  for await (const page of pages((cursor) => files.search({ ...query, literal: true, caseSensitive: true, cursor }))) {
-    found.truncated ||= !!page.skipped?.length;
+  const exact = { ...query, literal: true, caseSensitive: true };
+  let skipped = 0;
+  for await (const page of pages((cursor) => searchAnyText(files, { ...exact, cursor }))) {
+    skipped += page.skipped?.length ?? 0;
     for (const { path, matches } of page.results) {
       for (const { line, text } of matches) {
         if (found.matches.length >= most) return { ...found, truncated: true };
@@ -53,5 +60,10 @@ export async function matchesOf(files: Workspace, query: SearchQuery, most: numb
       }
     }
   }
-  return found;
+  // deepagents would say only "No matches found". The files go unnamed, since its permissions may hide them.
+  if (skipped && !found.matches.length) {
+    const causes = "too large, or text in an encoding other than UTF-8 and UTF-16";
+    return { error: `No matches in the files that were searched. Files that were not, being ${causes}: ${skipped}.` };
+  }
+  return { ...found, truncated: skipped > 0 };
 }

@@ -1,7 +1,15 @@
-import { type FunctionTool, type RunContext, tool } from "@openai/agents-core";
+import {
+  type FunctionTool,
+  type RunContext,
+  type ToolOutputFileContent,
+  type ToolOutputImage,
+  type ToolOutputText,
+  tool,
+} from "@openai/agents-core";
 import { hasCode } from "../../contract/errors.ts";
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
+import type { ToolResult } from "../tools/tool.ts";
 
 /** The SDK makes one `RunContext` for each run, so an entry here lives exactly as long as its run. */
 const runs = new WeakMap<RunContext, Map<Harness, Run>>();
@@ -27,6 +35,17 @@ export function runOfSession(harness: Harness, ids: Run["ids"], context: RunCont
   return undefined;
 }
 
+function outputOf({ text, media }: ToolResult): string | (ToolOutputText | ToolOutputImage | ToolOutputFileContent)[] {
+  if (!media) return text;
+  const { base64: data, mediaType, path: filename } = media;
+  return [
+    { type: "text", text },
+    mediaType.startsWith("image/")
+      ? { type: "image", image: { data, mediaType } }
+      : { type: "file", file: { data, mediaType, filename } },
+  ];
+}
+
 /** The harness's tools for an `Agent`. Each call takes its session from the run's `context`, or from `withSession`. */
 export function agentTools(harness: Harness): FunctionTool<unknown, never>[] {
   return harness.tools.map(({ name, description, jsonSchema, needsApproval, call }) =>
@@ -44,7 +63,8 @@ export function agentTools(harness: Harness): FunctionTool<unknown, never>[] {
         }
         throw error;
       },
-      execute: async (input, context) => (await call(runOf(harness, context as RunContext), input)).text,
+      execute: async (input, context, details) =>
+        outputOf(await call(runOf(harness, context as RunContext), input, { signal: details?.signal })),
     }),
   );
 }

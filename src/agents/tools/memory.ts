@@ -2,9 +2,15 @@ import * as z from "zod";
 import { HaversackError } from "../../contract/errors.ts";
 import { parseFilePath } from "../../contract/paths.ts";
 import { systemClock } from "../../wire/clock.ts";
+import { widened } from "../lenient/globs.ts";
+import { pathToWrite } from "../lenient/names.ts";
+import { unspelt } from "../lenient/paths.ts";
 import { DESCRIPTIONS, describeNote, listNotes } from "../notebook.ts";
+import { type Reach, reachOf } from "../order.ts";
+import { type FileArea, missing, namedFile, onFile } from "./area.ts";
+import { grepInput, grepRows, noMatches } from "./finding.ts";
 import { cursorInput, paged } from "./output.ts";
-import { type FileArea, grepInput, grepRows, missing, readTool, replaceLinesTool, replaceTool } from "./text.ts";
+import { readTool, replaceLinesTool, replaceTool } from "./text.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
 function noteName(given: string): string {
@@ -16,12 +22,16 @@ function noteName(given: string): string {
 
 const file_name = z.string().describe("A name with no directory, such as plan.md");
 const area: FileArea = {
+  id: "notes",
   prefix: "file_memory",
   noun: "note",
   name: file_name,
-  parse: noteName,
+  parse: (name) => noteName(unspelt(name)),
+  check: noteName,
   open: (run) => run.notes,
 };
+
+const allNotes = (): Reach => reachOf("notes", "", false);
 
 const write = defineTool({
   name: "file_memory_write",
@@ -32,8 +42,9 @@ const write = defineTool({
     content: z.string(),
     description: z.string().max(300).optional().describe("One line for the index; if left out, the old one stays"),
   },
+  reach: namedFile(area, "write"),
   async execute({ notes, clock = systemClock }, { file_name, content, description }) {
-    const { path } = await notes.write(noteName(file_name), content);
+    const { path } = await notes.write(noteName(await pathToWrite(notes, area.parse(file_name))), content);
     if (description !== undefined) await describeNote(clock, notes, path, description);
     return `Wrote the note ${path}.`;
   },
@@ -44,12 +55,13 @@ const remove = defineTool({
   description: "Delete a note and its description.",
   access: "write",
   input: { file_name },
-  async execute({ notes, clock = systemClock }, { file_name }) {
-    const name = noteName(file_name);
-    // The reverse of a write's order, so that a race with one never leaves its note without the description.
-    await describeNote(clock, notes, name, "");
-    return (await notes.delete(name)) ? `Deleted the note ${name}.` : missing("note", name);
-  },
+  reach: namedFile(area, "write"),
+  execute: (run, { file_name }) =>
+    onFile(area, run, file_name, async (notes, name) => {
+      // The reverse of a write's order, so that a race with one never leaves its note without the description.
+      await describeNote(run.clock ?? systemClock, notes, name, "");
+      return (await notes.delete(name)) ? `Deleted the note ${name}.` : missing("note", name);
+    }),
 });
 
 const ls = defineTool({
@@ -57,8 +69,11 @@ const ls = defineTool({
   description: "List your notes with their descriptions.",
   access: "read",
   input: { glob_pattern: grepInput.glob_pattern, cursor: cursorInput },
+  reach: allNotes,
   execute: ({ notes }, { glob_pattern, cursor }) =>
-    paged(cursor, "No notes.", (cursor) => listNotes(notes, { glob: glob_pattern || undefined, cursor })),
+    paged(cursor, glob_pattern ? "No note matches glob_pattern, which heeds case." : "No notes.", (cursor) =>
+      listNotes(notes, { glob: widened(glob_pattern), cursor }),
+    ),
 });
 
 const grep = defineTool({
@@ -66,12 +81,12 @@ const grep = defineTool({
   description: "Search the text of your notes. Gives each note's matching lines with their numbers.",
   access: "read",
   input: grepInput,
-  execute: ({ notes }, { regex_pattern, glob_pattern, cursor }) =>
-    paged(cursor, "No matches.", async (cursor) => {
-      const page = await notes.search({ pattern: regex_pattern, glob: glob_pattern || undefined, cursor });
-      const results = page.results.filter(({ path }) => path !== DESCRIPTIONS);
-      return { rows: grepRows({ ...page, results }), cursor: page.cursor };
-    }),
+  reach: allNotes,
+  execute({ notes }, { regex_pattern, glob_pattern, cursor }) {
+    const query = { pattern: regex_pattern, glob: widened(glob_pattern) };
+    const none = (): Promise<string> => noMatches(notes, query, glob_pattern);
+    return paged(cursor, none, (cursor) => grepRows(notes, { ...query, cursor }, DESCRIPTIONS));
+  },
 });
 
 export const memoryTools: Tool[] = [write, readTool(area), remove, ls, grep, replaceTool(area), replaceLinesTool(area)];

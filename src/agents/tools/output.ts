@@ -37,7 +37,7 @@ const cursors = cursorsOf(["tool"], { shown: 0, at: "" });
 /** One bounded result of a paged call, a row to a line, or `none` if there are no rows at all. */
 export async function paged(
   cursor: string | undefined,
-  none: string,
+  none: string | (() => Promise<string>),
   read: (cursor: string | undefined) => Promise<Progress & { rows: string[] }>,
 ): Promise<string> {
   let { shown, at } = cursors.parse(cursor || undefined);
@@ -47,7 +47,8 @@ export async function paged(
     const count = fitting(rows);
     const text = rows.slice(0, count).join("\n");
     if (count < rows.length) return cut(text, cursors.at({ shown: shown + count, at }));
-    if (page.cursor === undefined) return text || (cursor ? "There is no more." : none);
+    if (page.cursor === undefined && (text || cursor)) return text || "There is no more.";
+    if (page.cursor === undefined) return typeof none === "string" ? none : none();
     if (text || tried === MAX_EMPTY_PAGES) return cut(text || "Nothing so far.", cursors.at({ at: page.cursor }));
     shown = 0;
     at = page.cursor;

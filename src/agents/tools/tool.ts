@@ -1,12 +1,24 @@
 import * as z from "zod";
 import { type ErrorCode, HaversackError } from "../../contract/errors.ts";
+import { systemClock } from "../../wire/clock.ts";
+import { asTyped } from "../lenient/arguments.ts";
+import { alone, type CallOptions, type Job, orderOf, type Reach } from "../order.ts";
 import type { Run } from "../run.ts";
 import { clip } from "./output.ts";
+
+/** A picture or a PDF for the model to look at. */
+export interface Media {
+  path: string;
+  mediaType: string;
+  base64: string;
+}
 
 /** Text for the model. A failure says what to do next. */
 export interface ToolResult {
   text: string;
   isError: boolean;
+  /** To be given to the model after the text, as a content part. */
+  media?: Media;
   /** What failed, for the host's log. */
   error?: HaversackError;
 }
@@ -23,14 +35,34 @@ export interface Tool {
   readonly input: z.ZodObject;
   /** `input` as JSON Schema. */
   readonly jsonSchema: Record<string, unknown>;
-  /** Checks `input` itself. Bad input and storage errors come back as results, not as exceptions. */
-  call(run: ToolContext, input: unknown): Promise<ToolResult>;
+  /** What is offered in place of a tool that both reads and writes, where nothing may be changed. */
+  readonly readOnly?: Tool;
+  /** Where this tool shows the workspace's root. The file tools beside it take paths that start there. */
+  readonly root?: string;
+  /** What a call with this input can read or change; nothing, if the input is refused. */
+  reach?(input: unknown): Reach | undefined;
+  /**
+   * Checks `input` itself. Bad input and storage errors come back as results, not as exceptions. The calls on one `run`
+   * take effect in the order in which they are started.
+   */
+  call(run: ToolContext, input: unknown, options?: CallOptions): Promise<ToolResult>;
 }
 
-interface Definition<Shape extends z.ZodRawShape> extends Pick<Tool, "name" | "description" | "access"> {
+type Output = string | Pick<ToolResult, "text" | "media">;
+
+type Definition<Shape extends z.ZodRawShape, Input = z.output<z.ZodObject<Shape>>> = Pick<
+  Tool,
+  "name" | "description" | "access"
+> & {
   input: Shape;
-  execute(run: ToolContext, input: z.output<z.ZodObject<Shape>>): Promise<string>;
-}
+  /** Left out by a tool that touches neither the files nor the notebook. */
+  reach?(input: Input): Reach;
+} & (
+    | { execute(run: ToolContext, input: Input): Promise<Output>; job?: undefined }
+    | { execute?: undefined; job(run: ToolContext, input: Input): Job<Output> }
+  );
+
+const OVERTOOK = "[An earlier call that bears on this one had not run. It may have needed approval.]";
 
 const ADVICE: Partial<Record<ErrorCode, string>> = {
   invalid_request: "Correct the arguments and call again.",
@@ -42,23 +74,23 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
   not_a_directory: "Choose another path.",
   no_match: "Read the file again and copy the text exactly.",
   ambiguous_match: "Include more of the text around it, or set replace_all.",
-  not_text: "It cannot be read or edited as text; offer it as a download instead.",
+  not_text: "If it is no picture or PDF that you can view, offer it as a download instead.",
   range_not_satisfiable: "Start nearer the beginning.",
   limit_exceeded: "Work with a smaller part.",
   already_exists: "Set overwrite to replace it, or choose another name.",
+  precondition_failed: "Read it again, then make all its line edits in one call.",
   outcome_unknown: "Check whether the change was made before you repeat it.",
   unavailable: "Try again.",
   contended: "Try again.",
   rate_limited: "Try again.",
 };
 
-/** Models often send null for an argument that they mean to leave out. No tool's input is deeper than 3. */
-function withoutNulls(value: unknown, depth = 3): unknown {
-  if (typeof value !== "object" || value === null || depth === 0) return value;
-  if (Array.isArray(value)) return value.map((item) => withoutNulls(item, depth - 1));
-  const given = Object.entries(value).filter(([, field]) => field !== null);
-  return Object.fromEntries(given.map(([name, field]) => [name, withoutNulls(field, depth - 1)]));
-}
+const UNRELATED: Reach = { area: "sessions", path: "", writes: false };
+
+const success = (output: Output): ToolResult => ({
+  ...(typeof output === "string" ? { text: output } : output),
+  isError: false,
+});
 
 /** A Haversack error as text for the model. Anything else is thrown again. */
 export function failure(error: unknown): ToolResult {
@@ -80,18 +112,42 @@ function jsonSchemaOf(input: z.ZodObject): Record<string, unknown> {
   return schema;
 }
 
-export function defineTool<Shape extends z.ZodRawShape>({ execute, ...definition }: Definition<Shape>): Tool {
+export function defineTool<Shape extends z.ZodRawShape>(definition: Definition<Shape>): Tool {
+  const { name, description, access } = definition;
   // Strict, so that a misspelt `directory` or `overwrite` is an error and not a different call.
   const input = z.strictObject(definition.input);
-  async function attempt(run: ToolContext, given: unknown): Promise<ToolResult> {
-    const parsed = input.safeParse(withoutNulls(given ?? {}));
+  const jsonSchema = jsonSchemaOf(input);
+
+  function parse(given: unknown): z.output<z.ZodObject<Shape>> {
+    const parsed = input.safeParse(asTyped(given ?? {}, jsonSchema));
     if (!parsed.success) throw new HaversackError("invalid_request", `${z.prettifyError(parsed.error)}\n`);
-    return { text: await execute(run, parsed.data as z.output<z.ZodObject<Shape>>), isError: false };
+    return parsed.data as z.output<z.ZodObject<Shape>>;
   }
+
+  // It takes its place in the run's order before it first waits.
+  async function attempt(run: ToolContext, given: unknown, options?: CallOptions): Promise<ToolResult> {
+    const parsed = parse(given);
+    const job = definition.job ? definition.job(run, parsed) : alone(async () => definition.execute(run, parsed));
+    const reach = definition.reach?.(parsed) ?? UNRELATED;
+    const { outcome, overtook } = await orderOf(run).take(run.clock ?? systemClock, reach, job, options);
+    const result = outcome.status === "rejected" ? failure(outcome.reason) : success(outcome.value);
+    return overtook ? { ...result, text: `${OVERTOOK}\n${result.text}` } : result;
+  }
+
   return {
-    ...definition,
+    name,
+    description,
+    access,
     input,
-    jsonSchema: jsonSchemaOf(input),
-    call: (run, given) => attempt(run, given).catch(failure),
+    jsonSchema,
+    reach(given) {
+      try {
+        return definition.reach?.(parse(given));
+      } catch (error) {
+        if (error instanceof HaversackError) return undefined;
+        throw error;
+      }
+    },
+    call: (run, given, options) => attempt(run, given, options).catch(failure),
   };
 }

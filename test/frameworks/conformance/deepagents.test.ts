@@ -1,4 +1,9 @@
 import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
+import { AIMessage } from "@langchain/core/messages";
+import { fakeModel } from "@langchain/core/testing";
+import { setTimeout } from "node:timers/promises";
+import { createMiddleware } from "langchain";
+import { counted } from "../../../src/bucket/wrappers/counted.ts";
 import { Command } from "@langchain/langgraph";
 import { describe, expect, it, vi } from "vitest";
 import { agentBackend } from "../../../src/agents/deepagents/index.ts";
@@ -153,6 +158,76 @@ describe.each(STORES)("the backend %s", (_, newStore) => {
       expect(await textOf(files, "a.md")).toBe("x x");
       expect(await backend.edit("/a.md", "x", "y", true)).toEqual({ path: "/a.md", occurrences: 2 });
     }));
+
+  it("fills an empty file when there is no text to replace, and no other", () =>
+    inSession({ empty: "", bom: "\ufeff", full: "x" }, async (backend, files) => {
+      for (const path of ["/empty", "/bom"]) {
+        expect(await backend.edit(path, "", "text")).toEqual({ path, occurrences: 0 });
+        expect(await textOf(files, path)).toBe("text");
+      }
+      expect((await backend.edit("/full", "", "text")).error).toContain("old_string is empty");
+      expect((await backend.edit("/none", "", "text")).error).toContain("not_found");
+      expect(await textOf(files, "full")).toBe("x");
+    }));
+
+  it("takes UTF-16, brackets and a home directory, and names what only looks missing", () => {
+    const contents = { "app/[id]/a.txt": Buffer.from("\ufeffone\r\ntwo", "utf16le"), "9.41\u202fAM.txt": "" };
+    return inSession(contents, async (backend, files) => {
+      const path = "/app/[id]/a.txt";
+      expect(await backend.edit(path, "two", "2")).toEqual({ path, occurrences: 1 });
+      expect(await backend.read(path)).toMatchObject({ content: "one\n2" });
+      expect((await backend.glob("app/[id]/*.txt")).files).toMatchObject([{ path }]);
+      expect((await backend.grep("one")).matches).toEqual([{ path, line: 1, text: "one" }]);
+      expect((await backend.read("/9.41 AM.txt")).error).toContain('"9.41\\u202fAM.txt"');
+      await backend.write("~/notes/a.md", "A");
+      expect(await textOf(files, "notes/a.md")).toBe("A");
+      await files.write("old.txt", Buffer.from("café", "latin1"));
+      expect((await backend.grep("caf")).error).toMatch(/Files that were not.*encoding.*: 1/);
+    });
+  });
+
+  describe("with several calls in one message", () => {
+    async function step(calls, options = {}) {
+      const { bucket, tally, reset } = counted(memoryBucket());
+      const store = newStore(bucket);
+      const { files } = store.user(ALICE).session("t1");
+      await files.writeMany(["a.md", "secret/b.md"].map((path) => ({ path, content: "0" })));
+      const tool_calls = calls.map(([name, args], index) => ({ id: `c${index}`, name, args }));
+      const model = fakeModel().respond(new AIMessage({ content: "", tool_calls })).respond(new AIMessage("Done."));
+      reset();
+      const result = await deepAgent(store, [], { model, checkpointer: undefined, ...options }).invoke(say("Go."), thread());
+      return { results: toolResults(result), puts: tally.byKind.put, files };
+    }
+    const edit = (n) => ["edit_file", { file_path: "/a.md", old_string: `${n}`, new_string: `${n + 1}` }];
+
+    it("stores eight edits by one PUT", async () => {
+      const { files, puts } = await step([0, 1, 2, 3, 4, 5, 6, 7].map(edit));
+      expect([await textOf(files, "a.md"), puts]).toEqual(["8", 1]);
+    });
+
+    const backwards = createMiddleware({
+      name: "backwards",
+      wrapToolCall: (request, handler) => setTimeout(100 - 20 * request.toolCall.id.slice(1)).then(() => handler(request)),
+    });
+    const permissions = [{ operations: ["read", "write"], paths: ["/secret/**"], mode: "deny" }];
+    it.each([
+      ["as it is", {}],
+      ["though middleware lets the last go first", { middleware: [backwards] }],
+      ["though permissions make a delete look first", { permissions }],
+    ])("keeps their order %s", async (_, options) => {
+      const read = ["read_file", { file_path: "/a.md" }];
+      const calls = [read, ["delete", { file_path: "/a.md" }], ["write_file", { file_path: "/a.md", content: "4" }], edit(4), read];
+      const { results, files } = await step(calls, options);
+      expect(results).toEqual([/\b0$/, /^Deleted/, /wrote/, /replaced 1/, /\b5$/].map((text) => expect.stringMatching(text)));
+      expect(await textOf(files, "a.md")).toBe("5");
+    });
+
+    it("lets no backslash past a permission", async () => {
+      const write = ["write_file", { file_path: "/secret\\b.md", content: "1" }];
+      const { results, files } = await step([write], { permissions });
+      expect([results[0], await textOf(files, "secret/b.md")]).toEqual([expect.stringContaining("backslash"), "0"]);
+    });
+  });
 
   it("transfers each file by itself, and empties the root", () =>
     inSession({ "dir/a.md": "a" }, async (backend) => {
