@@ -28,7 +28,9 @@ describe.each(STORES)("the bash tool %s", (_, storeOn) => {
 
   it("keeps both ends of a long output, and says what it left out", async () => {
     const text = await shell().bash("seq 1 20000; seq 1 20000 >&2; echo failed >&2");
-    expect(text).toMatch(/^1\n2\n.*characters are left out.*20000\n\[stderr\]\n1\n.*characters are left out.*failed\n$/s);
+    expect(text).toMatch(
+      /^1\n2\n.*characters are left out.*20000\n\[stderr\]\n1\n.*characters are left out.*failed\n$/s,
+    );
   });
 
   it("mounts a run's shared workspaces, asking for them once", async () => {
@@ -66,14 +68,18 @@ it("an app offers it over MCP, within the token's scopes and grants", async () =
   async function bash(claims, command) {
     const client = new Client({ name: "test", version: "1" });
     const authProvider = { token: () => tokenFor(claims) };
-    await client.connect(new StreamableHTTPClientTransport(new URL("/v1/sessions/s/mcp", ORIGIN), { authProvider, fetch }));
+    await client.connect(
+      new StreamableHTTPClientTransport(new URL("/v1/sessions/s/mcp", ORIGIN), { authProvider, fetch }),
+    );
     onTestFinished(() => client.close());
     return (await client.callTool({ name: "bash", arguments: { command } })).content[0].text;
   }
   await bash({ workspaces: { "tenant:all": "write" } }, "echo own > a; echo shared > /mnt/all/b");
-  expect(await bash({ scopes: ["read"] }, "cat a; rm a")).toMatch(/^own\n.*read-only/is);
+  expect(await bash({ scopes: ["read"], workspaces: { "tenant:all": "read" } }, "cat a; rm a")).toMatch(
+    /^own\n.*read-only/is,
+  );
   expect(await bash({ workspaces: { "tenant:all": "read" } }, "cat /mnt/all/b")).toBe("shared\n");
-  expect(await bash({}, "cat /mnt/all/b")).not.toContain("shared\n");
+  expect(await bash({}, "cat /mnt/all/b")).toContain("no grant");
 });
 
 it.each([

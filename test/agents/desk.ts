@@ -27,5 +27,15 @@ export function desk(store, ids = {}, options = {}) {
   }
   const fails = (name, input) => outcome(true, name, input);
   const stored = async (path) => (await run.session().files.read(path))?.text();
-  return { run, harness, call, stored, ok, fails, parts, files: run.session().files, index: () => harness.instructions({ ...run }) };
+  return {
+    run,
+    harness,
+    call,
+    stored,
+    ok,
+    fails,
+    parts,
+    files: run.session().files,
+    index: () => harness.instructions({ ...run }),
+  };
 }

@@ -15,7 +15,9 @@ describe.each(STORES)("the tools %s", (_, storeOn) => {
     const made = desk(storeOn());
     await made.files.writeMany(Object.entries(contents).map(([path, content]) => ({ path, content })));
     const names = async () =>
-      (await made.files.list("", { recursive: true })).entries.filter(({ type }) => type === "file").map(({ name }) => name);
+      (await made.files.list("", { recursive: true })).entries
+        .filter(({ type }) => type === "file")
+        .map(({ name }) => name);
     const grep = (regex_pattern, more = {}) => made.ok("file_access_grep", { regex_pattern, ...more });
     return { ...made, names, grep };
   }
@@ -26,7 +28,9 @@ describe.each(STORES)("the tools %s", (_, storeOn) => {
       // The second search is served from the pack.
       for (const _ of [1, 2]) expect(await grep("word")).toContain("a.ts:2\tconst word = 1;");
       expect(await ok("file_access_read_lines", { file_name: "a.ts", start_line: 2 })).toBe("2\tconst word = 1;");
-      expect(await fails("file_access_replace", { file_name: "a.ts", old_string: "1", new_string: "2" })).toContain("NUL");
+      expect(await fails("file_access_replace", { file_name: "a.ts", old_string: "1", new_string: "2" })).toContain(
+        "NUL",
+      );
     });
 
     it.each([
@@ -64,7 +68,8 @@ describe.each(STORES)("the tools %s", (_, storeOn) => {
       expect(await grep("\\)\\nb")).toContain("one by one");
       expect(await grep("word\\|b")).toContain("a|b");
       await files.write("b.pdf", PDF);
-      for (const directory of ["", "b.pdf"]) expect(await grep("word", { directory })).toMatch(/PDFs.*are not searched/);
+      for (const directory of ["", "b.pdf"])
+        expect(await grep("word", { directory })).toMatch(/PDFs.*are not searched/);
     });
 
     it("and show the match in a long line", async () => {
@@ -112,7 +117,7 @@ describe.each(STORES)("the tools %s", (_, storeOn) => {
     });
   });
 
-  it.each(["~/n/a b.md", "$HOME/n/a b.md", "$\{PWD}/n/a b.md", "%USERPROFILE%\\n\\a b.md", '"n/a b.md"', "n/a\\ b.md"])(
+  it.each(["~/n/a b.md", "$HOME/n/a b.md", `$\{PWD}/n/a b.md`, "%USERPROFILE%\\n\\a b.md", '"n/a b.md"', "n/a\\ b.md"])(
     "take the path %s as a shell would",
     async (file_name) => {
       const { ok, names } = await holding({ "x.md": "" });
@@ -138,7 +143,9 @@ describe.each(STORES)("the tools %s", (_, storeOn) => {
     await ok("file_access_replace_lines", { file_name, edits: '[{"line_number":"1","new_line":"[1]"}]' });
     await ok("file_access_replace_lines", { file_name, edits: { line_number: 2, new_line: "true" } });
     expect(await ok("file_access_read", '{"file_name":"2027"}')).toBe("[1]\ntrue\n");
-    expect(await fails("file_access_write", { file_name, content: "", overwrite: "False" })).toContain("already_exists");
+    expect(await fails("file_access_write", { file_name, content: "", overwrite: "False" })).toContain(
+      "already_exists",
+    );
     for (const [tool, input] of [
       ["file_access_write", { content: "", overwrite: "no" }],
       ["file_access_write", { content: 2, overwrite: true }],

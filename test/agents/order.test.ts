@@ -1,7 +1,6 @@
 import { run } from "@openai/agents-core";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { createHarness } from "../../src/agents/index.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { counted } from "../../src/bucket/wrappers/counted.ts";
 import { intercept } from "../../src/bucket/wrappers/intercept.ts";
@@ -18,8 +17,14 @@ const file_name = "a.md";
 const LETTERS = "a\nb\nc\nd\ne\nf\ng\nh\n";
 const write = (content, name = file_name) => ["file_access_write", { file_name: name, content, overwrite: true }];
 const read = (name = file_name) => ["file_access_read", { file_name: name }];
-const replace = (old_string, new_string, more = {}) => ["file_access_replace", { file_name, old_string, new_string, ...more }];
-const line = (line_number, new_line) => ["file_access_replace_lines", { file_name, edits: [{ line_number, new_line }] }];
+const replace = (old_string, new_string, more = {}) => [
+  "file_access_replace",
+  { file_name, old_string, new_string, ...more },
+];
+const line = (line_number, new_line) => [
+  "file_access_replace_lines",
+  { file_name, edits: [{ line_number, new_line }] },
+];
 const FOUR_LINES = [line(8, "H"), line(6, "F"), line(4, "D"), line(1, "A\nA2")];
 
 describe.each(STORES)("the calls of one step %s", (_, storeOn) => {
@@ -72,7 +77,8 @@ describe.each(STORES)("the calls of one step %s", (_, storeOn) => {
   it("end as they do one by one, whatever they are", () => {
     const name = fc.constantFrom("a", "d", "d/a", "d/b c", "d/b\u00a0c");
     const word = fc.constantFrom("x", "y", "x\ny");
-    const named = (tool, fields = {}) => fc.tuple(fc.constant(`file_access_${tool}`), fc.record({ file_name: name, ...fields }));
+    const named = (tool, fields = {}) =>
+      fc.tuple(fc.constant(`file_access_${tool}`), fc.record({ file_name: name, ...fields }));
     const edits = fc.tuple(fc.record({ line_number: fc.integer({ min: 1, max: 3 }), new_line: word }));
     const call = fc.oneof(
       named("write", { content: word, overwrite: fc.boolean() }),
@@ -82,14 +88,18 @@ describe.each(STORES)("the calls of one step %s", (_, storeOn) => {
       named("delete"),
       fc.constantFrom(["file_access_ls", { directory: "d" }], ["file_access_grep", { regex_pattern: "x" }]),
     );
-    const property = fc.asyncProperty(fc.array(call, { minLength: 12, maxLength: 24 }), fc.infiniteStream(fc.nat(3)), async (calls, delays) => {
-      const together = desk(storeOn(slow(memoryBucket(), { latency: () => delays.next().value })));
-      const results = await Promise.all(calls.map(([tool, input]) => together.call(tool, input)));
-      const alone = desk(localStore());
-      for (const [index, [tool, input]] of calls.entries()) {
-        expect(results[index].text).toBe((await alone.call(tool, input)).text);
-      }
-    });
+    const property = fc.asyncProperty(
+      fc.array(call, { minLength: 12, maxLength: 24 }),
+      fc.infiniteStream(fc.nat(3)),
+      async (calls, delays) => {
+        const together = desk(storeOn(slow(memoryBucket(), { latency: () => delays.next().value })));
+        const results = await Promise.all(calls.map(([tool, input]) => together.call(tool, input)));
+        const alone = desk(localStore());
+        for (const [index, [tool, input]] of calls.entries()) {
+          expect(results[index].text).toBe((await alone.call(tool, input)).text);
+        }
+      },
+    );
     return fc.assert(property, { seed: 16, numRuns: 20 });
   }, 60_000);
 
@@ -98,7 +108,7 @@ describe.each(STORES)("the calls of one step %s", (_, storeOn) => {
     const other = localStore(bucket).user(IDS).session("s1").files;
     let interferes = false;
     const raced = intercept(bucket, async (call, send) => {
-      if (interferes && call.kind === "put" && call.key.endsWith(file_name)) {
+      if (interferes && call.method === "put" && call.keys[0].endsWith(file_name)) {
         interferes = false;
         await other.write(file_name, `0\n${LETTERS}`);
       }
@@ -126,7 +136,8 @@ it("calls that cannot affect each other share their round trips", async () => {
   const { bucket, measure } = meter(memoryBucket(), 100);
   const { ok, files } = desk(localStore(bucket));
   await files.writeMany([..."abc"].map((path) => ({ path, content: "x" })));
-  const trips = async (calls) => (await measure(() => Promise.all(calls.map(([tool, input]) => ok(tool, input))))).roundTrips;
+  const trips = async (calls) =>
+    (await measure(() => Promise.all(calls.map(([tool, input]) => ok(tool, input))))).roundTrips;
   expect(await trips([read("a"), read("a"), read("b"), ["file_access_ls", {}]])).toBe(1);
   const note = ["file_memory_write", { file_name: "a", content: "" }];
   expect(await trips([write("1", "d"), write("2", "e"), read("a"), note])).toBe(2);
@@ -179,7 +190,10 @@ describe("with approvals", () => {
     const agent = agentOn(harness, {
       async getResponse(request) {
         const response = await (asked++ ? later : first).getResponse(request);
-        return { ...response, output: response.output.map((item) => (asked === 1 ? { ...item, callId: "c-1" } : item)) };
+        return {
+          ...response,
+          output: response.output.map((item) => (asked === 1 ? { ...item, callId: "c-1" } : item)),
+        };
       },
     });
     const { state } = await run(agent, "Go.", { context: IDS });
@@ -202,7 +216,7 @@ describe("over MCP", () => {
     await files.write(file_name, LETTERS);
     const replica = service({
       store: intercept(bucket, async (call, send) => {
-        if (call.kind !== "put" || !call.key.endsWith(file_name)) return send();
+        if (call.method !== "put" || !call.keys[0].endsWith(file_name)) return send();
         arrived.resolve();
         return held.promise.then(send);
       }),

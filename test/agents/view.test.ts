@@ -32,7 +32,10 @@ describe.each(STORES)("the view tool %s", (_, storeOn) => {
     [PDF, 8 << 20],
   ])("takes a file up to its limit", async (start, max) => {
     const { files, ok, fails } = desk(storeOn());
-    await Promise.all([files.write("fits", Buffer.concat([start], max)), files.write("over", Buffer.concat([start], max + 1))]);
+    await Promise.all([
+      files.write("fits", Buffer.concat([start], max)),
+      files.write("over", Buffer.concat([start], max + 1)),
+    ]);
     await ok("file_access_view", { file_name: "fits" });
     expect(await fails("file_access_view", { file_name: "over" })).toMatch(new RegExp(`limit_exceeded.*${max}`));
   });
@@ -43,11 +46,19 @@ it("an AI SDK model gets file parts in the turn that asks, and the thread holds 
   const model = modelCalling(CALLS);
   const chat = createChat({ harness, agent: sdkAgent(harness, [], { model }) });
   async function say(id) {
-    const body = JSON.stringify({ id: "s1", messages: [{ id, role: "user", parts: [{ type: "text", text: "Look." }] }] });
-    const request = new Request("http://localhost/", { method: "POST", headers: { "Content-Type": "application/json" }, body });
+    const body = JSON.stringify({
+      id: "s1",
+      messages: [{ id, role: "user", parts: [{ type: "text", text: "Look." }] }],
+    });
+    const request = new Request("http://localhost/", {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body,
+    });
     await (await chat.respond(request, IDS)).text();
   }
-  const outputsIn = (call) => model.doStreamCalls[call].prompt.find(({ role }) => role === "tool").content.map(({ output }) => output);
+  const outputsIn = (call) =>
+    model.doStreamCalls[call].prompt.find(({ role }) => role === "tool").content.map(({ output }) => output);
   await say("m1");
   expect(outputsIn(1)).toMatchObject([
     { type: "content", value: [{ type: "text" }, { type: "file", mediaType: "image/png", data: { data: png } }] },

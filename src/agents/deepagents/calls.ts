@@ -72,8 +72,10 @@ export async function inOrder<T>(
   path: string,
   job: Job<T>,
 ): Promise<T> {
-  const { state, toolCallId: id, signal } = Object(config);
-  const messages: Message[] = state?.messages ?? [];
+  // What LangGraph's `getCurrentTaskInput` gives, without a dependency on that package.
+  const task = config?.configurable?.__pregel_scratchpad?.currentTaskInput;
+  const id: string | undefined = task?.lg_tool_call?.id;
+  const messages: Message[] = id === undefined ? [] : (task.messages ?? []);
   const at = messages.findLastIndex(({ tool_calls }) => tool_calls?.some((call) => call.id === id));
   const step = messages[at];
   const call = step?.tool_calls?.find((each) => each.id === id);
@@ -81,5 +83,7 @@ export async function inOrder<T>(
   const isOwn = step && call && methodOf(call) === method;
   if (isOwn) announce(step, messages.slice(at));
   const order = orderOf(isOwn ? step : run);
-  return settledValue((await order.take(run.clock, reachFor(method, path), job, { id, signal })).outcome);
+  return settledValue(
+    (await order.take(run.clock, reachFor(method, path), job, { id, signal: config?.signal })).outcome,
+  );
 }

@@ -1,14 +1,14 @@
-import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
-import { AIMessage } from "@langchain/core/messages";
-import { fakeModel } from "@langchain/core/testing";
 import { setTimeout } from "node:timers/promises";
-import { createMiddleware } from "langchain";
-import { counted } from "../../../src/bucket/wrappers/counted.ts";
+import { AIMessage } from "@langchain/core/messages";
+import { AsyncLocalStorageProviderSingleton } from "@langchain/core/singletons";
+import { fakeModel } from "@langchain/core/testing";
 import { Command } from "@langchain/langgraph";
+import { createMiddleware } from "langchain";
 import { describe, expect, it, vi } from "vitest";
 import { agentBackend } from "../../../src/agents/deepagents/index.ts";
 import { createHarness } from "../../../src/agents/index.ts";
 import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
+import { counted } from "../../../src/bucket/wrappers/counted.ts";
 import { intercept } from "../../../src/bucket/wrappers/intercept.ts";
 import { createStore } from "../../../src/store.ts";
 import { localStore, STORES } from "../../agents/stores.ts";
@@ -193,9 +193,14 @@ describe.each(STORES)("the backend %s", (_, newStore) => {
       const { files } = store.user(ALICE).session("t1");
       await files.writeMany(["a.md", "secret/b.md"].map((path) => ({ path, content: "0" })));
       const tool_calls = calls.map(([name, args], index) => ({ id: `c${index}`, name, args }));
-      const model = fakeModel().respond(new AIMessage({ content: "", tool_calls })).respond(new AIMessage("Done."));
+      const model = fakeModel()
+        .respond(new AIMessage({ content: "", tool_calls }))
+        .respond(new AIMessage("Done."));
       reset();
-      const result = await deepAgent(store, [], { model, checkpointer: undefined, ...options }).invoke(say("Go."), thread());
+      const result = await deepAgent(store, [], { model, checkpointer: undefined, ...options }).invoke(
+        say("Go."),
+        thread(),
+      );
       return { results: toolResults(result), puts: tally.byKind.put, files };
     }
     const edit = (n) => ["edit_file", { file_path: "/a.md", old_string: `${n}`, new_string: `${n + 1}` }];
@@ -207,7 +212,8 @@ describe.each(STORES)("the backend %s", (_, newStore) => {
 
     const backwards = createMiddleware({
       name: "backwards",
-      wrapToolCall: (request, handler) => setTimeout(100 - 20 * request.toolCall.id.slice(1)).then(() => handler(request)),
+      wrapToolCall: (request, handler) =>
+        setTimeout(100 - 20 * request.toolCall.id.slice(1)).then(() => handler(request)),
     });
     const permissions = [{ operations: ["read", "write"], paths: ["/secret/**"], mode: "deny" }];
     it.each([
@@ -216,9 +222,17 @@ describe.each(STORES)("the backend %s", (_, newStore) => {
       ["though permissions make a delete look first", { permissions }],
     ])("keeps their order %s", async (_, options) => {
       const read = ["read_file", { file_path: "/a.md" }];
-      const calls = [read, ["delete", { file_path: "/a.md" }], ["write_file", { file_path: "/a.md", content: "4" }], edit(4), read];
+      const calls = [
+        read,
+        ["delete", { file_path: "/a.md" }],
+        ["write_file", { file_path: "/a.md", content: "4" }],
+        edit(4),
+        read,
+      ];
       const { results, files } = await step(calls, options);
-      expect(results).toEqual([/\b0$/, /^Deleted/, /wrote/, /replaced 1/, /\b5$/].map((text) => expect.stringMatching(text)));
+      expect(results).toEqual(
+        [/\b0$/, /^Deleted/, /wrote/, /replaced 1/, /\b5$/].map((text) => expect.stringMatching(text)),
+      );
       expect(await textOf(files, "a.md")).toBe("5");
     });
 
