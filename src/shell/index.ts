@@ -8,3 +8,5 @@ export {
   type ShellResult,
   type WorkspaceFileSystem,
 } from "./shell.ts";
+
+export { type BashToolOptions, bashTool } from "./tool.ts";

@@ -5,6 +5,7 @@ export const TOOL_NAMES = Object.keys({
   file_access_write: 1,
   file_access_read: 1,
   file_access_read_lines: 1,
+  file_access_view: 1,
   file_access_delete: 1,
   file_access_ls: 1,
   file_access_grep: 1,
