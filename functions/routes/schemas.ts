@@ -15,7 +15,13 @@ export const Link = z.object({ url: z.string(), expiresAt: z.string() });
 
 export const LOG = { log: z.string().optional().describe('"main" by default.') };
 
-export const Match = z.object({ position: z.number(), preview: z.string() });
+export const Match = z.object({
+  position: z.number(),
+  id: z.string().optional(),
+  role: z.string().optional(),
+  preview: z.string(),
+  highlights: z.array(z.object({ start: z.number(), end: z.number() })).optional(),
+});
 
 export const RETRY_HEADERS = ["Idempotency-Key", HEADER.retryAge];
 

@@ -40,7 +40,13 @@ export const sessionRoutes = [
     summary: "Find text in one log of each of the user's sessions",
     access: "read",
     query: z.object({ ...LOG, text: z.string(), ...PAGE }),
-    answers: { 200: AcrossSessions.extend({ matches: z.array(Match.extend({ session: z.string() })) }) },
+    answers: {
+      200: AcrossSessions.extend({
+        matches: z.array(
+          Match.extend({ session: z.string(), title: z.string().optional(), inTitle: z.literal(true).optional() }),
+        ),
+      }),
+    },
     handle: async ({ user, query }) => json(await user.search(query)),
   }),
   sessionRoute("GET", "", {

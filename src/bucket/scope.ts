@@ -97,6 +97,8 @@ export const NO_FENCE: Fence = {
 
 /** All that logs and files get: a folder, and its fence. */
 export interface Scope extends Folder {
+  /** Removes the copies of a log's text that lie outside it. `log` is its prefix within the session. */
+  readonly dropCopies?: (log: string, after: "erasure" | "delete") => Promise<void>;
   readonly fence: Fence;
 }
 

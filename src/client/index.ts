@@ -38,7 +38,7 @@ export function createClient(options: ClientOptions): User {
     session: (id, handle) => remoteSession(apiFor(handle), id),
     workspace: (owner, name, handle) =>
       remoteWorkspace(apiFor(handle).withPath(`/workspaces${segment(owner, "owner")}${segment(name, "workspace")}`)),
-    sessions: (query) => api.json({ path: "/sessions", query }),
+    sessions: (query) => api.json({ path: "/sessions", query: { ...query, where: JSON.stringify(query?.where) } }),
     search: (query) => api.json({ path: "/search", query }),
     async fork(from, to, { stepwise, cursor, ...options } = {}) {
       const path = `/sessions${segment(from, "session")}/fork`;

@@ -42,7 +42,8 @@ export function remoteSession(api: Transport, id: string): Session {
     state: (name, codec) => stateOver(remoteState(session.withPath(`/state${segment(name, "state")}`)), codec),
     states: (query) => session.json({ path: "/state", query }),
     info: () => orNull(session.json({})),
-    update: (json, terms) => session.json({ method: "PATCH", json, ...onTerms(terms) }),
+    update: (json, { ifExists, touch, ...terms } = {}) =>
+      session.json({ method: "PATCH", json, query: { ifExists, touch }, ...onTerms(terms) }),
     zip: () => session.send({ path: "/archive" }, (response) => response.body as ReadableStream<Uint8Array>),
     delete: (options) => session.steps({ method: "DELETE", ...onTerms({ ifVersion: options?.ifVersion }) }, options),
   };

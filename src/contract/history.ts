@@ -204,18 +204,23 @@ export type FollowEvent<T> =
 
 /** What to look for in a history. */
 export interface TextQuery extends PageOptions {
-  /** Found in any string value of an entry, ignoring case. */
+  /** Words that must all occur in one entry, whatever their case. Double quotes make a phrase. */
   text: string;
 }
 
 /** An entry that a search matched. */
 export interface HistoryMatch {
   position: number;
+  /** The message's own id and role, if it has them. */
+  id?: string;
+  role?: string;
   /** Up to 200 characters around the match. */
   preview: string;
+  /** Where the words lie in the preview, in order: `preview.slice(start, end)` is one. */
+  highlights?: { start: number; end: number }[];
 }
 
-/** Newest first. A page may be short, or empty, and still have a cursor. */
+/** Newest first. A page is short only at the end, or when its call has read as much as one may. */
 export interface HistoryMatches<M = HistoryMatch> extends Progress {
   matches: M[];
 }

@@ -50,7 +50,31 @@ export interface AcrossSessions {
 export interface SessionChanges {
   title?: string | null;
   metadata?: Record<string, unknown> | null;
+  /** In place of `metadata`: a JSON merge patch of it. Fields that it does not name stay, and null removes one. */
+  patch?: Record<string, unknown>;
   expiresAt?: string | null;
+}
+
+/** How a session's record is updated. */
+export interface UpdateOptions extends Precondition {
+  /** Throws `precondition_failed` sooner than create the session. */
+  ifExists?: boolean;
+  /** False keeps the session's `updatedAt`, and its place in the list. */
+  touch?: boolean;
+}
+
+/** Asks for one page of a user's sessions. */
+export interface SessionQuery extends PageOptions {
+  /** Top-level fields of the metadata, which must all be equal. Null matches a field that is absent. */
+  where?: Record<string, string | number | boolean | null>;
+}
+
+/** A message or a title that a search of a user's sessions matched. */
+export interface SessionMatch extends HistoryMatch {
+  session: string;
+  title?: string;
+  /** Set when the title itself matched. The preview is then of the title, and the position is 0. */
+  inTitle?: true;
 }
 
 /** One page of a user's sessions. */
@@ -59,7 +83,7 @@ export interface SessionList extends Progress, AcrossSessions {
 }
 
 /** One page of a search of a user's sessions. */
-export interface SessionMatches extends HistoryMatches<HistoryMatch & { session: string }>, AcrossSessions {}
+export interface SessionMatches extends HistoryMatches<SessionMatch>, AcrossSessions {}
 
 /** How a session is deleted. */
 export interface DeleteOptions extends StepOptions, Pick<Precondition, "ifVersion"> {}
@@ -95,8 +119,8 @@ export interface User {
   /** A workspace shared by this user's sessions, or by the whole tenant. */
   workspace(owner: "user" | "tenant", name: string, options?: HandleOptions): Workspace;
   /** Most recently active first. */
-  sessions(options?: PageOptions): Promise<SessionList>;
-  /** Searches one log ("main" by default) of every session, most recently active first. */
+  sessions(options?: SessionQuery): Promise<SessionList>;
+  /** Searches the title and one log ("main" by default) of every session, most recently active first. */
   search(query: TextQuery & { log?: string }): Promise<SessionMatches>;
   /** Copies session `from` into a new, independent session `to`. */
   fork(from: string, to: string, options?: ForkOptions): Promise<Progress>;
@@ -120,7 +144,7 @@ export interface Session {
   states(options?: PageOptions): Promise<Progress & { names: string[] } & DamagedNames>;
   /** Null when the session does not exist. */
   info(): Promise<SessionInfo | null>;
-  update(changes: SessionChanges, condition?: Precondition): Promise<SessionInfo>;
+  update(changes: SessionChanges, options?: UpdateOptions): Promise<SessionInfo>;
   /** The record, files, notes, logs and state as a zip archive. */
   zip(): Promise<ReadableStream<Uint8Array>>;
   /** Removes all content. The id can be used again at once. */

@@ -42,6 +42,8 @@ export function openLog(log: NamedLog): Omit<RawLog, "followLink"> {
       const { existed } = await writeTombstone(log, () => admitted, ifVersion);
       // safeguard: purge-log
       await removeOrphans(log);
+      // safeguard: delete-copies
+      await log.dropCopies?.(log.withinSession, "delete");
       return existed;
     },
   };

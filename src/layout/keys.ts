@@ -33,6 +33,39 @@ export function parseCatalogKey(key: string): { time: number; segment: string } 
   return segment === undefined ? undefined : { time: END_OF_TIME - Number(age), segment };
 }
 
+/** A key for the same session that sorts just before `key`, so that the session keeps its place in the list. */
+export function catalogKeyBefore(key: string, nonce: string): string | undefined {
+  const [, age, rank, segment] = /^(\d{13})\.(?!0{16})([0-9a-f]{16})[0-9a-f]*\.(.+)$/.exec(key) ?? [];
+  return rank && `${age}.${(BigInt(`0x${rank}`) - 1n).toString(16).padStart(16, "0")}${nonce}.${segment}`;
+}
+
+export const INDEX = "index/";
+
+/** A shard of a user's index holds sessions' records, or those with their text. */
+export type IndexKind = "records" | "text";
+
+/** What the key of a shard says of its entries. */
+export interface IndexShardName {
+  kind: IndexKind;
+  /** The times of its first and last catalog keys. */
+  newest: number;
+  oldest: number;
+  /** A short hash of each session's segment. */
+  tags: readonly string[];
+}
+
+export const indexPrefix = (kind?: IndexKind): string => (kind ? `${INDEX}${kind}/` : INDEX);
+
+/** The tags are cut into folders, since some stores allow only 255 bytes between two slashes. */
+export const indexShardKey = ({ kind, newest, oldest, tags }: IndexShardName, nonce: string): string =>
+  `${indexPrefix(kind)}${newest}-${oldest}-${nonce}${tags.join("").replace(/.{1,216}/g, "/$&")}`;
+
+export function parseIndexShardKey(key: string): IndexShardName | undefined {
+  const [, kind, newest, oldest, tags] = /^index\/(records|text)\/(\d+)-(\d+)-[0-9a-f]+\/([\w/]+)$/.exec(key) ?? [];
+  if (tags === undefined) return undefined;
+  return { kind: kind as IndexKind, newest: Number(newest), oldest: Number(oldest), tags: tags.match(/\w{3}/g) ?? [] };
+}
+
 // In a session, and in one of its logs.
 
 export const RECORD = "session.json";
@@ -134,6 +167,11 @@ export type ParsedKey =
   | { type: "other"; session?: SessionAddress };
 
 const IN_USER = /^(tenants\/([^/]+)\/users\/([^/]+)\/)(?:recent\/(.+)|sessions\/([^/]+)\/(.*))$/s;
+
+/** The user in whose index a key, given from the bucket's root, lies. */
+export const indexOwnerOf = (key: string): string | undefined =>
+  /^tenants\/[^/]+\/users\/[^/]+\/(?=index\/)/.exec(key)?.[0];
+
 export const isUserLife = (key: string): boolean => /^tenants\/[^/]+\/users\/[^/]+\/life$/.test(key);
 
 const IN_SHARED_WORKSPACE = /^tenants\/[^/]+\/(?:users\/[^/]+\/)?workspaces\/[^/]+\//;

@@ -19,6 +19,9 @@ export const CLOCK_SKEW_MS = 65 * SECOND;
 /** How far a session's recorded activity may lag behind its writes. */
 export const ACTIVITY_LAG_MS = 10 * SECOND;
 
+/** A write that lands when the recorded activity is older than this must record it again, however long it took. */
+export const LANDING_LAG_MS = 15 * SECOND;
+
 /** How long a commit to a log goes by a remembered record. Setting an expiry that is near waits as long. */
 export const RECORD_TRUST_MS = SECOND;
 
@@ -62,6 +65,7 @@ export const STAGING_MS = 12 * HOUR;
 export const ORPHAN_MS = 24 * HOUR;
 
 const RELATIONS = {
+  "Only a slow write records its activity twice": LANDING_LAG_MS > ACTIVITY_LAG_MS,
   "A claim outlasts its DELETE": CLAIM_MS > DELETE_LANDS_MS + RETRY_MS,
   "A write outwaits a claim": DEADLINE_MS > CLAIM_MS + 2 * KEY_INTERVAL_MS,
   "A notice outlasts its PUT and the next renewal": NOTICE_MS > PUT_LANDS_MS + 2 * LEASE_CHECK_MS,

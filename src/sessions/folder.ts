@@ -7,12 +7,15 @@ import { CATALOG, type SessionAddress, sessionPrefix } from "../layout/keys.ts";
 export interface SessionFolder extends Folder {
   readonly segment: string;
   readonly catalog: Bucket;
+  /** The user's folder, which holds the index. */
+  readonly owner: Folder;
 }
 
 export const sessionFolder = <T extends Folder>(user: T, segment: string): T & SessionFolder => ({
   ...subfolder(user, sessionPrefix(segment)),
   segment,
   catalog: withPrefix(user.bucket, CATALOG),
+  owner: user,
 });
 
 /** The session that a parsed key lies in, reached from any folder above it. */

@@ -25,9 +25,9 @@ function fits(value: unknown, like: string | number): boolean {
 /**
  * The cursors of one call. `call` holds its operation, its folder and the arguments that must not change between pages.
  * Each cursor is sealed with a digest of these, so that no other call accepts it. The seal is no secret: a position
- * must give no more than the caller could ask for anyway.
+ * must give no more than the caller could ask for anyway. `source` names the call in an error.
  */
-export function cursorsOf<P extends Position>(call: readonly unknown[], start: P): Cursors<P> {
+export function cursorsOf<P extends Position>(call: readonly unknown[], start: P, source = "this call"): Cursors<P> {
   const fields = Object.entries(start);
   const seal = (body: string): string => digestOf([call, body]).slice(0, SEAL_LENGTH) + body;
   return {
@@ -40,7 +40,7 @@ export function cursorsOf<P extends Position>(call: readonly unknown[], start: P
           return Object.fromEntries(fields.map(([name], index) => [name, values[index]])) as P;
         }
       } catch {}
-      throw invalidCursor("this call");
+      throw invalidCursor(source);
     },
     at: (position) =>
       position

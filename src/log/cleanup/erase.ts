@@ -24,7 +24,9 @@ async function goRound(log: NamedLog, { incarnation, slots, commit }: Head, sinc
 export async function finishErasure(log: NamedLog, head: Head): Promise<void> {
   const { erasing, incarnation } = head;
   if (!erasing) return;
-  await goRound(log, head, erasing.commit);
+  // safeguard: erase-copies
+  const dropping = log.dropCopies?.(log.withinSession, "erasure");
+  await Promise.all([goRound(log, head, erasing.commit), dropping]);
   // safeguard: erase-chunks
   await removeOrphans(log);
   const isOurs = (later: Head): boolean =>
