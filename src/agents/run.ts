@@ -32,10 +32,10 @@ export interface Run {
   /** The workspace that the model sees as its root. */
   files(): Promise<Workspace>;
   /**
-   * For an adapter that learns a label after the run is open. Later calls of `files` track under it if they give the
-   * session's own workspace, in place of any label in the ids.
+   * For a chat adapter: later calls of `files` give what `track` makes of the untracked workspace, if it makes
+   * anything, in place of any label in the ids.
    */
-  trackSessionFiles(label: string): void;
+  trackFiles(track: (workspace: Workspace) => Workspace | undefined): void;
 }
 
 export interface RunOptions {
@@ -46,7 +46,7 @@ export interface RunOptions {
   /** Fixes the user for every run. */
   user?: string;
   /** One workspace for all sessions, or a factory that is called once per run. By default each session has its own. */
-  files?: Workspace | ((run: Omit<Run, "files" | "trackSessionFiles">) => Workspace | Promise<Workspace>);
+  files?: Workspace | ((run: Omit<Run, "files" | "trackFiles">) => Workspace | Promise<Workspace>);
   /** Where runs take their time and chance from; the system's by default. A test can pass its own. */
   clock?: Clock;
 }
@@ -91,20 +91,18 @@ export function openRun(options: RunOptions, given: RunIds): Run {
   const { files = home.files } = options;
   const resolve = async (): Promise<Workspace> => (typeof files === "function" ? files(run) : files);
   let resolved: Promise<Workspace> | undefined;
-  let sessionLabel: string | undefined;
-  let tracked: { label: string; workspace: Workspace } | undefined;
+  let labelled: Workspace | undefined;
+  let tracked: Parameters<Run["trackFiles"]>[0] | undefined;
   return {
     ...run,
     async files() {
       resolved ??= resolve();
       const workspace = await resolved;
-      const label = (workspace === own?.files ? sessionLabel : undefined) ?? ids.label;
-      if (label === undefined) return workspace;
-      if (tracked?.label !== label) tracked = { label, workspace };
-      return tracked.workspace;
+      labelled ??= workspace;
+      return tracked?.(workspace) ?? labelled;
     },
-    trackSessionFiles(label) {
-      sessionLabel = label;
+    trackFiles(track) {
+      tracked = track;
     },
   };
 }

@@ -55,6 +55,12 @@ function cutsOf(linked: Linked<unknown>[]): number[] {
   return cuts.reverse();
 }
 
+/** The users' messages before which a history can be cut without parting a call from its result. */
+export function turnStarts<T>(messages: readonly T[]): Set<T> {
+  const linked = link(messages);
+  return new Set(cutsOf(linked).flatMap((cut) => (linked[cut]?.speaker === "user" ? [linked[cut].message] : [])));
+}
+
 /**
  * The last `last` messages for a model. The window opens on a user's turn and holds no tool result without its call,
  * and starts later to keep those rules. Of a turn that is too long for it, it holds the user's message and the end.
