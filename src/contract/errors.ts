@@ -25,6 +25,8 @@ export const STATUS_OF = {
   entry_removed: 409,
   history_changed: 409,
   run_in_progress: 409,
+  /** Some of what a label changed is no longer kept, so it can be neither shown nor undone. */
+  versions_expired: 410,
   precondition_failed: 412,
   limit_exceeded: 413,
   range_not_satisfiable: 416,

@@ -27,6 +27,8 @@ export const DEFAULT_LIMITS = {
   linkSeconds: 7 * 24 * 3600,
   /** How long a log's branch is kept before the sweep erases it. */
   branchSeconds: 30 * 24 * 3600,
+  /** How long the version that a tracked change replaced is kept before the sweep erases it. */
+  versionSeconds: 30 * 24 * 3600,
   /** A session's title and metadata together, as JSON. */
   metadataBytes: 16 * 1024,
   /** The JSON values in a request's body, entries and state documents aside. */

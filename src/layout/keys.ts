@@ -116,6 +116,8 @@ export const PACK = "cache/pack/";
 export const EXECUTABLE = "executable/";
 export const UPLOADS = "uploads/";
 export const NOTICES = "notices/";
+/** Its keys are built in version-keys.ts. */
+export const VERSIONS = "versions/";
 /** A notice says that work of some kind is under way. `place` is a digest of the path that it concerns. */
 export const noticeKey = (kind: string, place: string, nonce: string): string => `${NOTICES}${kind}.${place}.${nonce}`;
 export function parseNoticeKey(key: string): { kind: string; place: string } {
@@ -132,7 +134,7 @@ export const shardKey = ({ last }: { last: string }): string => PACK + last;
 export const lastPathOf = (shard: string): string => shard.slice(PACK.length);
 /** Whether a workspace's folder holds our own objects, and not the user's files. */
 export const isInternalFolder = (folder: string): boolean =>
-  [PACK, EXECUTABLE, UPLOADS, NOTICES].some((at) => at.startsWith(`${folder}/`));
+  [PACK, EXECUTABLE, UPLOADS, NOTICES, VERSIONS].some((at) => at.startsWith(`${folder}/`));
 export const uploadRecordKey = (id: string): string => `${UPLOADS}${id}.json`;
 export const joinedUploadKey = (id: string): string => `${UPLOADS}${id}.joined`;
 /** The id of the upload that an object in `uploads/` belongs to. */
