@@ -6,9 +6,11 @@ import type { Path } from "../contract/paths.ts";
 import { isMarker, keyOf, markerOf, pathOf } from "../layout/keys.ts";
 import { joinLines } from "../wire/jsonl.ts";
 import { piecesOf, streamFrom } from "../wire/streams.ts";
+import { type PackedObjects, readPacked } from "./bulk.ts";
 import { withoutClaims } from "./changes/claims.ts";
 import { notADirectory } from "./clash.ts";
 import { itemsOf, type TreeItem } from "./list.ts";
+import { executablesAmong } from "./modes.ts";
 import { inParallel } from "./parallel.ts";
 import { directoryPrefix, faultInName, missing } from "./paths.ts";
 import { checkCalls, listFilesForZip } from "./zip-listing.ts";
@@ -16,6 +18,7 @@ import { checkCalls, listFilesForZip } from "./zip-listing.ts";
 export interface ZipEntry {
   name: string;
   modifiedAt: Date;
+  isExecutable?: boolean;
   /** A directory has none. */
   body?: AsyncGenerator<Uint8Array> | Uint8Array | string;
 }
@@ -33,14 +36,18 @@ export interface ZipPlan {
 const AHEAD_FILES = 48;
 const AHEAD_BYTES = 4 * 1024 * 1024;
 
+const EXECUTABLE_MODE = 0o775;
+
+const hasCallsToSpare = ({ callsLeft }: Runtime, files: number): boolean => !callsLeft || callsLeft() > 2 * files;
+
 const LEFT_OUT = "haversack-left-out.txt";
 
-function* inBatches(items: Iterable<TreeItem>): Generator<TreeItem[]> {
+function* inBatches(items: Iterable<TreeItem>, most: number): Generator<TreeItem[]> {
   let batch: TreeItem[] = [];
   let bytes = 0;
   for (const item of items) {
     const size = item[1]?.size ?? 0;
-    if (batch.length === AHEAD_FILES || bytes + size > AHEAD_BYTES) {
+    if (batch.length === most || bytes + size > AHEAD_BYTES) {
       yield batch;
       [batch, bytes] = [[], 0];
     }
@@ -64,25 +71,41 @@ export async function planDirectory(
   const shown = withoutClaims(workspace);
   const { bucket, runtime } = shown;
   const objects = await listFilesForZip(shown, markerOf(directory));
+  const executables = await executablesAmong(
+    bucket,
+    objects.map(({ key }) => pathOf(key)),
+  );
   const now = new Date(runtime.clock.now());
   const leftOut: string[] = [];
 
-  async function entryOf([name, file]: TreeItem): Promise<ZipEntry | undefined> {
+  async function entryOf([name, file]: TreeItem, packed: PackedObjects): Promise<ZipEntry | undefined> {
     // Such a name could lead out of the folder that the archive is unpacked in.
     const fault = faultInName(directoryPrefix(directory) + name.replace(/\/$/, ""));
     if (fault) return void leftOut.push(fault);
     if (!file) return { name: under + name, modifiedAt: now };
+    const entry = { name: under + name, isExecutable: executables.has(pathOf(file.key)) };
+    const copy = packed.get(file.key);
+    if (copy) return { ...entry, modifiedAt: new Date(copy.modifiedAt), body: copy.content };
     const object = await bucket.get(file.key);
     // safeguard: zip-vanished
     if (!object) throw vanished(pathOf(file.key));
     const { size } = object;
     const body = size > AHEAD_BYTES ? piecesOfBody({ stream: object.stream(), size }) : await object.bytes();
-    return { name: under + name, modifiedAt: new Date(object.modifiedAt), body };
+    return { ...entry, modifiedAt: new Date(object.modifiedAt), body };
   }
 
   async function* entries(): AsyncGenerator<ZipEntry> {
-    for (const batch of inBatches(itemsOf({ objects, prefixes: [] }, markerOf(directory), ""))) {
-      for (const entry of await inParallel(batch, entryOf)) if (entry) yield entry;
+    for (const stretch of inBatches(itemsOf({ objects, prefixes: [] }, markerOf(directory), ""), objects.length)) {
+      const listed = stretch.flatMap(([, file]) => file ?? []);
+      // Looking into the pack may be in vain, and must not use up the calls that the files themselves need.
+      const { packed, release } = await readPacked(shown, hasCallsToSpare(runtime, objects.length) ? listed : []);
+      try {
+        for (const batch of inBatches(stretch, AHEAD_FILES)) {
+          for (const entry of await inParallel(batch, (item) => entryOf(item, packed))) if (entry) yield entry;
+        }
+      } finally {
+        release();
+      }
     }
     if (leftOut.length) yield { name: under + LEFT_OUT, modifiedAt: now, body: joinLines(leftOut) };
   }
@@ -106,9 +129,10 @@ export async function zipOf(runtime: Runtime, plans: readonly ZipPlan[]): Promis
     Parameters<typeof makeZip>[0] extends Iterable<infer T> | AsyncIterable<infer T> ? T : never
   > {
     for (const plan of plans) {
-      for await (const { name, modifiedAt: lastModified, body } of plan.entries()) {
+      for await (const { name, modifiedAt: lastModified, body, isExecutable } of plan.entries()) {
+        const mode = isExecutable ? EXECUTABLE_MODE : undefined;
         try {
-          yield body === undefined ? { name, lastModified } : { name, lastModified, input: body };
+          yield body === undefined ? { name, lastModified } : { name, lastModified, mode, input: body };
         } finally {
           // When its reader leaves, client-zip does not close the entry that it is in.
           if (typeof body === "object" && "return" in body) await body.return(undefined);

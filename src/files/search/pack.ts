@@ -6,14 +6,20 @@ import { decodeText } from "../text.ts";
 import { type Packed, readShard, SHARD_BYTES, type Shard, writeShard } from "./shards.ts";
 
 /** A larger file is not worth its room: fetching it is no slower than fetching the pack. */
-const PACKED_FILE_BYTES = 128 * 1024;
+export const PACKED_FILE_BYTES = 128 * 1024;
 
-const ENTRY_OVERHEAD = 40;
+/** Every search downloads what is packed, so of files that are not text only the smallest are packed whole. */
+const PACKED_BINARY_BYTES = 16 * 1024;
+
+/** With a page of the listing, they make one wave of a Worker's six connections. */
+export const SHARDS_AT_ONCE = 5;
+
+const ENTRY_OVERHEAD = 100;
 
 /** So few files are fetched in one wave, which a pack cannot better. */
-const UNPACKED_FILES = 6;
+export const UNPACKED_FILES = 6;
 
-/** What is packed for a file that is not text, so that it need not be fetched to learn that. */
+/** What is packed for a larger one, so that a search need not fetch it to learn that it is not text. */
 const STAND_INS = { binary: Uint8Array.of(0, 0xff), foreign: Uint8Array.of(0xff), nul: Uint8Array.of(0) };
 
 /** Shards that are written as one, with the files that they should hold. */
@@ -101,10 +107,11 @@ export async function loadWindow(bucket: Bucket, shards: readonly Shard[]): Prom
     },
     add(file) {
       const { kind } = decodeText(file.content);
-      const content = kind === "text" ? file.content : STAND_INS[kind];
-      if (content.length > PACKED_FILE_BYTES) return;
-      const group = ownerOf(file.path);
-      group.files.set(file.path, { ...file, content });
+      const { path, etag, content } = file;
+      const isWhole = kind === "text" || content.length <= PACKED_BINARY_BYTES;
+      if (isWhole && content.length > PACKED_FILE_BYTES) return;
+      const group = ownerOf(path);
+      group.files.set(path, isWhole ? file : { path, etag, content: STAND_INS[kind] });
       group.changed = true;
     },
     drop(isStale) {

@@ -71,7 +71,7 @@ async function fetchAhead(
   // The matcher works on one file at a time, in several copies.
   const sizes = batch.map(({ size }) => size);
   scan.release = await runtime.hold(sizes.reduce((sum, size) => sum + size, 0) + 4 * Math.max(0, ...sizes));
-  const contents = await inParallel(batch, async ({ path }): Promise<[string, Uint8Array | undefined]> => {
+  const contents = await inParallel(batch, async ({ path, modifiedAt }): Promise<[string, Uint8Array | undefined]> => {
     const object = await bucket.get(keyOf(path));
     if (!object) return [path, undefined];
     if (object.size > runtime.limits.textBytes) {
@@ -80,7 +80,7 @@ async function fetchAhead(
       return [path, undefined];
     }
     const content = await object.bytes();
-    pack?.add({ path, etag: object.etag, content });
+    pack?.add({ path, etag: object.etag, content, contentType: object.contentType, modifiedAt });
     return [path, content];
   });
   return new Map(contents);

@@ -4,6 +4,7 @@ import { lastPathOf, PACK, shardKey } from "../../layout/keys.ts";
 import { fromBundle, toBundle } from "../../wire/bundle.ts";
 import { versionsBetween } from "../list.ts";
 import { precedes } from "../paths.ts";
+import { findRetyped } from "./retyped.ts";
 
 // The pack is a row of shards, each holding the files of one range of paths and named after the last of them. So one
 // listing tells which shard may hold any path, and there is no index for replicas to agree on.
@@ -19,6 +20,9 @@ export interface Packed {
   path: string;
   etag: string;
   content: Uint8Array;
+  contentType?: string;
+  /** As a listing gave it. Without it, the entry serves a search and nothing else. */
+  modifiedAt?: number;
 }
 
 /** The shards that may hold paths after this one, in order. */
@@ -59,11 +63,15 @@ export async function writeShard(bucket: Bucket, files: readonly Packed[]): Prom
   const last = files.at(-1)?.path;
   if (last === undefined) return;
   let current: Packed[] = [];
+  const isSound = (): boolean => files.every((file, index) => file === current[index]);
   try {
     await bucket.put(shardKey({ last }), toBundle(files), OVERWRITE);
-    current = await stillCurrent(bucket, files);
+    const [unchanged, isRetyped] = await Promise.all([stillCurrent(bucket, files), findRetyped(bucket)]);
+    current = unchanged.map((file) =>
+      file.modifiedAt !== undefined && isRetyped(file.path) ? { ...file, modifiedAt: undefined } : file,
+    );
   } finally {
-    if (current.length < files.length) await bucket.delete([shardKey({ last })]);
+    if (!isSound()) await bucket.delete([shardKey({ last })]);
   }
-  if (current.length < files.length) await writeShard(bucket, current);
+  if (!isSound()) await writeShard(bucket, current);
 }

@@ -3,15 +3,13 @@ import type { Step } from "../../bucket/budget.ts";
 import type { Folder } from "../../bucket/scope.ts";
 import { isMarker, keyOf, pathOf } from "../../layout/keys.ts";
 import { precedes } from "../paths.ts";
-import { loadWindow, type PackWindow } from "./pack.ts";
+import { afterFills } from "./fill.ts";
+import { loadWindow, type PackWindow, SHARDS_AT_ONCE } from "./pack.ts";
 import { listShards, type Shard } from "./shards.ts";
-
-/** With a page of the listing, they make one wave of a Worker's six connections. */
-const SHARDS_AT_ONCE = 5;
 
 const ROUNDS_PER_CALL = 12;
 
-export type ListedFile = Pick<ObjectInfo, "size" | "etag"> & { path: string };
+export type ListedFile = Omit<ObjectInfo, "key"> & { path: string };
 
 /** A run of files in order, with the part of the pack that covers it. */
 export interface Stretch {
@@ -32,17 +30,18 @@ function within(shards: Shard[], prefix: string): Shard[] {
  * with the workspace. The listing decides: what the pack holds of a changed or deleted file is dropped from it.
  */
 export async function* walk(
-  { bucket, budget, runtime }: Step<Folder>,
+  folder: Step<Folder>,
   prefix: string,
   after: string,
   wanted: (path: string) => boolean,
 ): AsyncGenerator<Stretch, Stretch> {
+  const { bucket, budget, runtime } = folder;
   let listed: ListedFile[] = [];
   let next: string | undefined = after;
 
   async function listMore(from: string): Promise<void> {
     const page = await bucket.list({ prefix: keyOf(prefix), after: from ? keyOf(from) : undefined });
-    for (const { key, size, etag } of page.objects) if (!isMarker(key)) listed.push({ path: pathOf(key), size, etag });
+    for (const { key, ...file } of page.objects) if (!isMarker(key)) listed.push({ ...file, path: pathOf(key) });
     next = page.next && pathOf(page.next);
   }
 
@@ -53,6 +52,7 @@ export async function* walk(
     while (next !== undefined && !budget.isSpent && (precedes(next, last) || !hasEnough())) await listMore(next);
   }
 
+  await afterFills(folder);
   const [allShards] = await Promise.all([listShards(bucket, after || prefix), listMore(after)]);
   const shards = within(allShards, prefix);
   let release = (): void => {};

@@ -7,6 +7,7 @@ import { checkLimit, type Limits } from "../../contract/limits.ts";
 import { parseFilePath } from "../../contract/paths.ts";
 import { keyOf } from "../../layout/keys.ts";
 import { accept, holdFor } from "../accept.ts";
+import { readPackedPaths } from "../bulk.ts";
 import { together } from "../changes/change.ts";
 import { fileIn, withoutClaims } from "../changes/claims.ts";
 import { refuseClashes } from "../clash.ts";
@@ -14,6 +15,8 @@ import { checkCondition, isConditional } from "../condition.ts";
 import { chooseContentType } from "../content-type.ts";
 import { inParallel } from "../parallel.ts";
 import { fileInfoOf } from "../read.ts";
+import { fillPack } from "../search/fill.ts";
+import type { Packed } from "../search/shards.ts";
 import { bodyFor, type FileWrite, partlyDone, putFile, seenIn } from "./put.ts";
 
 function checkBatch(limits: Limits, batch: readonly unknown[]): void {
@@ -37,6 +40,7 @@ export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Pr
   checkBatch(runtime.limits, files);
   const weigh = weigher(runtime.limits);
   const paths = new Set<string>();
+  const inHand: Omit<Packed, "etag">[] = [];
   const writes = files.map(({ content, ...file }) => {
     const path = parseFilePath(file.path);
     if (paths.has(path)) throw new HaversackError("invalid_request", `"${path}" is in the batch twice.`, { path });
@@ -44,18 +48,15 @@ export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Pr
     const body = bytesToStore(content);
     weigh(path, body.length);
     const { ifAbsent, ifVersion } = file;
-    return {
-      path,
-      ifAbsent,
-      ifVersion,
-      content: bodyFor(scope, path, body, chooseContentType(path, file.contentType)),
-    };
+    const contentType = chooseContentType(path, file.contentType);
+    inHand.push({ path, content: body, contentType });
+    return { path, ifAbsent, ifVersion, content: bodyFor(scope, path, body, contentType) };
   });
   async function look(): Promise<(FileWrite & { seen: ObjectHead | null })[]> {
     const found = await refuseClashes(scope, [...paths]);
     return inParallel(writes, async (write) => ({ ...write, seen: await seenIn(scope, found.get(keyOf(write.path))) }));
   }
-  return fence.write(look, (planned): NextStep<WrittenFile[]> => {
+  const stored = await fence.write(look, (planned): NextStep<WrittenFile[]> => {
     for (const write of planned) checkCondition(write.path, write, fileIn(write.seen));
     if (planned.length === 0) return { answer: [] };
     return together(scope, (inner) => {
@@ -63,17 +64,35 @@ export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Pr
       return planned.some(isConditional) ? written.catch(partlyDone("Some of the files may be stored.")) : written;
     });
   });
+  fillPack(
+    scope,
+    inHand.map((file, index) => ({ ...file, etag: stored[index]?.version ?? "" })),
+  );
+  return stored;
 }
 
-export async function readMany(scope: Scope, paths: readonly string[]): ReturnType<Workspace["readMany"]> {
-  const { bucket, runtime } = withoutClaims(scope);
-  checkBatch(runtime.limits, paths);
+export async function readMany(scope: Scope, inputs: readonly string[]): ReturnType<Workspace["readMany"]> {
+  const shown = withoutClaims(scope);
+  const { bucket, runtime } = shown;
+  checkBatch(runtime.limits, inputs);
+  const paths = inputs.map(parseFilePath);
   const weigh = weigher(runtime.limits);
-  return inParallel(paths.map(parseFilePath), async (path) => {
+  const packed = await readPackedPaths(shown, paths);
+  const fetched: Packed[] = [];
+  const files = await inParallel(paths, async (path) => {
+    const copy = packed.get(keyOf(path));
+    if (copy) {
+      weigh(path, copy.size);
+      return { ...fileInfoOf(copy), content: copy.content };
+    }
     const object = await bucket.get(keyOf(path));
     if (!object) return null;
     await accept(object, () => weigh(path, object.size));
     await holdFor(scope, object, 2);
-    return { ...fileInfoOf(object), content: await object.bytes() };
+    const content = await object.bytes();
+    fetched.push({ path, etag: object.etag, contentType: object.contentType, content });
+    return { ...fileInfoOf(object), content };
   });
+  fillPack(scope, fetched);
+  return files;
 }
