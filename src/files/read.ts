@@ -14,6 +14,7 @@ import { forget, prepareForChange, remember } from "./changes/memory.ts";
 import { checkCondition } from "./condition.ts";
 import { contentTypeOf } from "./content-type.ts";
 import { timeOf } from "./list.ts";
+import { isExecutable } from "./modes.ts";
 import { textOf } from "./text.ts";
 
 export function fileInfoOf({ key, size, etag, contentType, modifiedAt }: ObjectHead): FileInfo {
@@ -37,9 +38,12 @@ async function fetchFile<T extends ObjectHead>(
   return object;
 }
 
-export async function statFile(scope: Scope, path: Path): Promise<FileInfo | null> {
-  const object = await fetchFile(scope, path, (bucket) => bucket.head(keyOf(path)));
-  return object && fileInfoOf(object);
+export async function statFile(scope: Scope, path: Path): Promise<(FileInfo & { executable?: true }) | null> {
+  const object = await fetchFile(scope, path, async (bucket) => {
+    const [head, executable] = await Promise.all([bucket.head(keyOf(path)), isExecutable(bucket, path)]);
+    return head && { ...head, executable };
+  });
+  return object && { ...fileInfoOf(object), ...(object.executable && { executable: true }) };
 }
 
 const getFile = (scope: Scope, path: Path, range?: ByteRange): Promise<StoredObject | null> =>

@@ -78,6 +78,8 @@ test("a first search of a big workspace stops within a Worker's limits, and hand
     files,
     numbered(2500, (n) => (n % 100 ? "hay" : "needle")),
   );
+  await settle();
+  await bucket.delete((await bucket.list({ prefix: "cache/" })).objects.map(({ key }) => key));
   reset();
   expect(await files.search({ pattern: "needle" })).toHaveProperty("cursor");
   await settle();
