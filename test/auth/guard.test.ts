@@ -50,19 +50,9 @@ describe("a read-only caller", () => {
       expect(await allowedIn(files.uploads)).toEqual([]);
       await refused(() => files.link("b.txt", { kind: "upload" }));
     }
-    for (const log of [session.history(), session.history().raw]) {
-      expect(await allowedIn(log)).toEqual([
-        "branches",
-        "export",
-        "follow",
-        "followLink",
-        "read",
-        "readBranch",
-        "search",
-        "snapshot",
-        "stat",
-      ]);
-    }
+    const reads = ["branches", "export", "follow", "followLink", "read", "readBranch", "search", "snapshot", "stat"];
+    expect(await allowedIn(session.history())).toEqual(reads);
+    expect(await allowedIn(session.history().raw)).toEqual([...reads, "exportSnapshot"].sort());
     for (const state of [session.state("doc"), session.state("doc").raw])
       expect(await allowedIn(state)).toEqual(["get"]);
     expect(await allowedIn(session, ["history", "state"])).toEqual(["info", "logs", "states", "zip"]);
