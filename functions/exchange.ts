@@ -5,8 +5,7 @@ import { openTicket, signerWith, type Ticket } from "../src/auth/links.ts";
 import { counted } from "../src/bucket/wrappers/counted.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import type { Limits } from "../src/contract/limits.ts";
-import type { Store } from "../src/contract/store.ts";
-import { createStore } from "../src/store.ts";
+import { type OpenStore, openStore } from "../src/store.ts";
 import { refuseForgery } from "./http/origin.ts";
 import { SHARES } from "./memory.ts";
 import type { Service } from "./service.ts";
@@ -30,8 +29,10 @@ export interface Exchange {
   subrequestsLeft(): number;
   authenticate(): Promise<Access>;
   openTicket(ticket: string): Promise<Ticket>;
+  /** The first signs; all verify. */
+  linkKeys: readonly CryptoKey[];
   /** The tenant's store, which checks no token. The links that it signs expire by `expiresAt`. */
-  storeFor(caller: { tenant: string; expiresAt?: number }): Promise<Store>;
+  storeFor(caller: { tenant: string; expiresAt?: number }): Promise<OpenStore>;
 }
 
 /** Hono passes malformed escapes through, which would give one id two spellings; so the URL is decoded here. */
@@ -98,6 +99,7 @@ export function openExchange(context: Context, template: string, service: Servic
       return authenticate(context, service);
     },
     openTicket: (ticket) => openTicket(ticket, linkKeys),
+    linkKeys,
     async storeFor({ tenant, expiresAt }) {
       trace.tenant = tenant;
       if (rateLimiter && !(await rateLimiter.limit({ key: tenant })).success) {
@@ -111,7 +113,7 @@ export function openExchange(context: Context, template: string, service: Servic
         hold: SHARES.get(request)?.hold,
         callsLeft: subrequestsLeft,
       };
-      return createStore({ bucket: meter.bucket, limits, ring, cache, signLink, ...ofRequest });
+      return openStore({ bucket: meter.bucket, limits, ring, cache, signLink, ...ofRequest });
     },
   };
 }

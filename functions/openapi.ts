@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { giversOf } from "../src/auth/access.ts";
 import { type ErrorCode, STATUS_OF } from "../src/contract/errors.ts";
 import type { Answers } from "./http/answers.ts";
 import type { Route } from "./route.ts";
@@ -49,6 +50,12 @@ function parametersOf({ path, query, headers = [] }: Route): object[] {
   ];
 }
 
+/** Any one of these will do. */
+function securityOf(access: Route["access"]): object[] {
+  if (access === "public" || access === "link") return [];
+  return access === "token" ? [{ token: [] }] : giversOf(access).map((scope) => ({ token: [scope] }));
+}
+
 function operationOf(route: Route): object {
   const { method, path, summary, access, body, accepts, answers } = route;
   const bodies = body ? { "application/json": body } : accepts;
@@ -57,7 +64,7 @@ function operationOf(route: Route): object {
       next.toUpperCase(),
     ),
     summary,
-    security: access === "public" || access === "link" ? [] : [{ token: access === "token" ? [] : [access] }],
+    security: securityOf(access),
     parameters: parametersOf(route),
     requestBody: bodies && { content: contentOf(bodies) },
     responses: {

@@ -4,9 +4,10 @@ import { type Folder, subfolder } from "./bucket/scope.ts";
 import { rootFolder } from "./bucket/store-time.ts";
 import { type Id, parseId } from "./contract/ids.ts";
 import type { LinkSigner } from "./contract/links.ts";
-import type { Store } from "./contract/store.ts";
+import type { Caller, Store } from "./contract/store.ts";
 import { tenantPrefix, userPrefix } from "./layout/keys.ts";
 import { tenantHandle } from "./operations/tenant.ts";
+import type { UserFolder } from "./sessions/links.ts";
 import { type RuntimeOptions, runtimeOf } from "./sessions/options.ts";
 import { userHandle } from "./sessions/user.ts";
 
@@ -27,6 +28,16 @@ export interface StoreOptions extends RuntimeOptions {
  * await session.history().append([{ role: "user", content: "Hello" }]);
  */
 export function createStore(options: StoreOptions): Store {
+  const { folderOf: _, ...store } = openStore(options);
+  return store;
+}
+
+/** A store as the service has it. To serve a link or a share, it goes below the contract. */
+export interface OpenStore extends Store {
+  folderOf(caller: Caller): UserFolder;
+}
+
+export function openStore(options: StoreOptions): OpenStore {
   const runtime = runtimeOf(options);
 
   function tenantFolder(tenant: Id): Folder {
@@ -34,12 +45,15 @@ export function createStore(options: StoreOptions): Store {
     return subfolder(rootFolder(openBucket(bucket, runtime), runtime), tenantPrefix(tenant));
   }
 
+  function foldersOf(caller: Caller): [Folder, UserFolder] {
+    const ids = { tenant: parseId(caller.tenant, "tenant"), user: parseId(caller.user, "user") };
+    const tenant = tenantFolder(ids.tenant);
+    return [tenant, { ...subfolder(tenant, userPrefix(ids.user)), ...ids, signLink: options.signLink }];
+  }
+
   return {
-    user(caller) {
-      const ids = { tenant: parseId(caller.tenant, "tenant"), user: parseId(caller.user, "user") };
-      const tenant = tenantFolder(ids.tenant);
-      return userHandle(tenant, { ...subfolder(tenant, userPrefix(ids.user)), ...ids, signLink: options.signLink });
-    },
+    user: (caller) => userHandle(...foldersOf(caller)),
+    folderOf: (caller) => foldersOf(caller)[1],
     tenant: (tenant) => tenantHandle(tenantFolder(parseId(tenant, "tenant"))),
   };
 }

@@ -89,7 +89,7 @@ commandAs("token", "sign an API token", tokens("token"), [
   "token --tenant acme --user u1 --expires 7d",
   "token --session chat --scope read --grant tenant:handbook=read",
 ])
-  .option("--scope <list>", "of read, write and admin; read,write by default", scopes)
+  .option("--scope <list>", "read, write, admin, or narrow ones such as history:read; read,write by default", scopes)
   .option("--session <id>", "bind it to this session")
   .option("--grant <workspace=access>", "let it reach a shared workspace; may be repeated", grant)
   .option(...EXPIRES);

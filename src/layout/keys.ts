@@ -70,6 +70,9 @@ export function parseIndexShardKey(key: string): IndexShardName | undefined {
 
 export const RECORD = "session.json";
 export const logPrefix = (kind: LogKind, segment: string): string => `${SESSION_PARTS[kind]}${segment}/`;
+/** Each share has a folder, so that the sweep takes them one at a time. */
+export const shareKey = (id: string): string => `${SESSION_PARTS.shares}${id}/share.jsonl`;
+export const shareOfKey = (key: string): string => key.split("/")[1] ?? "";
 
 /** Slot 0 of a log's ring. It names the incarnation under which everything else lives. */
 export const ANCHOR = "head.jsonl";

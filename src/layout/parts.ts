@@ -6,6 +6,7 @@ export const SESSION_PARTS = {
   history: "history/",
   state: "state/",
   notes: "notes/",
+  shares: "shares/",
   /** The session's own workspace lies at its root, so it must come last. */
   files: "",
 } as const;

@@ -67,5 +67,11 @@ export const PARTS: Record<PartName, SessionPart> = {
   history: logs("history"),
   state: logs("state"),
   notes: workspace("notes"),
+  // A share is a grant and not content: it belongs to one session, and to no copy of it.
+  shares: {
+    copy: async () => undefined,
+    archive: async () => ({ calls: 0, heldBytes: 0, async *entries() {} }),
+    sweep: async () => ({}),
+  },
   files: workspace("files"),
 };
