@@ -98,7 +98,7 @@ export const SAFEGUARDS = [
     "<left> || <right.left> < <right.right.left>",
   ]),
   without("A new life forgets up to when the tombstone landed", ["tombstone-landed", "true"]),
-  without("Each life has its own slots", ["life-folder", '<callee>("life-0", arguments[1])']),
+  without("Each life has its own slots", ["life-folder", '"life-0"', "arguments.0"]),
   without("A conditional delete is the ring's next commit", ["delete-in-turn", "false"]),
   without("A commit keeps to its conditions on values", ["value-condition", "true"]),
   without("A value goes with the entries that it describes", [
