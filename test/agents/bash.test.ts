@@ -3,6 +3,7 @@ import { build } from "esbuild";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { createHarness } from "../../src/agents/index.ts";
 import { bashTool } from "../../src/shell/tool.ts";
+import { examplesIn, runExample } from "../support/examples.ts";
 import { ORIGIN, service, tokenFor } from "../support/service.ts";
 import { desk } from "./desk.ts";
 import { localStore, STORES } from "./stores.ts";
@@ -91,4 +92,9 @@ it.each([
   const { metafile } = await build({ entryPoints: [entry], ...options });
   const imports = Object.values(metafile.inputs).flatMap((input) => input.imports.map(({ path }) => path));
   expect(imports.some((path) => path.includes("just-bash"))).toBe(expected);
+});
+
+it("the example in docs/tools.md runs", async () => {
+  const [example] = await examplesIn("docs/tools.md");
+  expect((await runExample(example)).printed).toBe("Bergen");
 });

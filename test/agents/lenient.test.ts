@@ -72,6 +72,13 @@ describe.each(STORES)("the tools %s", (_, storeOn) => {
         expect(await grep("word", { directory })).toMatch(/PDFs.*are not searched/);
     });
 
+    it("in text whose accents, spaces or quotes only look the same", async () => {
+      const { grep } = await holding({ "a.md": "Köln".normalize("NFD"), "b.md": "Köln", "c.md": "it’s\u00a05 km" });
+      expect((await grep("^KÖ+LN$")).match(/^.\.md:1/gm)).toEqual(["a.md:1", "b.md:1"]);
+      expect(await grep("it's \\d{1,2}[ ö]km")).toMatch(/^No exact matches.*c\.md:1\tit’s\u00a05 km$/s);
+      expect(await grep("it's 6")).toBe("No matches.");
+    });
+
     it("and show the match in a long line", async () => {
       const { grep } = await holding({ "a.js": `word\n${"x".repeat(5000)}word${"y".repeat(5000)}` });
       expect((await grep("w.rd")).split("\n")[2]).toMatch(/^a\.js:2\t…x{100}wordy+… \[from column 4900 of 10004/);

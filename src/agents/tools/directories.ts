@@ -7,7 +7,7 @@ import { onLookalike } from "../lenient/names.ts";
 import { spelt, unspelt } from "../lenient/paths.ts";
 import { reachOf } from "../order.ts";
 import { missing } from "./area.ts";
-import { aboutGlob, grepInput, grepRows, noMatches } from "./finding.ts";
+import { aboutGlob, grep, grepInput } from "./finding.ts";
 import { cursorInput, paged } from "./output.ts";
 import { defineTool, type Tool } from "./tool.ts";
 
@@ -60,10 +60,6 @@ export const grepTool = (root?: string): Tool =>
     reach: (input) => reachOf("files", pathIn(input, root), false),
     async execute(run, input) {
       const files = await run.files();
-      return onLookalike(files, pathIn(input, root), "either", (path) => {
-        const query = { pattern: input.regex_pattern, glob: widened(input.glob_pattern, root), path };
-        const none = (): Promise<string> => noMatches(files, query, input.glob_pattern);
-        return paged(input.cursor, none, (cursor) => grepRows(files, { ...query, cursor }));
-      });
+      return onLookalike(files, pathIn(input, root), "either", (path) => grep(files, input, { path, root }));
     },
   });

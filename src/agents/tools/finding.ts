@@ -6,10 +6,11 @@ import { contentTypeOf } from "../../files/content-type.ts";
 import { directoryPrefix } from "../../files/paths.ts";
 import type { Pattern } from "../../files/search/pattern.ts";
 import { excerpt } from "../../wire/text.ts";
-import { loosened } from "../lenient/globs.ts";
+import { loosened, widened } from "../lenient/globs.ts";
 import { spelt } from "../lenient/paths.ts";
+import { withLooseAccents, withTypography } from "../lenient/patterns.ts";
 import { patternOf, searchAnyText } from "../lenient/search.ts";
-import { clip, cursorInput } from "./output.ts";
+import { clip, cursorInput, fitting, paged } from "./output.ts";
 
 const MAX_MATCH = 400;
 const BEFORE_MATCH = 100;
@@ -36,11 +37,7 @@ const rowsOfFile = ({ path, snippet, matches }: FileMatches, pattern: Pattern): 
 ];
 
 /** A page of a search, a row to a match or to a file that was not searched. `hidden` is a file to leave out. */
-export async function grepRows(
-  files: Workspace,
-  query: SearchQuery,
-  hidden?: string,
-): Promise<Progress & { rows: string[] }> {
+async function grepRows(files: Workspace, query: SearchQuery, hidden?: string): Promise<Progress & { rows: string[] }> {
   const { results, skipped = [], cursor } = await searchAnyText(files, query);
   const pattern = patternOf(query);
   const rows = [
@@ -73,7 +70,7 @@ const MISREADINGS: [RegExp, string][] = [
 const isText = (name: string): boolean => /^text\/|json|xml$|yaml|toml/.test(contentTypeOf(name));
 
 /** What to say of a search that found nothing: whether any file was searched, and what may have been missed. */
-export async function noMatches(files: Workspace, query: SearchQuery, givenGlob?: string): Promise<string> {
+async function noMatches(files: Workspace, query: SearchQuery, givenGlob?: string): Promise<string> {
   const { path = "", glob, pattern } = query;
   const listing: Listing | null = await files.list(path, { glob, recursive: true });
   const names = listing?.entries.filter(({ type }) => type === "file").map(({ name }) => name) ?? [path];
@@ -85,4 +82,33 @@ export async function noMatches(files: Workspace, query: SearchQuery, givenGlob?
     notes.push("Binary files, such as pictures, PDFs and Office files, are not searched.");
   }
   return ["No matches.", ...notes].join(" ");
+}
+
+/** Where a search looks. `root` is where a shell shows the workspace, and `hidden` is a file to leave out. */
+interface Within {
+  path?: string;
+  root?: string;
+  hidden?: string;
+}
+
+/** One result of a grep tool. */
+export function grep(
+  files: Workspace,
+  input: { regex_pattern: string; glob_pattern?: string; cursor?: string },
+  { path, root, hidden }: Within,
+): Promise<string> {
+  const query = { pattern: withLooseAccents(input.regex_pattern), glob: widened(input.glob_pattern, root), path };
+
+  async function none(): Promise<string> {
+    const pattern = withTypography(query.pattern);
+    const [verdict, near] = await Promise.all([
+      noMatches(files, { ...query, pattern: input.regex_pattern }, input.glob_pattern),
+      pattern === query.pattern ? undefined : grepRows(files, { ...query, pattern, limit: MAX_SUGGESTIONS }, hidden),
+    ]);
+    if (!near?.rows.length) return verdict;
+    const lead = `No exact matches. These are the first with no-break spaces or curly quotes, by ${JSON.stringify(pattern)}:`;
+    return [lead, ...near.rows.slice(0, fitting(near.rows))].join("\n");
+  }
+
+  return paged(input.cursor, none, (cursor) => grepRows(files, { ...query, cursor }, hidden));
 }

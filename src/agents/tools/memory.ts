@@ -8,7 +8,7 @@ import { unspelt } from "../lenient/paths.ts";
 import { DESCRIPTIONS, describeNote, listNotes } from "../notebook.ts";
 import { type Reach, reachOf } from "../order.ts";
 import { type FileArea, missing, namedFile, onFile } from "./area.ts";
-import { grepInput, grepRows, noMatches } from "./finding.ts";
+import { grep, grepInput } from "./finding.ts";
 import { cursorInput, paged } from "./output.ts";
 import { readTool, replaceLinesTool, replaceTool } from "./text.ts";
 import { defineTool, type Tool } from "./tool.ts";
@@ -76,17 +76,21 @@ const ls = defineTool({
     ),
 });
 
-const grep = defineTool({
+const search = defineTool({
   name: "file_memory_grep",
   description: "Search the text of your notes. Gives each note's matching lines with their numbers.",
   access: "read",
   input: grepInput,
   reach: allNotes,
-  execute({ notes }, { regex_pattern, glob_pattern, cursor }) {
-    const query = { pattern: regex_pattern, glob: widened(glob_pattern) };
-    const none = (): Promise<string> => noMatches(notes, query, glob_pattern);
-    return paged(cursor, none, (cursor) => grepRows(notes, { ...query, cursor }, DESCRIPTIONS));
-  },
+  execute: ({ notes }, input) => grep(notes, input, { hidden: DESCRIPTIONS }),
 });
 
-export const memoryTools: Tool[] = [write, readTool(area), remove, ls, grep, replaceTool(area), replaceLinesTool(area)];
+export const memoryTools: Tool[] = [
+  write,
+  readTool(area),
+  remove,
+  ls,
+  search,
+  replaceTool(area),
+  replaceLinesTool(area),
+];
