@@ -14,6 +14,7 @@ const OTHER_PARTS = [
   "adapters",
   "checkpoints",
   "deep-agent",
+  "agent-task",
   "large",
   "soak",
 ];

@@ -23,6 +23,7 @@ export interface Outcome {
 /** The parts that are no table of scenarios. One that has no target returns only its Markdown. */
 const STUDIES: Record<string, () => Promise<{ study(rig: Rig, options: Options): Promise<string | Outcome> }>> = {
   "chat-turn": () => import("./studies/chat-turn.ts"),
+  "agent-task": () => import("./studies/agent-task.ts"),
   "worker-cpu": () => import("./studies/worker-cpu.ts"),
   bundles: () => import("./studies/bundles.ts"),
   cost: () => import("./studies/cost.ts"),

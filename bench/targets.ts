@@ -68,6 +68,7 @@ const TARGETS: Target[] = [
   ["Search 1,000 again: round trips", "files", "≤ 3", (best) => best("Search 1,000 again", [OURS], "depth")],
   ["Search 1,000 again: requests", "files", "≤ 12", (best) => best("Search 1,000 again", [OURS], "requests")],
   ["Search 10,000 again: times that of 1,000", "scale", "≤ 10", ratio("Search 10,000 files again", "Search 1,000 files again")],
+  ["An agent's task, tracked: times faster than Mastra, in the worst row", "agent-task", "≥ 2", (best) => Math.min(...["Near", "Like R2"].flatMap((link) => ["never searched", "searched before"].map((past) => lead(`${link}, ${past}`, ["Mastra"])(best))))],
   ["100 files in one call: times faster than one by one", "scale", "≥ 5", ratio("Write 100 files one by one", "Write 100 files in one call")],
   ["Last 50 of 100,000: times that of 1,000", "scale", "≤ 1.1", ratio("Last 50 of 100,000, cold", "Last 50 of 1,000, cold")],
   ["Newest of 10,000 sessions, cold: times that of 100", "scale", "≤ 1.1", ratio("Newest 50 of 10,000 sessions, cold", "Newest 50 of 100 sessions, cold")],
