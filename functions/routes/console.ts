@@ -1,6 +1,6 @@
 import { etagOf } from "../../src/wire/headers.ts";
 import { page } from "../console.generated.ts";
-import { content, empty, isUnchanged } from "../http/answers.ts";
+import { content, empty, isUnchanged, type Reply } from "../http/answers.ts";
 import { publicRoute } from "../route.ts";
 
 /** Scripts go by hash, since 'self' would take in stored files. Images are read through the API, so none has a host. */
@@ -17,7 +17,7 @@ const POLICY = [
   "trusted-types dompurify",
 ].join("; ");
 
-const HTML = "text/html; charset=utf-8";
+export const HTML = "text/html; charset=utf-8";
 
 const HEADERS = {
   "Content-Security-Policy": POLICY,
@@ -28,11 +28,13 @@ const HEADERS = {
   ETag: etagOf(page.version),
 };
 
+/** The page, which tells by its own address whether it is the console or a share. */
+export const consolePage = (): Reply<200, typeof HTML> => content(200, HTML, page.html, HEADERS);
+
 export const consoleRoutes = publicRoute("GET", "/console", {
   summary: "Get the console, a page to look into sessions",
   access: "public",
   headers: ["If-None-Match"],
   answers: { 200: HTML, 304: null },
-  handle: ({ request }) =>
-    isUnchanged(request, page.version) ? empty(304, HEADERS) : content(200, HTML, page.html, HEADERS),
+  handle: ({ request }) => (isUnchanged(request, page.version) ? empty(304, HEADERS) : consolePage()),
 });

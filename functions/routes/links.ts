@@ -1,10 +1,15 @@
 import * as z from "zod";
 import { linkName } from "../../src/auth/links.ts";
 import { HaversackError, hasCode } from "../../src/contract/errors.ts";
+import { parseId } from "../../src/contract/ids.ts";
 import { parseFilePath } from "../../src/contract/paths.ts";
+import { confirmLife, followedInLife } from "../../src/sessions/link-life.ts";
+import type { OpenSession } from "../../src/sessions/open-session.ts";
+import { openSession } from "../../src/sessions/session.ts";
 import { json } from "../http/answers.ts";
 import { followResponse } from "../http/events.ts";
 import { receiveFile, serveFile } from "../http/file.ts";
+import { confirmed, forVisitor } from "../http/visitor.ts";
 import { routeGroup, workspaceAt, workspaceRoute } from "../route.ts";
 import { WrittenFile } from "./files.ts";
 import { Link } from "./schemas.ts";
@@ -36,7 +41,9 @@ const linkRoute = routeGroup(["/v1/links/{ticket}"], async (exchange) => {
   if (ticket.allows.kind !== "directory" && exchange.path !== linkName(ticket.allows)) {
     refuse("This link was signed for another name.");
   }
-  return { ticket, user: (await exchange.storeFor(ticket)).user(ticket) };
+  const store = await exchange.storeFor(ticket);
+  const session = (): OpenSession => openSession(store.folderOf(ticket), parseId(ticket.place.name, "session"));
+  return { ticket, user: store.user(ticket), session };
 });
 
 export const linkRoutes = [
@@ -54,22 +61,22 @@ export const linkRoutes = [
     headers: ["Range", "If-Range", "If-None-Match", "Last-Event-ID"],
     answers: { 200: "*/*", 206: "*/*", 304: null },
     async handle(call) {
-      const { request, user, ticket } = call;
+      const { request, user, ticket, session } = call;
       const { allows, place: workspaceId } = ticket;
       if (allows.kind === "upload") refuse("This link is for an upload; send the file with PUT.");
+      // A shared workspace belongs to no session, and the first release's links say nothing of theirs.
+      const { seen } = allows;
       if (allows.kind === "follow") {
-        return followResponse(call, user.session(workspaceId.name).history(allows.log).raw, ticket.expiresAt);
+        const log = user.session(workspaceId.name).history(allows.log).raw;
+        return followResponse(call, seen ? await followedInLife(session(), seen, log) : log, ticket.expiresAt);
       }
+      if (allows.kind === "attachment") refuse("This service does not serve attachments.");
       const workspace = workspaceAt(user, workspaceId);
-      const response = await (allows.kind === "file"
-        ? serveFile(request, workspace, allows.path, allows)
-        : serveFile(request, workspace, `${allows.path}/${parseFilePath(call.path)}`, {}));
-      // The URL is the credential, so a document opened by it must not pass it on.
-      response.headers.set("Referrer-Policy", "no-referrer");
-      // A browser tab would otherwise guess a legacy encoding.
-      const type = response.headers.get("Content-Type") ?? "";
-      if (/^text\/[^;]+$/.test(type)) response.headers.set("Content-Type", `${type}; charset=utf-8`);
-      return response;
+      const serving =
+        allows.kind === "file"
+          ? serveFile(request, workspace, allows.path, allows)
+          : serveFile(request, workspace, `${allows.path}/${parseFilePath(call.path)}`, {});
+      return forVisitor(await (seen ? confirmed(serving, () => confirmLife(session(), seen)) : serving));
     },
   }),
   linkRoute("PUT", "/{path}", {

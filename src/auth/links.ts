@@ -3,9 +3,11 @@ import { toBytes, toText } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { Link, LinkSigner, LinkTarget } from "../contract/links.ts";
 import { checkSecret, hmacKey } from "./secret.ts";
+import { sealShare } from "./share-tickets.ts";
 
 /** A link's content. It is signed, not encrypted. */
 export interface Ticket extends LinkTarget {
+  allows: Exclude<LinkTarget["allows"], { kind: "share" }>;
   /** Milliseconds since the epoch. */
   expiresAt: number;
 }
@@ -16,7 +18,7 @@ export async function linkKey(secret: string): Promise<CryptoKey> {
 }
 
 /** What follows the ticket in a link's URL. A file keeps its name, for the sake of browsers and `curl -O`. */
-export function linkName(allows: LinkTarget["allows"]): string {
+export function linkName(allows: Ticket["allows"]): string {
   if (allows.kind === "follow") return "events";
   return allows.kind === "directory" ? "" : allows.path.slice(allows.path.lastIndexOf("/") + 1);
 }
@@ -25,15 +27,23 @@ async function signatureOf(content: string, key: CryptoKey): Promise<string> {
   return base64url.encode(new Uint8Array(await crypto.subtle.sign("HMAC", key, toBytes(content))));
 }
 
-/** Signs links to the service at `url`, none of which outlasts `notAfter`. */
+const NEVER = Date.UTC(9999, 11, 31);
+
+/** Signs links to the service at `url`. None outlasts `notAfter` but a share, which can be revoked. */
 export function signerWith(key: CryptoKey, url: string, notAfter = Number.POSITIVE_INFINITY): LinkSigner {
-  return async ({ tenant, user, place, allows }, expiresIn): Promise<Link> => {
+  const api = `${url.replace(/\/$/, "")}/v1`;
+  return async (target, expiresIn): Promise<Link> => {
+    const { tenant, user, place, allows } = target;
+    if (allows.kind === "share") {
+      const expiresAt = new Date(allows.expiresAt ?? NEVER).toISOString();
+      return { url: `${api}/shares/${await sealShare(target, allows, key)}`, expiresAt };
+    }
     const expiresAt = Math.min(Date.now() + expiresIn * 1000, notAfter);
     const content = base64url.encode(JSON.stringify([tenant, user, place.kind, place.name, allows, expiresAt]));
     // Markdown ends a link at a parenthesis, which encodeURIComponent lets through.
     const name = encodeURIComponent(linkName(allows)).replaceAll("(", "%28").replaceAll(")", "%29");
     return {
-      url: `${url.replace(/\/$/, "")}/v1/links/${content}.${await signatureOf(content, key)}/${name}`,
+      url: `${api}/links/${content}.${await signatureOf(content, key)}/${name}`,
       expiresAt: new Date(expiresAt).toISOString(),
     };
   };

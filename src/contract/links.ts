@@ -26,17 +26,29 @@ export interface WorkspaceId {
   name: string;
 }
 
+/** What the signer of a link for reading knew of its session. It tells that session from a later one with its id. */
+export interface SessionSeen {
+  /** As in a `Pin`. Absent if there was no session yet. */
+  life?: string;
+  /** If `life` was remembered: when it was seen, and when the link was signed. */
+  unseen?: [from: number, to: number];
+  /** If there was no session: how often its id had been deleted. */
+  wipes?: number;
+}
+
 /** Everything a signed link stands for. */
 export interface LinkTarget {
   tenant: string;
   user: string;
   place: WorkspaceId;
   allows:
-    | { kind: "file"; path: string; version?: string; download?: boolean }
-    | { kind: "directory"; path: string }
+    | { kind: "file"; path: string; version?: string; download?: boolean; seen?: SessionSeen }
+    | { kind: "directory"; path: string; seen?: SessionSeen }
     | { kind: "upload"; path: string; maxBytes: number; overwrite: boolean /** As in a `Pin`. */; life?: string }
-    | { kind: "follow"; log: string };
+    | { kind: "attachment"; path: string; seen?: SessionSeen }
+    | { kind: "follow"; log: string; seen?: SessionSeen }
+    | { kind: "share"; id: string; life: string /** Milliseconds since the epoch. */; expiresAt?: number };
 }
 
-/** Signs a link. The store has checked `expiresIn` against its limit. */
+/** Signs a link. The store has checked `expiresIn` against its limit. A share has its own expiry, or none. */
 export type LinkSigner = (target: LinkTarget, expiresIn: number) => Promise<Link>;

@@ -18,7 +18,6 @@ import type { Replacement } from "../changes/replacement.ts";
 import { doubtsOf, versionMadeBy } from "../changes/stamp.ts";
 import { checkCondition, isConditional } from "../condition.ts";
 import { chooseContentType } from "../content-type.ts";
-import { trackingOf } from "../versions/tracking.ts";
 import { Original } from "../writes/original.ts";
 import { inspectPath, putFile } from "../writes/put.ts";
 
@@ -76,13 +75,13 @@ async function joinInPlace(
   size: number,
 ): Promise<WrittenFile> {
   const { bucket } = scope;
-  const { path, key, handle, contentType } = pending;
+  const { path, key, handle } = pending;
   const { conditionalCompletion } = await abilitiesOf(bucket);
   const send: Replacement["send"] = async (mode) =>
     conditionalCompletion && bucket.completeUploadIf
       ? bucket.completeUploadIf(key, handle, parts, mode)
       : bucket.completeUpload(key, handle, parts);
-  const content = (): Replacement => ({ size, contentType, metadata: { origin: id }, isSlow: true, send });
+  const content = (): Replacement => ({ size, isSlow: true, send });
   return putFile(scope, { path, content, id, isUnconditional: !conditionalCompletion });
 }
 
@@ -108,11 +107,9 @@ export function openUploads(scope: Scope): Uploads {
           checkCondition(path, options, fileIn(current));
           const id = runtime.clock.nonce();
           // An upload's metadata is fixed now, so only a copy can take over the doubts on a key.
-          const isDoubted = doubtsOf(current, runtime.clock.now()).length > 0;
-          // Only a conditional call is sure to replace what a tracked one has kept.
-          const goesAside = isConditional(options) || isDoubted || trackingOf(scope) !== undefined;
+          const goesAside = isConditional(options) || doubtsOf(current, runtime.clock.now()).length > 0;
           const key = goesAside ? joinedUploadKey(id) : keyOf(path);
-          const handle = await bucket.startUpload(key, { contentType, metadata: { write: id, origin: id } });
+          const handle = await bucket.startUpload(key, { contentType, metadata: { write: id } });
           const pending: Pending = { path, contentType, key, handle, ifAbsent, ifVersion };
           return {
             send: () => bucket.put(uploadRecordKey(id), toBytes(JSON.stringify(pending)), OVERWRITE).then(() => id),
