@@ -1,6 +1,6 @@
 // Hosts of the AI SDK's `useChat`, which differ only in how they store a thread.
 import { convertToModelMessages, type LanguageModel, streamText, ToolLoopAgent, type UIMessage } from "ai";
-import { agentSettings, createChat } from "../../src/agents/ai-sdk/index.ts";
+import { agentSettings, createChat, type RunsOptions } from "../../src/agents/ai-sdk/index.ts";
 import { createHarness } from "../../src/agents/index.ts";
 import type { Entry } from "../inputs.ts";
 import { waitUntil } from "../rig/deferred.ts";
@@ -23,13 +23,14 @@ export interface ChatHost extends Pick<Contender, "name" | "seed"> {
   replica(id: string, model: LanguageModel, instance: number): Replica;
 }
 
-function onHaversack(rig: Rig): ChatHost {
+export function onHaversack(rig: Rig, options: Pick<RunsOptions<UIMessage>, "compact"> = {}): ChatHost {
   const site = inProcess(rig, true);
   return {
     ...haversack("Haversack", site),
     replica(id, model, instance) {
       const harness = createHarness({ store: site.store(instance) });
-      const chat = createChat({ harness, agent: new ToolLoopAgent({ model, ...agentSettings(harness) }), waitUntil });
+      const agent = new ToolLoopAgent({ model, ...agentSettings(harness) });
+      const chat = createChat({ ...options, harness, agent, waitUntil });
       return {
         send: (message) => chat.respond(post({ id, messages: [message] }), idsOf(id)),
         load: () => chat.load(idsOf(id)),

@@ -124,6 +124,19 @@ export async function converse(host: ChatHost, proxy: ShapingProxy): Promise<Fig
   return figures;
 }
 
+/** A cold turn on a thread of this many messages, after an unshaped one that has let the host summarise it. */
+export async function coldTurn(host: ChatHost, proxy: ShapingProxy, length: number): Promise<Figures> {
+  const entries = Array.from({ length }, (_, index) => message(index % 2 ? "assistant" : "user"));
+  const [id, speaker] = [await host.seed({ entries }), new Speaker()];
+  await turn(host.replica(id, speaker.model, 0), speaker, 2 * WORD_MS);
+  await Promise.all([deferredWork(), sleep(PAUSE_MS)]);
+  await proxy.shape(LIKE_R2);
+  const { before } = await turn(host.replica(id, speaker.model, 1), speaker, 2 * WORD_MS);
+  const { depth, up, down } = await proxy.shape(UNSHAPED);
+  await deferredWork();
+  return { "Until the model starts": before, "Round trips": depth, Bytes: up + down };
+}
+
 /** A short turn, unshaped, so that the first that is timed does not pay for compiling its code. */
 export async function warmUp(host: ChatHost): Promise<void> {
   const [id, speaker] = [await host.seed({ entries: [message("user")] }), new Speaker()];

@@ -1,6 +1,6 @@
 import type { Interrupt, Message, ResumeEntry, RunAgentInput, ToolMessage } from "@ag-ui/client";
 import { stale } from "../runs/http.ts";
-import { NO_RESULT, type Plan, type ThreadContent } from "../runs/protocol.ts";
+import { NO_RESULT, type Plan, type Reach, type ThreadContent } from "../runs/protocol.ts";
 import { sameJson } from "../runs/thread/changes.ts";
 import { closeCalls, withResults } from "./calls.ts";
 import type { Extras } from "./protocol.ts";
@@ -18,6 +18,11 @@ const isUser = ({ role }: Message): boolean => role === "user";
 
 /** What a request asks, whichever run id it carries and however much of the answer its sender has seen. */
 export const questionOf = (input: RunAgentInput): unknown => [input.messages.findLast(isUser), input.resume ?? []];
+
+export function reachOf({ messages, forwardedProps }: RunAgentInput): Reach {
+  const onlyAdds = messages.length === 1 && messages.every(isUser) && forwardedProps?.rewind !== true;
+  return onlyAdds ? { brings: messages[0]?.id } : { anchors: messages.map(({ id }) => id) };
+}
 
 /** The user's messages at the end of a transcript that the thread does not have. */
 function newMessages(sent: Message[], stored: ReadonlySet<string>): Message[] {

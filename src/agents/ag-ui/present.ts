@@ -1,6 +1,8 @@
 import { type AGUIEvent, EventType, type Message, omitOptionalNulls, type RunAgentInput } from "@ag-ui/client";
 import type { End, ThreadContent, Update, Updates } from "../runs/protocol.ts";
+import { idsOf } from "../runs/thread/changes.ts";
 import type { Extras } from "./protocol.ts";
+import { widened } from "./snapshots.ts";
 import { OpenSpans } from "./spans.ts";
 
 /** The browser's ids for this stream, and the messages that it has. */
@@ -14,7 +16,8 @@ class Presenter {
   readonly #spans = new OpenSpans();
   /** Held back until the run is saved, since a browser takes it as leave to start the next. */
   #ending: AGUIEvent | undefined;
-  #started = false;
+  /** The browser's messages as the run began. */
+  #began: Message[] | undefined;
 
   constructor(viewer: Viewer) {
     this.#viewer = viewer;
@@ -23,7 +26,8 @@ class Presenter {
   eventsFor(update: Update<Message, AGUIEvent, Extras>): AGUIEvent[] {
     if (update.type === "end") return this.#end(update);
     if (update.type === "start") return this.#start(update.thread);
-    return update.events.filter((event) => {
+    const events = update.events.map((event) => widened(event, this.#began ?? []));
+    return events.filter((event) => {
       this.#spans.note(event);
       const ends = event.type === EventType.RUN_FINISHED || event.type === EventType.RUN_ERROR;
       this.#ending = ends ? event : undefined;
@@ -31,9 +35,18 @@ class Presenter {
     });
   }
 
+  /** Of a thread that was read from its summary on, the browser keeps what it has from before that. */
+  #shown({ messages, first }: ThreadContent<Message, Extras>): Message[] {
+    if (!first) return messages;
+    const [held, ids] = [this.#viewer.messages, idsOf(messages)];
+    const start = held.findIndex(({ id }) => ids.has(id));
+    return [...held.slice(0, Math.max(start, 0)), ...messages];
+  }
+
   /** Corrects the browser's transcript, if it is not the stored one. */
-  #start({ messages }: ThreadContent<Message, Extras>): AGUIEvent[] {
-    this.#started = true;
+  #start(thread: ThreadContent<Message, Extras>): AGUIEvent[] {
+    const messages = this.#shown(thread);
+    this.#began = messages;
     const held = this.#viewer.messages;
     const stored = messages.filter(({ role }) => role !== "activity");
     const differs = held.findIndex((message, index) => gistOf(message) !== gistOf(stored[index]));
@@ -52,7 +65,7 @@ class Presenter {
     const { state = {}, interrupts = [] } = thread.extras ?? {};
     const catchUp: AGUIEvent[] = [
       ...this.#spans.closers(),
-      ...(this.#started ? [snapshotOf(thread.messages)] : this.#start(thread)),
+      ...(this.#began ? [snapshotOf(this.#shown(thread))] : this.#start(thread)),
       { type: EventType.STATE_SNAPSHOT, snapshot: state },
     ];
     if (ending?.type === EventType.RUN_ERROR && outcome !== "stopped") return [...catchUp, ending];

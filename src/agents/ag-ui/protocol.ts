@@ -12,6 +12,7 @@ import * as z from "zod";
 import { NO_RESULT, type Protocol } from "../runs/protocol.ts";
 import { sameJson } from "../runs/thread/changes.ts";
 import { closeCalls } from "./calls.ts";
+import { widened } from "./snapshots.ts";
 
 /** What a thread has beside its messages. */
 export interface Extras {
@@ -75,6 +76,8 @@ const Outline = z.discriminatedUnion("role", [
 /** A run's events start with a snapshot of its state, so folding them twice gives the same extras. */
 export const agUiMessages: Protocol<Message, AGUIEvent, Extras> = {
   isMessage: (entry): entry is Message => Outline.safeParse(entry).success,
+  userMessage: (id, content) => ({ id, role: "user", content }),
+  pagesNeedAnchor: true,
   isMilestone: ({ type }) => type === EventType.TOOL_CALL_END || type === EventType.TOOL_CALL_RESULT,
   join(first, second) {
     if (first.type !== EventType.TEXT_MESSAGE_CONTENT && first.type !== EventType.REASONING_MESSAGE_CONTENT)
@@ -89,7 +92,8 @@ export const agUiMessages: Protocol<Message, AGUIEvent, Extras> = {
     // Interrupts and their answers belong to the messages that have just been displaced.
     afterSwitch: ({ state }) => ({ state, interrupts: [] }),
   },
-  async fold(thread, events) {
+  async fold(thread, recorded) {
+    const events = recorded.map((event) => widened(event, thread.messages));
     const { messages, state } = await applyEvents(thread.messages, thread.extras?.state ?? {}, events);
     const runId = events.find((event) => event.type === EventType.RUN_STARTED)?.runId;
     const last = events.at(-1);

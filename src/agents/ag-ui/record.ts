@@ -5,9 +5,10 @@ import { type Adapter, RunContext } from "../runs/context.ts";
 import { atRest, watchRun } from "../runs/follow.ts";
 import { startRun } from "../runs/holder/open.ts";
 import type { AgentControls } from "../runs/protocol.ts";
-import { planRun, questionOf, type RunPlan } from "./plan.ts";
+import { planRun, questionOf, type RunPlan, reachOf } from "./plan.ts";
 import { present, type Viewer } from "./present.ts";
 import type { Extras } from "./protocol.ts";
+import { narrowed } from "./snapshots.ts";
 
 /** What is needed of an agent. It is structural, so an agent from another copy of `@ag-ui/client` fits too. */
 export type Agent = Pick<AbstractAgent, "threadId" | "setMessages" | "setState" | "runAgent" | "abortRun">;
@@ -20,7 +21,7 @@ function privateThreadId({ ids: { tenant, user, session } }: Run): string {
 }
 
 /** A run's last event tells its usage, and how it went. */
-function noteEnding(event: AGUIEvent, { addUsage, brokeOff }: AgentControls): void {
+function noteEnding(event: AGUIEvent, { addUsage, brokeOff }: AgentControls<Message>): void {
   if (event.type !== EventType.RUN_FINISHED && event.type !== EventType.RUN_ERROR) return;
   for (const usage of event.usage ?? []) addUsage(usage);
   if (event.type === EventType.RUN_ERROR) brokeOff("failed", new Error(event.message, { cause: event }));
@@ -28,7 +29,7 @@ function noteEnding(event: AGUIEvent, { addUsage, brokeOff }: AgentControls): vo
 }
 
 /** The agent's events, by way of `runAgent`, since `run` would skip its middleware. */
-function eventsOf(agent: Agent, input: RunAgentInput, controls: AgentControls): ReadableStream<AGUIEvent> {
+function eventsOf(agent: Agent, input: RunAgentInput, controls: AgentControls<Message>): ReadableStream<AGUIEvent> {
   const { threadId, runId, messages, state, tools, context, forwardedProps, resume } = input;
   const { signal } = controls;
   signal.throwIfAborted();
@@ -47,7 +48,7 @@ function eventsOf(agent: Agent, input: RunAgentInput, controls: AgentControls): 
     lastType = event.type;
     noteEnding(event as AGUIEvent, controls);
     // The agent's own start may carry the whole transcript again.
-    if (event.type !== EventType.RUN_STARTED) written = emit(event as AGUIEvent);
+    if (event.type !== EventType.RUN_STARTED) written = emit(narrowed(event as AGUIEvent, messages));
   }
   agent
     .runAgent({ runId, tools, context, forwardedProps, resume }, { onEvent })
@@ -73,12 +74,13 @@ export async function recordRun(
     asks: questionOf(input),
     name: input.runId,
     body: input,
+    reach: reachOf(input),
     plan(thread) {
       plan = planRun(thread, input);
       return plan;
     },
     async produce(_, controls) {
-      const messages = plan?.prompt ?? [];
+      const messages = controls.condense(plan?.prompt ?? []);
       const resume = plan?.resume.length ? plan.resume : undefined;
       const stored = { threadId: privateThreadId(run), messages, state: plan?.state, resume };
       return eventsOf(await makeAgent(), { ...input, ...stored }, controls);

@@ -5,6 +5,7 @@ import { Adapter, RunContext } from "../runs/context.ts";
 import { controlsOf, type ThreadControls } from "../runs/controls.ts";
 import { startRun } from "../runs/holder/open.ts";
 import { keptAlive, type Owner, parseBody, refuse } from "../runs/http.ts";
+import type { PageQuery } from "../runs/long/pages.ts";
 import type { RunsOptions } from "../runs/options.ts";
 import { parseSubmission } from "./plan.ts";
 import { present } from "./present.ts";
@@ -28,7 +29,7 @@ export interface Chat<Message extends UIMessage = UIMessage> extends ThreadContr
   /** Answers the `POST` of `useChat`. */
   respond(request: Request, owner: Owner): Promise<Response>;
   /** The messages for `useChat` to start with. A reply that is still being made comes from `resume`. */
-  load(ids: RunIds): Promise<Message[]>;
+  load(ids: RunIds, page?: PageQuery): Promise<Message[]>;
   /** Answers the `GET` of `useChat({ resume: true })`. */
   resume(ids: RunIds): Promise<Response>;
 }
@@ -74,7 +75,7 @@ export function createChat({
   return {
     respond: (request, owner) => respond(request, owner).catch(refuse),
     resume: (ids) => resume(ids).catch(refuse),
-    load: async (ids) => loadThread(new RunContext(adapter, harness.open(ids))),
     ...controlsOf(adapter, (ids: RunIds) => harness.open(ids)),
+    load: async (ids, page) => loadThread(new RunContext(adapter, harness.open(ids)), page),
   };
 }

@@ -2,7 +2,7 @@ import { convertToModelMessages, generateId, type UIMessage, validateUIMessages 
 import * as z from "zod";
 import { HaversackError } from "../../contract/errors.ts";
 import { stale } from "../runs/http.ts";
-import type { Plan } from "../runs/protocol.ts";
+import type { Plan, Reach } from "../runs/protocol.ts";
 import { closeSkipped, isWaiting, type Part, type ToolPart } from "./parts.ts";
 import { isUIMessage } from "./replay.ts";
 import { isCall } from "./replay-marks.ts";
@@ -89,6 +89,12 @@ function planRegeneration(stored: UIMessage[], at: number, messageId: string | n
   // The reply that it names has been regenerated already.
   if (messageId && !isNamed && removed.length) return null;
   return { messages: stored.slice(0, at + 1), branches: removed.length > 0 };
+}
+
+export function reachOf({ body, last, previous }: Submission): Reach {
+  if (body.trigger === "regenerate-message" || last.role === "assistant") return { anchors: [last.id] };
+  const anchor = body.messageId ?? previous?.id;
+  return { anchors: anchor === undefined ? undefined : [anchor], brings: last.id };
 }
 
 /** What a submission changes in the stored messages. */

@@ -29,6 +29,7 @@ const MILESTONES = /^tool-(input-(available|error)|output-|approval-)/;
 /** A thread is a list of `UIMessage`s, and a run adds one reply or continues the last. */
 export const uiMessages: Protocol<UIMessage, UIMessageChunk, never> = {
   isMessage: isUIMessage,
+  userMessage: (id, text) => ({ id, role: "user", parts: [{ type: "text", text }] }),
   isMilestone: ({ type }) => MILESTONES.test(type),
   join(first, second) {
     if (first.type !== "text-delta" && first.type !== "reasoning-delta") return undefined;

@@ -4,8 +4,8 @@ import type { UIMessage, UIMessageChunk } from "ai";
 import { noteViewer, withFollower } from "../runs/audience.ts";
 import type { RunContext } from "../runs/context.ts";
 import { atRest, watchRun } from "../runs/follow.ts";
+import { type PageQuery, readPage } from "../runs/long/pages.ts";
 import type { Updates } from "../runs/protocol.ts";
-import { readSettled } from "../runs/thread/settle.ts";
 import type { Audience } from "../runs/thread/values.ts";
 
 type ChatContext = RunContext<UIMessage, UIMessageChunk, never>;
@@ -22,10 +22,11 @@ const served = (audience: Audience): Audience => ({
   left: false,
 });
 
-export async function loadThread(context: ChatContext): Promise<UIMessage[]> {
-  const thread = await readSettled(context);
+export async function loadThread(context: ChatContext, page?: PageQuery): Promise<UIMessage[]> {
+  const { thread, messages } = await readPage(context, page);
   const { lease, audience } = thread;
-  if (!lease || (audience?.value.loads ?? 0) >= MOST_LOADS) return thread.messages;
+  // A page that scrolls back has its stream already.
+  if (!lease || page?.before || (audience?.value.loads ?? 0) >= MOST_LOADS) return messages;
   const noted = await noteViewer(
     context,
     (now, values) =>
@@ -33,12 +34,12 @@ export async function loadThread(context: ChatContext): Promise<UIMessage[]> {
     thread,
   );
   // The run has ended meanwhile.
-  return noted === false ? (await context.log.read()).messages : thread.messages;
+  return noted === false ? (await readPage(context, page)).messages : messages;
 }
 
 /** Null if the page has nothing more to get. */
 export async function resumeThread(context: ChatContext): Promise<Updates<UIMessage, UIMessageChunk, never> | null> {
-  const { thread, live } = await watchRun(context, served);
+  const { thread, live } = await watchRun(context, { note: served, last: 1 });
   if (live) return live;
   const { audience, last, messages } = thread;
   const isOwed = audience?.value.loads || audience?.value.left;

@@ -2,14 +2,14 @@ import { type Agent, generateId, ToolLoopAgent, type ToolSet, type UIMessage, ty
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
 import type { AgentControls, TokenUsage, Turn } from "../runs/protocol.ts";
-import { planSubmission, type Submission } from "./plan.ts";
+import { planSubmission, reachOf, type Submission } from "./plan.ts";
 import { replayable } from "./replay.ts";
 import { streamReply } from "./replay-agent.ts";
 import { callOptions } from "./settings.ts";
 
 /** What a function in place of an agent is given. */
 export interface ChatTurn<Message extends UIMessage = UIMessage> {
-  /** The stored thread, the new message included, without what a model would refuse. */
+  /** The stored thread, the new message included, without what a model would refuse. It may start with a summary. */
   messages: Message[];
   run: Run;
   /** Aborts when the run is stopped, not when the browser leaves. */
@@ -35,7 +35,7 @@ async function fromAgent(
   agent: Agent<RunIds>,
   options: RunIds,
   messages: UIMessage[],
-  { signal, mayAct, addUsage }: AgentControls,
+  { signal, mayAct, addUsage }: AgentControls<UIMessage>,
 ): Promise<Streamed> {
   let cause: unknown;
   const chunks = await streamReply(agent, {
@@ -61,7 +61,7 @@ async function fromAgent(
 function named(
   { chunks, cause }: Streamed,
   last: UIMessage,
-  { brokeOff }: AgentControls,
+  { brokeOff }: AgentControls<UIMessage>,
 ): ReadableStream<UIMessageChunk> {
   const messageId = last.role === "assistant" ? last.id : generateId();
   return chunks.pipeThrough(
@@ -88,7 +88,7 @@ export function turnOf(
   // This starts reading the notebook's index, in the same wave as the thread.
   const options = typeof agent === "function" ? run.ids : callOptions(harness, run);
 
-  async function stream(messages: UIMessage[], controls: AgentControls): Promise<Streamed> {
+  async function stream(messages: UIMessage[], controls: AgentControls<UIMessage>): Promise<Streamed> {
     if (typeof agent !== "function") return fromAgent(agent, options, messages, controls);
     const { signal: abortSignal, addUsage } = controls;
     return { chunks: await agent({ messages: await replayable(messages), run, abortSignal, body, addUsage }) };
@@ -99,8 +99,9 @@ export function turnOf(
     body,
     // Only this kind of agent is known to await its callbacks, and only a reply that goes on can hold an approval.
     startsEarly: agent instanceof ToolLoopAgent && last.role === "user",
+    reach: reachOf(submission),
     plan: ({ messages }) => planSubmission(messages, submission),
     produce: async ({ messages }, controls) =>
-      named(await stream(messages, controls), messages.at(-1) as UIMessage, controls),
+      named(await stream(controls.condense(messages), controls), messages.at(-1) as UIMessage, controls),
   };
 }

@@ -1,6 +1,7 @@
 import { checkInteger } from "../../contract/limits.ts";
 import type { Clock } from "../../wire/clock.ts";
 import type { Run } from "../run.ts";
+import { checkCompaction } from "./long/compact.ts";
 import type { RunsOptions, TurnEnd } from "./options.ts";
 import type { Message, Protocol } from "./protocol.ts";
 import { ThreadLog } from "./thread/log.ts";
@@ -25,6 +26,7 @@ export class Adapter<M extends Message, E, X> {
   readonly #underWay = new Map<Promise<unknown>, Clock>();
 
   constructor(protocol: Protocol<M, E, X>, options: RunsOptions<M>) {
+    if (options.compact) checkCompaction(options.compact);
     this.protocol = protocol;
     this.options = options;
   }

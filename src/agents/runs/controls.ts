@@ -5,6 +5,7 @@ import type { Run, RunIds } from "../run.ts";
 import { tellRun } from "./audience.ts";
 import { type Adapter, type DrainOptions, RunContext } from "./context.ts";
 import { busy } from "./http.ts";
+import { type PageQuery, readPage } from "./long/pages.ts";
 import { WAIT_MS } from "./pace.ts";
 import type { Message, Outcome } from "./protocol.ts";
 import { alternativesOf, eraseBranch, switchBranch } from "./thread/branches.ts";
@@ -20,6 +21,8 @@ export interface ThreadStatus {
 
 /** What a host can do with a thread beside answering its turns. `Ids` names the thread. */
 export interface ThreadControls<M, Ids = RunIds> {
+  /** The thread's messages, or a page of them, oldest first. A reply that is still being made is not among them. */
+  load(ids: Ids, page?: PageQuery): Promise<M[]>;
   /** Stops the run on whichever replica has it, and waits until it is saved. False if there was none. */
   stop(ids: Ids): Promise<boolean>;
   /** Whether a run is live, on any replica. It reads no messages. */
@@ -65,6 +68,7 @@ export function controlsOf<M extends Message, E, X, Ids>(
 ): ThreadControls<M, Ids> {
   const contextOf = (ids: Ids): RunContext<M, E, X> => new RunContext(adapter, open(ids));
   return {
+    load: async (ids, page) => (await readPage(contextOf(ids), page)).messages,
     stop: async (ids) => stopRun(contextOf(ids)),
     async status(ids) {
       const { lease, oldRun, last } = await pollSettled(contextOf(ids));

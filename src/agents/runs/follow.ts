@@ -1,6 +1,7 @@
 import { streamFrom } from "../../wire/streams.ts";
 import { noteViewer, withFollower } from "./audience.ts";
 import type { RunContext } from "./context.ts";
+import { type PageQuery, readPage } from "./long/pages.ts";
 import { FOLLOWED_MS, paceAt } from "./pace.ts";
 import type { Message, ThreadContent, Update, Updates } from "./protocol.ts";
 import type { RunState, Thread } from "./thread/log.ts";
@@ -60,7 +61,7 @@ export async function* follow<M extends Message, E, X>(
   const isWhole = starts && !state.lease && last?.isRecorded && state.journal.count > 0;
   if (isWhole) yield { type: "events", events: state.journal.events };
   const outcome = last?.outcome ?? (state.last ? "finished" : "failed");
-  yield { type: "end", thread: await log.read(), outcome, missed: !isWhole };
+  yield { type: "end", thread: await log.read({ from: first.first }), outcome, missed: !isWhole };
 }
 
 /** A replica of format 1 is running. Its events are not shown, and the viewer gets the thread once it has ended. */
@@ -73,12 +74,12 @@ async function* outwait<M extends Message, E, X>(context: RunContext<M, E, X>): 
   }
 }
 
-/** The thread, and its live run from the start if it has one. */
+/** The thread, or at least its `last` messages, and its live run from the start if it has one. */
 export async function watchRun<M extends Message, E, X>(
   context: RunContext<M, E, X>,
-  note?: Arrival<M, E, X>["note"],
+  { note, last }: Pick<Arrival<M, E, X>, "note"> & Pick<PageQuery, "last"> = {},
 ): Promise<{ thread: Thread<M, E, X>; live?: Updates<M, E, X> }> {
-  const thread = await readSettled(context, { journalFrom: 0 });
+  const { thread } = await readPage(context, { last }, { journalFrom: 0 });
   if (thread.lease) return { thread, live: streamFrom(follow(context, thread.lease.value.run, { thread, note })) };
   return { thread, live: thread.oldRun && streamFrom(outwait(context)) };
 }

@@ -4,7 +4,7 @@ import type { Outcome, TokenUsage } from "./protocol.ts";
 /** A turn that is about to be stored and answered. */
 export interface TurnStart<M> {
   run: Run;
-  /** The thread as it will be, the new message included. */
+  /** The thread as it will be, the new message included. With `compact`, what is summarised may be left out. */
   messages: M[];
   /** The request's body, with whatever fields your page added. */
   body: Record<string, unknown>;
@@ -16,10 +16,22 @@ export interface TurnEnd<M> {
   outcome: Outcome;
   /** For a run whose replica died: what it had used by its last commit. */
   usage: TokenUsage;
-  /** The thread as it was saved. */
+  /** The thread as it was saved. With `compact`, what is summarised may be left out. */
   messages: M[];
   /** Why it failed, if this replica knows. */
   error?: unknown;
+}
+
+/** When and how the early part of a long thread is summarised for the model. */
+export interface Compaction<M> {
+  /** After a turn that leaves more than this many messages beyond the summary, the earlier ones are added to it. */
+  threshold: number;
+  /** How many of the latest messages then stay as they are, at most; half the threshold by default. */
+  keep?: number;
+  /** Counts a message as this much and not as 1, so that `threshold` and `keep` can be tokens. */
+  measure?: (message: M) => number;
+  /** Returns one summary of `previous`, if there is one, and of the messages that follow it. */
+  summarize: (part: { run: Run; messages: M[]; previous?: string }) => string | Promise<string>;
 }
 
 /** False refuses a turn with 403, and a `Response` is sent in its place. */
@@ -34,6 +46,8 @@ export interface RunsOptions<M> {
   waitUntil?: (work: Promise<unknown>) => void;
   /** Gets the failures that no caller is waiting for, the agent's among them; `console.error` by default. */
   onError?: (error: unknown) => void;
+  /** Gives the model a summary in place of a long thread's early part, which a turn then does not read. */
+  compact?: Compaction<M>;
   /** Called before anything is stored or the model starts. To refuse the turn, return false or a `Response`, or throw. */
   beforeTurn?: (turn: TurnStart<M>) => TurnPermission | Promise<TurnPermission>;
   /** Called once a turn is saved, by the replica that saved it. */

@@ -7,6 +7,8 @@ export interface Message {
 export interface ThreadContent<M, X> {
   messages: M[];
   extras?: X;
+  /** If not 0, the log's entries before this position were left unread. */
+  first?: number;
 }
 
 /** How a run ended. A run whose replica died has `failed`. */
@@ -29,6 +31,9 @@ export interface Protocol<M extends Message, E, X> {
   join(first: E, second: E): E | undefined;
   /** The thread after a run that produced these events. If they break off, it closes the calls left open. */
   fold(thread: ThreadContent<M, X>, events: readonly E[]): Promise<ThreadContent<M, X>>;
+  userMessage(id: string, text: string): M;
+  /** Whether an edit is placed by the message before it, which a page must therefore hold. */
+  pagesNeedAnchor?: boolean;
   /** Only for a framework that has extras. */
   extras?: {
     /** The state document in which format 1 kept them. */
@@ -46,14 +51,24 @@ export interface Plan<M, X> extends ThreadContent<M, X> {
 }
 
 /** What an agent is given of its run. */
-export interface AgentControls {
+export interface AgentControls<M = Message> {
   /** Aborts when the run is stopped or has lost its thread. */
   signal: AbortSignal;
   /** Resolves when the turn is stored and its lease holds. Once the run has ended, it never does. */
   mayAct(): Promise<void>;
   addUsage(usage: Partial<TokenUsage>): void;
+  /** What the model gets of these messages: the thread's summary, if it has one, and those that follow it. */
+  condense(messages: M[]): M[];
   /** For a stream that says itself that it broke off. It is still read to its end. */
   brokeOff(outcome: "stopped" | "failed", error?: unknown): void;
+}
+
+/** The messages that a request names, which tell how far back the thread must be read. */
+export interface Reach {
+  /** It builds on the latest of these that the thread has. Absent if it only adds a message to whatever is there. */
+  anchors?: string[];
+  /** The message that it takes for new. */
+  brings?: string;
 }
 
 /** One request from a browser. */
@@ -66,10 +81,11 @@ export interface Turn<M extends Message, E, X> {
   body: Record<string, unknown>;
   /** Whether the agent awaits `mayAct` before it does anything that lasts, and so may start before the turn is stored. */
   startsEarly?: boolean;
+  reach?: Reach;
   /** Null if the thread already holds the answer. Throws to refuse the request. */
   plan(thread: ThreadContent<M, X>): Plan<M, X> | null;
   /** Starts the agent on the planned thread. */
-  produce(thread: ThreadContent<M, X>, controls: AgentControls): Promise<ReadableStream<E>> | ReadableStream<E>;
+  produce(thread: ThreadContent<M, X>, controls: AgentControls<M>): Promise<ReadableStream<E>> | ReadableStream<E>;
 }
 
 export interface End<M, X> {

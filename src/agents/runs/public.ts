@@ -2,5 +2,6 @@
 export type { DrainOptions } from "./context.ts";
 export type { ThreadControls, ThreadStatus } from "./controls.ts";
 export type { Owner } from "./http.ts";
-export type { RunsOptions, TurnEnd, TurnPermission, TurnStart } from "./options.ts";
+export type { PageQuery } from "./long/pages.ts";
+export type { Compaction, RunsOptions, TurnEnd, TurnPermission, TurnStart } from "./options.ts";
 export type { Outcome, TokenUsage } from "./protocol.ts";

@@ -31,7 +31,7 @@ const post = (body) =>
 const FRAMEWORKS = {
   "AI SDK": {
     message: (id, role, text) => ({ id, role, parts: [{ type: "text", text }] }),
-    serve(harness, words) {
+    serve(harness, words, options) {
       async function* parts(said) {
         yield { type: "text-start", id: "t" };
         for await (const delta of said) yield { type: "text-delta", id: "t", delta };
@@ -41,7 +41,7 @@ const FRAMEWORKS = {
       const model = new MockLanguageModelV4({
         doStream: async () => ({ stream: ReadableStream.from(parts(words())) }),
       });
-      const chat = createChat({ harness, agent: new ToolLoopAgent({ model, ...agentSettings(harness) }) });
+      const chat = createChat({ ...options, harness, agent: new ToolLoopAgent({ model, ...agentSettings(harness) }) });
       return {
         ...chat,
         send: (message) => chat.respond(post({ id: "t1", messages: [message] }), ids),
@@ -51,7 +51,7 @@ const FRAMEWORKS = {
   },
   "AG-UI": {
     message: (id, role, content) => ({ id, role, content }),
-    serve(harness, words) {
+    serve(harness, words, options) {
       async function* events({ threadId, runId }, said) {
         yield { type: "RUN_STARTED", threadId, runId };
         for await (const delta of said) yield { type: "TEXT_MESSAGE_CHUNK", messageId: `a-${runId}`, delta };
@@ -62,7 +62,7 @@ const FRAMEWORKS = {
           return from(events(input, words()));
         }
       }
-      const threads = createThreads({ harness, agent: () => new Speaker() });
+      const threads = createThreads({ ...options, harness, agent: () => new Speaker() });
       const input = (runId, messages) => post({ threadId: "t1", runId, messages, tools: [], context: [] });
       return {
         ...threads,
@@ -73,8 +73,8 @@ const FRAMEWORKS = {
   },
 };
 
-/** Replicas on a link like R2's, in virtual time, and a thread of 30 messages that is too long for its head. */
-function setUp(framework) {
+/** Replicas on a link like R2's, in virtual time, and a thread that is too long for its head. */
+function setUp(framework, { length = 30, options = {} } = {}) {
   const time = new Time();
   const clockAt = (skew) => ({
     ...systemClock,
@@ -83,7 +83,15 @@ function setUp(framework) {
   });
   const { bucket: shared } = throttled(memoryBucket({ clock: clockAt(0) }), clockAt(0));
   const { message, serve } = FRAMEWORKS[framework];
-  const answer = { lastsMs: 10 * SECOND, everyMs: 100, padding: "", startedAt: 0, endedAt: 0, saidAt: [] };
+  const answer = {
+    lastsMs: 10 * SECOND,
+    everyMs: 100,
+    padding: "",
+    startedAt: 0,
+    bytesRead: 0,
+    endedAt: 0,
+    saidAt: [],
+  };
 
   async function* speak() {
     answer.saidAt = [];
@@ -106,9 +114,10 @@ function setUp(framework) {
     const harness = createHarness({ store, clock });
     function words() {
       answer.startedAt = time.now;
+      answer.bytesRead = tally.bytesDown;
       return speak();
     }
-    return { ...serve(harness, words), tally, reset, session: () => harness.open(ids).session() };
+    return { ...serve(harness, words, options), tally, reset, session: () => harness.open(ids).session() };
   }
 
   /** Reads a response to its end, and notes when each piece came. */
@@ -126,10 +135,11 @@ function setUp(framework) {
   const run = (test) =>
     time.run(
       (async () => {
-        const old = Array.from({ length: 30 }, (_, n) =>
+        const old = Array.from({ length }, (_, n) =>
           message(`m${n}`, n % 2 ? "assistant" : "user", "word ".repeat(300)),
         );
-        await replica().session().history().append(old);
+        const history = replica().session().history();
+        for (let from = 0; from < length; from += 1_000) await history.append(old.slice(from, from + 1_000));
         await time.wait(MINUTE);
         await test();
       })(),
@@ -208,6 +218,33 @@ describe.each(Object.keys(FRAMEWORKS))("a turn of %s", (framework) => {
       expect(holder.tally.requests).toBeLessThanOrEqual(7_500);
       expect(follower.tally.requests).toBeLessThanOrEqual(10_000);
     });
+  });
+
+  it("on a compacted thread of 10,000 messages costs, cold, the round trips of one on 100 and at most twice the bytes", async () => {
+    async function coldTurns(length) {
+      const compact = { threshold: 60, summarize: () => "word ".repeat(300) };
+      const { time, answer, replica, ask, run } = setUp(framework, { length, options: { compact } });
+      Object.assign(answer, { lastsMs: 100, padding: "word ".repeat(600) });
+      const cost = { longestWait: 0, mostRead: 0, allBytes: 0 };
+      await run(async () => {
+        // Enough turns for several summaries, and for the log to merge its chunks.
+        for (let turn = 0; turn < 150; turn++) {
+          await time.wait(MINUTE);
+          const [cold, began] = [replica(), time.now];
+          await ask(cold);
+          await cold.drain();
+          if (turn === 0) continue;
+          cost.longestWait = Math.max(cost.longestWait, answer.startedAt - began);
+          cost.mostRead = Math.max(cost.mostRead, answer.bytesRead);
+          cost.allBytes += cold.tally.bytesDown + cold.tally.bytesUp;
+        }
+      });
+      return cost;
+    }
+    const [short, long] = [await coldTurns(100), await coldTurns(10_000)];
+    expect(long.longestWait).toBeLessThanOrEqual(short.longestWait);
+    expect(long.mostRead).toBeLessThanOrEqual(2 * short.mostRead);
+    expect(long.allBytes).toBeLessThanOrEqual(2 * short.allBytes);
   });
 
   it("clears what it recorded for a follower without touching the events of the next run", () => {

@@ -49,7 +49,7 @@ class Closing<M extends Message, E, X> {
   async attempt(isFirst: boolean): Promise<Closed<M, E, X> | TryAgain> {
     const { thread, lease, outcome, isHolder } = this.#ending;
     const mayPutBack = lease.replaced !== undefined && outcome !== "finished";
-    if (!isFirst || mayPutBack) this.#now = await this.#context.log.read({ branches: mayPutBack });
+    if (!isFirst || mayPutBack) this.#now = await this.#reread(mayPutBack);
     const now = this.#now;
     // A run of format 1 has no lease here, and neither has a thread that was deleted.
     const isAsSeen = sameJson(ifNoRunSince(now), ifNoRunSince(thread)) && (now.lease || now.version !== EMPTY_VERSION);
@@ -60,6 +60,13 @@ class Closing<M extends Message, E, X> {
     } catch (error) {
       return this.#repair(error);
     }
+  }
+
+  /** As far back as the run has read, unless the host has changed the log, and positions may have shifted. */
+  async #reread(branches: boolean): Promise<Thread<M, E, X>> {
+    const { first, version } = this.#now;
+    const now = await this.#context.log.read({ from: first, branches });
+    return first === 0 || now.version === version ? now : this.#context.log.read({ branches });
   }
 
   /** Whether the messages are still those that the events continue. */
@@ -100,14 +107,19 @@ class Closing<M extends Message, E, X> {
     if (old) {
       const addBranch = added.length ? { position: old.position, entries: added } : undefined;
       const { valueVersion } = await log.commit({ ...closing, ifVersion: now.version, switchTo: old.id, addBranch });
-      return { thread: await log.read(), outcome, saved: true, lingers: lastBatch && valueVersion };
+      return { thread: await log.read({ from: now.first }), outcome, saved: true, lingers: lastBatch && valueVersion };
     }
     // An agent's snapshot may drop messages, which then become a branch.
     const nonce = now.messages.every(({ id }) => left.has(id)) ? undefined : clock.nonce().slice(0, 8);
-    const { change, applied } = rewrite(now, { ...result, messages }, nonce);
+    const { change, result: saved } = rewrite(now, { ...result, messages }, nonce);
     const values = { ...change.values, ...closing.values };
     const commit = await log.commit({ ...change, ...closing, values, refuseRemoved: !this.#isOnBase });
-    return { thread: applied(commit), outcome, saved: true, lingers: lastBatch && commit.valueVersion };
+    return {
+      thread: { ...saved, version: commit.version },
+      outcome,
+      saved: true,
+      lingers: lastBatch && commit.valueVersion,
+    };
   }
 
   /** A result that cannot be stored is cut short, or it would block the thread for good. */

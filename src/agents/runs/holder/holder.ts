@@ -1,6 +1,8 @@
 import type { StoredValue } from "../../../contract/history.ts";
 import type { RunContext } from "../context.ts";
-import type { AgentControls, Message, Outcome, ThreadContent, Turn, Update, Updates } from "../protocol.ts";
+import { compact } from "../long/compact.ts";
+import { condenser } from "../long/summary.ts";
+import type { AgentControls, Message, Outcome, Turn, Update, Updates } from "../protocol.ts";
 import { isGone, type Thread } from "../thread/log.ts";
 import { type Lease, NO_USAGE } from "../thread/values.ts";
 import { type Closed, clearJournal, closeRun } from "./close.ts";
@@ -23,11 +25,12 @@ export class Holder<M extends Message, E, X> {
   /** Does nothing once the browser has left. */
   #tell = (_: Update<M, E, X>): void => {};
 
-  constructor(context: RunContext<M, E, X>, turn: Turn<M, E, X>, planned: ThreadContent<M, X>) {
+  constructor(context: RunContext<M, E, X>, turn: Turn<M, E, X>, planned: Thread<M, E, X>) {
     this.#context = context;
-    const controls: AgentControls = {
+    const controls: AgentControls<M> = {
       signal: this.#agent.signal,
       mayAct: () => this.#mayAct(),
+      condense: condenser(context.adapter.protocol, planned),
       addUsage: ({ inputTokens = 0, outputTokens = 0, totalTokens = inputTokens + outputTokens }) => {
         this.#usage.inputTokens += inputTokens;
         this.#usage.outputTokens += outputTokens;
@@ -146,6 +149,7 @@ export class Holder<M extends Message, E, X> {
       outcome: closed.saved ? closed.outcome : "failed",
       missed: false,
     });
+    if (closed.saved) this.#context.defer(compact(this.#context, closed.thread));
     if (closed.lingers) await clearJournal(this.#context, closed.lingers);
   }
 

@@ -6,10 +6,11 @@ import { streamFrom } from "../../../wire/streams.ts";
 import type { RunContext } from "../context.ts";
 import { atRest, follow } from "../follow.ts";
 import { busy, Refusal, stale } from "../http.ts";
+import { isAnchored, suffices } from "../long/summary.ts";
 import { WAIT_MS } from "../pace.ts";
 import type { Message, Plan, Turn, Updates } from "../protocol.ts";
 import { idsOf, marked, rewrite, sharedLength } from "../thread/changes.ts";
-import type { Thread } from "../thread/log.ts";
+import { SINCE_SUMMARY, type Thread } from "../thread/log.ts";
 import { readToChange } from "../thread/settle.ts";
 import { ifNoRunSince, type Lease, NO_USAGE } from "../thread/values.ts";
 import { Holder } from "./holder.ts";
@@ -35,7 +36,7 @@ async function open<M extends Message, E, X>(
   const run = clock.nonce();
   // A turn that goes on from a stopped or failed one takes its mark away.
   const messages = branches ? planned : marked(planned, "finished");
-  const { change, keptId, applied } = rewrite(thread, { messages, extras }, branches ? run.slice(0, 8) : undefined);
+  const { change, keptId, result } = rewrite(thread, { messages, extras }, branches ? run.slice(0, 8) : undefined);
   const regenerates = sharedLength(messages, thread.messages) === messages.length;
   const sentAt = clock.now();
   const lease: Lease = {
@@ -55,7 +56,7 @@ async function open<M extends Message, E, X>(
   const send = (refuses: boolean): ReturnType<typeof log.commit> =>
     log.commit({ ...change, ifValues, values, refuseRemoved: refuses, journal: { clear: true } }, RETRY_MS);
 
-  const holder = new Holder(context, turn, { messages, extras });
+  const holder = new Holder(context, turn, { ...result, summary: context.adapter.options.compact && result.summary });
   // safeguard: others-wait
   if (turn.startsEarly) holder.start();
   try {
@@ -65,11 +66,20 @@ async function open<M extends Message, E, X>(
       throw new HaversackError("entry_removed", "This message was removed from the thread. Reload the thread.");
     });
     const held = { value: { ...lease, base: commit.version }, version: commit.valueVersion };
-    return holder.drive(applied(commit), held, sentAt);
+    return holder.drive({ ...result, version: commit.version }, held, sentAt);
   } catch (error) {
     holder.abandon();
     throw error;
   }
+}
+
+/** What follows the summary, unless the request reaches further back. */
+async function readFor<M extends Message, E, X>(
+  context: RunContext<M, E, X>,
+  { reach }: Turn<M, E, X>,
+): Promise<Thread<M, E, X>> {
+  const thread = await readToChange(context, context.adapter.options.compact && SINCE_SUMMARY);
+  return suffices(thread, reach) ? thread : readToChange(context);
 }
 
 /** Takes the thread and runs the turn, or joins the live run if that is the same request's. */
@@ -81,7 +91,7 @@ export function startRun<M extends Message, E, X>(
   let admitted: Thread<M, E, X> | undefined;
 
   async function attempt(): Promise<Updates<M, E, X> | TryAgain> {
-    const thread = await readToChange(context);
+    const thread = await readFor(context, turn);
     const lease = thread.lease?.value;
     if (lease) {
       // A run that was told to stop is about to free the thread.
@@ -91,6 +101,9 @@ export function startRun<M extends Message, E, X>(
     }
     const plan = turn.plan(thread);
     if (!plan) return atRest(thread);
+    // A page that holds only the end of a thread may take its first message for the thread's.
+    if (plan.branches && thread.summary && !isAnchored(thread, turn.reach))
+      throw stale("The request names no message of the thread, and would replace all of it.");
     // safeguard: overtaken-edit
     if (plan.branches && admitted && admitted.last?.value.run !== thread.last?.value.run)
       throw stale("Another turn came first, which this one would replace.");

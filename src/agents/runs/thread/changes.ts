@@ -1,4 +1,4 @@
-import type { Change, Commit } from "../../../contract/history.ts";
+import type { Change } from "../../../contract/history.ts";
 import type { Message, Outcome, ThreadContent } from "../protocol.ts";
 import type { Thread } from "./log.ts";
 
@@ -17,7 +17,8 @@ export interface Rewrite<M, E, X> {
   change: Change<unknown>;
   /** The id by which the first displaced message can be found, if it made a branch. */
   keptId?: string;
-  applied(commit: Commit): Thread<M, E, X>;
+  /** It still has the old version. */
+  result: Thread<M, E, X>;
 }
 
 /**
@@ -30,29 +31,34 @@ export function rewrite<M extends Message, E, X>(
   nonce?: string,
 ): Rewrite<M, E, X> {
   const shared = sharedLength(thread.messages, after.messages);
-  const from = thread.positions[shared] ?? thread.entries.length;
+  const { first } = thread;
+  const from = thread.positions[shared] ?? first + thread.entries.length;
   const displaced = nonce === undefined ? undefined : thread.messages[shared];
-  const entries = thread.entries.slice(0, from);
+  const entries = thread.entries.slice(0, from - first);
+  const replaced = thread.entries.slice(from - first);
   const positions = thread.positions.slice(0, shared);
-  const place = (message: M): unknown => positions.push(entries.push(message) - 1);
+  const place = (message: M): unknown => positions.push(first + entries.push(message) - 1);
   const waiting = after.messages.slice(shared).reverse();
   const heldMessages = new Set(thread.positions.slice(shared));
   // Entries that are no messages keep their places.
-  for (let position = from; !displaced && position < thread.entries.length; position++) {
-    if (!heldMessages.has(position)) entries.push(thread.entries[position]);
+  for (const [index, entry] of displaced ? [] : replaced.entries()) {
+    if (!heldMessages.has(from + index)) entries.push(entry);
     else if (waiting.length) place(waiting.pop() as M);
   }
   for (const message of waiting.reverse()) place(message);
 
-  const needsId = displaced && (displaced !== thread.entries[from] || idsOf(after.messages).has(displaced.id));
+  const needsId = displaced && (displaced.id !== Object(replaced[0]).id || idsOf(after.messages).has(displaced.id));
   const keepAs = needsId ? { ...displaced, id: `${displaced.id}~${nonce}` } : undefined;
-  const splice = displaced ? { from, keep: true, keepAs } : from < thread.entries.length ? { from, erase: false } : {};
+  const splice = displaced ? { from, keep: true, keepAs } : replaced.length ? { from, erase: false } : {};
   const isNew = after.extras !== undefined && !sameJson(after.extras, thread.extras);
   const values = isNew ? { extras: { value: after.extras } } : undefined;
+  // The log drops a summary of entries that change.
+  const summary = from < (thread.summary?.upTo ?? 0) ? undefined : thread.summary;
+  const result = { ...thread, ...after, first, entries, positions, summary };
   return {
-    change: { ...splice, entries: entries.slice(from), ifVersion: thread.version, values },
+    change: { ...splice, entries: entries.slice(from - first), ifVersion: thread.version, values },
     keptId: (keepAs ?? displaced)?.id,
-    applied: ({ version }) => ({ ...thread, ...after, entries, positions, version }),
+    result,
   };
 }
 

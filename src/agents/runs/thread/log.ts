@@ -1,9 +1,17 @@
 import { hasCode } from "../../../contract/errors.ts";
-import type { Branch, Change, ChangeResult, HistoryLog, SnapshotQuery } from "../../../contract/history.ts";
+import type {
+  Branch,
+  Change,
+  ChangeResult,
+  HistoryLog,
+  SnapshotQuery,
+  StoredValue,
+} from "../../../contract/history.ts";
 import { DEADLINE_MS } from "../../../layout/times.ts";
 import type { Clock } from "../../../wire/clock.ts";
 import { retry, TryAgain } from "../../../wire/retry.ts";
 import type { Run } from "../../run.ts";
+import type { Summary } from "../long/summary.ts";
 import type { Message, Protocol, ThreadContent } from "../protocol.ts";
 import { RUN_VALUES, type RunValues } from "./values.ts";
 
@@ -17,11 +25,18 @@ export interface RunState<E> extends RunValues {
 /** A thread as of one commit. */
 export interface Thread<M, E, X> extends ThreadContent<M, X>, RunState<E> {
   version: string;
-  /** All entries of the log, and where each message lies among them. */
+  /** The log's entries from position `first` on, and the position of each message in the log. */
   entries: unknown[];
+  first: number;
   positions: number[];
   branches: Branch[];
+  summary?: StoredValue<Summary>;
 }
+
+/** What to read of a thread; by default all its messages, and neither journal nor branches. */
+export type ThreadQuery = Pick<SnapshotQuery, "journalFrom" | "branches" | "from" | "last" | "afterValue">;
+
+export const SINCE_SUMMARY: ThreadQuery = { afterValue: "summary" };
 
 /** A session's main log, with what runs keep in its head. */
 export class ThreadLog<M extends Message, E, X> {
@@ -48,11 +63,11 @@ export class ThreadLog<M extends Message, E, X> {
     return found;
   }
 
-  async read(query: Pick<SnapshotQuery, "journalFrom" | "branches"> = {}): Promise<Thread<M, E, X>> {
-    const names = [...RUN_VALUES, "extras"];
+  async read(query: ThreadQuery = {}): Promise<Thread<M, E, X>> {
+    const names = [...RUN_VALUES, "extras", "summary"];
     const { values, ...rest } = await this.history.snapshot({ ...query, space: "haversack", values: names });
     const { extras, ...runValues } = values;
-    const thread = { ...rest, ...runValues, ...this.messagesIn(rest.entries), extras: extras?.value };
+    const thread = { ...rest, ...runValues, ...this.messagesIn(rest.entries, rest.first), extras: extras?.value };
     return thread as Thread<M, E, X>;
   }
 

@@ -1,13 +1,10 @@
-import type { SnapshotQuery } from "../../../contract/history.ts";
 import { retry, TryAgain } from "../../../wire/retry.ts";
 import type { RunContext } from "../context.ts";
 import { closeRun } from "../holder/close.ts";
 import { busy } from "../http.ts";
 import type { Message } from "../protocol.ts";
 import { findOldRun, mayHaveOldRun, takeOver, withOldExtras } from "./format-1.ts";
-import type { Thread } from "./log.ts";
-
-type Query = Pick<SnapshotQuery, "journalFrom" | "branches">;
+import type { Thread, ThreadQuery } from "./log.ts";
 
 /** Saves what a dead run had recorded. Of replicas that try at once, one wins. */
 export async function recover<M extends Message, E, X>(context: RunContext<M, E, X>): Promise<void> {
@@ -19,11 +16,11 @@ export async function recover<M extends Message, E, X>(context: RunContext<M, E,
 }
 
 /** A thread, and the end of the lease of a replica of format 1 if one is running on it. */
-type Settled<M, E, X> = Thread<M, E, X> & { oldRun?: { until: number } };
+export type Settled<M, E, X> = Thread<M, E, X> & { oldRun?: { until: number } };
 
 function settle<M extends Message, E, X>(
   context: RunContext<M, E, X>,
-  query: Query,
+  query: ThreadQuery,
   toChange: boolean,
 ): Promise<Settled<M, E, X>> {
   return retry(context.clock, async () => {
@@ -44,13 +41,13 @@ function settle<M extends Message, E, X>(
 /** The thread, once what a dead replica left undone has been finished. */
 export const readSettled = <M extends Message, E, X>(
   context: RunContext<M, E, X>,
-  query: Query = {},
+  query: ThreadQuery = {},
 ): Promise<Settled<M, E, X>> => settle(context, query, false);
 
 /** The same for a caller that will write. From here on no replica of format 1 can run on the thread. */
 export async function readToChange<M extends Message, E, X>(
   context: RunContext<M, E, X>,
-  query: Query = {},
+  query: ThreadQuery = {},
 ): Promise<Thread<M, E, X>> {
   const thread = await settle(context, query, true);
   if (thread.oldRun) throw busy(thread.oldRun);
