@@ -7,7 +7,7 @@ import { checkInteger } from "../contract/limits.ts";
 import type { Tenant, Usage } from "../contract/store.ts";
 import { CATALOG, segmentIn, USERS, userPrefix, WORKSPACES } from "../layout/keys.ts";
 import { idOfSegment } from "../layout/segment.ts";
-import { listSessions } from "../sessions/catalog/list.ts";
+import { recordedUserId } from "../sessions/catalog/owner.ts";
 import { cursorsOf } from "../wire/cursor.ts";
 import { inSteps } from "../wire/steps.ts";
 import { ERASURE_START, eraseStep } from "./erasure.ts";
@@ -26,7 +26,7 @@ async function userAt(tenant: Folder, prefix: string): Promise<string | undefine
     (await user.bucket.list({ prefix: part, limit: 1 })).objects.length > 0;
   if (!(await holds(CATALOG)) && !(await holds(WORKSPACES))) return undefined;
   const segment = segmentIn(USERS, prefix);
-  return idOfSegment(segment) ?? (await listSessions(user, 1)).listed[0]?.record.user ?? segment;
+  return idOfSegment(segment) ?? (await recordedUserId(user)) ?? segment;
 }
 
 async function listUsers(

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import type { User } from "../../contract/store.ts";
 import { digestOf } from "../../wire/digest.ts";
 import { pages } from "../../wire/steps.ts";
+import { listedIds } from "../listed-ids.ts";
 import { type Fold, type Summary, savedSummary, saveSummaryIfDue, summarise } from "./summaries.ts";
 import { subpathsIn, type TranscriptEntry, type TranscriptKey, transcriptLog } from "./transcripts.ts";
 
@@ -21,8 +22,8 @@ const LOGS_AT_ONCE = 16;
 async function listSessions(user: User, projectKey: string): Promise<Omit<Summary, "data">[]> {
   const log = transcriptLog({ projectKey });
   const listed: Omit<Summary, "data">[] = [];
-  for await (const { sessions } of pages((cursor) => user.sessions({ cursor }))) {
-    await pLimit(LOGS_AT_ONCE).map(sessions, async ({ id }) => {
+  for await (const page of pages((cursor) => user.sessions({ cursor }))) {
+    await pLimit(LOGS_AT_ONCE).map(listedIds(page), async (id) => {
       const info = await user.session(id).history(log).stat();
       if (info?.count) listed.push({ sessionId: id, mtime: Date.parse(info.updatedAt) });
     });

@@ -16,6 +16,7 @@ import { HaversackError } from "../../contract/errors.ts";
 import { parseId } from "../../contract/ids.ts";
 import { pages } from "../../wire/steps.ts";
 import type { Harness } from "../harness.ts";
+import { listedIds } from "../listed-ids.ts";
 import type { Run } from "../run.ts";
 import { checkpointOf, deltaHistoryOf, pendingWritesOf } from "./decode.ts";
 import { CheckpointLogs, logOf, logsIn } from "./logs.ts";
@@ -151,8 +152,8 @@ export class HaversackSaver extends BaseCheckpointSaver {
     if (config.configurable?.thread_id !== undefined) return yield this.#thread(config);
     // A run that has a scope needs no session, and opening one touches nothing.
     const { user, ids } = runOf(this.#harness, { configurable: { ...ownerIn(config), scope: "threads" } });
-    for await (const { sessions } of pages((cursor) => user.sessions({ cursor }))) {
-      for (const { id } of sessions) yield this.#harness.open({ tenant: ids.tenant, user: ids.user, session: id });
+    for await (const page of pages((cursor) => user.sessions({ cursor }))) {
+      for (const id of listedIds(page)) yield this.#harness.open({ tenant: ids.tenant, user: ids.user, session: id });
     }
   }
 
