@@ -2,11 +2,13 @@ import type { Bytes } from "../contract/bytes.ts";
 import { bytesToStore, checkRange, falseIfKept } from "../contract/file-rules.ts";
 import type { Uploads, Workspace, WrittenFile } from "../contract/files.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
+import type { Versioned } from "../contract/versions.ts";
 import { BUNDLE, fromBundle, toBundle } from "../wire/bundle.ts";
 import { rangeHeader } from "../wire/headers.ts";
 import { upload } from "../wire/upload.ts";
 import { fileIn } from "./download.ts";
 import { orNull, type Transport } from "./transport.ts";
+import { remoteLabels } from "./versions.ts";
 
 // Paths are parsed before they go into a URL, where fetch would resolve a `..` and reach another route.
 const urlPath = (route: string, path: string): string => `/${route}/${encodeURIComponent(path).replaceAll("%2F", "/")}`;
@@ -33,7 +35,7 @@ function remoteUploads({ json }: Transport): Uploads {
 }
 
 /** A workspace over HTTP. A write that would do harm or answer wrongly if it came twice is never sent twice. */
-export function remoteWorkspace(transport: Transport): Workspace {
+export function remoteWorkspace(transport: Transport): Workspace & Versioned {
   const { json, send, steps } = transport;
   const uploads = remoteUploads(transport);
   const removeDirectory: Workspace["removeDirectory"] = async (path, options = {}) =>
@@ -43,6 +45,8 @@ export function remoteWorkspace(transport: Transport): Workspace {
     (from, to, options = {}) =>
       steps({ method: "POST", path, json: { from, to, overwrite: options.overwrite } }, options);
   return {
+    ...remoteLabels(transport, remoteWorkspace),
+    versions: async (path, query) => json({ path: file("versions", path), query }),
     uploads,
     async write(path, content, options = {}) {
       const { contentType, ifAbsent, ifVersion, signal } = options;
@@ -64,7 +68,7 @@ export function remoteWorkspace(transport: Transport): Workspace {
       const call = { path: "/batch/write", headers: { "Content-Type": BUNDLE }, body };
       return (await json<{ files: WrittenFile[] }>({ ...call, method: "POST" })).files;
     },
-    async read(path, { range, ifVersion } = {}) {
+    async read(path, { range, version, ifVersion = version } = {}) {
       if (range) checkRange(range);
       const call = { path: file("files", path), headers: range && { Range: rangeHeader(range) }, terms: { ifVersion } };
       return orNull(send(call, (response) => fileIn(response, parsePath(path))));

@@ -61,6 +61,8 @@ export interface ReadOptions {
   range?: ByteRange;
   /** Throw `precondition_failed` unless the file has this version. */
   ifVersion?: string;
+  /** An earlier version, as `versions` names it. The answer is null once that is no longer kept. */
+  version?: string;
 }
 
 /** A file being read. Use one of `body`, `bytes()` and `text()`, once. `size` is the whole file's. */

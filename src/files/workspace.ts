@@ -2,17 +2,22 @@ import { runSteps, startStep } from "../bucket/budget.ts";
 import type { Scope } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { falseIfKept } from "../contract/file-rules.ts";
-import type { Workspace } from "../contract/files.ts";
+import type { FileToWrite, Workspace } from "../contract/files.ts";
 import { checkInteger, checkLimit, type Limits } from "../contract/limits.ts";
 import type { FileLinkOptions, Link, LinkTarget } from "../contract/links.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
+import type { Versioned } from "../contract/versions.ts";
 import { withoutClaims } from "./changes/claims.ts";
 import { createDirectory } from "./directories.ts";
 import { readLines } from "./line-window.ts";
 import { listDirectory } from "./list.ts";
+import { faultInName } from "./paths.ts";
 import { readFile, statFile } from "./read.ts";
 import { SEARCH_CALLS, search } from "./search/search.ts";
 import { openUploads } from "./uploads/uploads.ts";
+import { isKeptVersion, readVersion } from "./versions/kept.ts";
+import { versionMethods } from "./versions/methods.ts";
+import { lookingAhead } from "./versions/tracking.ts";
 import { readMany, writeMany } from "./writes/batch.ts";
 import { deleteFile, removeEmptyDirectory, removeTree } from "./writes/delete.ts";
 import { transfer } from "./writes/transfer.ts";
@@ -38,27 +43,40 @@ function allowanceOf(path: string, options: FileLinkOptions, limits: Limits): Li
   }
 }
 
+/** The paths that a batch may replace. A batch that is at fault is for `writeMany` to refuse. */
+function pathsToFetch(files: readonly FileToWrite[]): string[] {
+  return Array.isArray(files)
+    ? files.flatMap((file) => (file?.ifAbsent || faultInName(file?.path) ? [] : file.path))
+    : [];
+}
+
 /** The workspace at a scope's prefix. Paths are parsed here, and nothing that it calls checks them again. */
 export function openWorkspace(
   scope: Scope,
   link: (allows: LinkTarget["allows"], expiresIn: number | undefined) => Promise<Link>,
-): Workspace {
+): Workspace & Versioned {
   const uploads = openUploads(scope);
   const transferring =
     (move: boolean): Workspace["copy"] =>
     async (from, to, options = {}) => {
       const order = { from: parsePath(from), to: parsePath(to), move, overwrite: options.overwrite === true };
       const call = ["transfer", order.from, order.to, move];
+      const replaced = [move ? order.from : "", order.overwrite ? order.to : ""];
       return runSteps(scope, call, { after: "" }, options, async (step, at, isFirst) => {
-        const after = await transfer(step, order, at.after, isFirst);
+        const after = await transfer(isFirst ? lookingAhead(step, replaced) : step, order, at.after, isFirst);
         return after !== undefined && { after };
       });
     };
   return {
+    ...versionMethods(scope, (tracked) => openWorkspace(tracked, link)),
     uploads,
     write: async (path, content, options = {}) => writeFile(scope, uploads, parseFilePath(path), content, options),
-    writeMany: (files) => writeMany(scope, files),
-    read: async (path, options = {}) => readFile(scope, parseFilePath(path), options),
+    writeMany: async (files) => writeMany(lookingAhead(scope, pathsToFetch(files)), files),
+    async read(input, options = {}) {
+      const [path, version] = [parseFilePath(input), options.ifVersion ?? options.version];
+      if (isKeptVersion(version)) return readVersion(scope, path, version, options.range);
+      return readFile(scope, path, { ...options, ifVersion: version });
+    },
     readMany: (paths) => readMany(scope, paths),
     readLines: async (path, options = {}) => readLines(scope, parseFilePath(path), options),
     stat: async (path) => statFile(scope, parseFilePath(path)),
@@ -71,8 +89,8 @@ export function openWorkspace(
     async removeDirectory(input, options = {}) {
       const path = parsePath(input);
       if (options.recursive !== true) return removeEmptyDirectory(scope, path).then(() => ({}));
-      return runSteps(scope, ["remove", path], {}, options, (step, _, isFirst) =>
-        removeTree(step, path, isFirst).then((done) => !done && {}),
+      return runSteps(scope, ["remove", path], { after: "" }, options, (step, at, isFirst) =>
+        removeTree(step, path, at.after, isFirst).then((after) => after !== undefined && { after }),
       );
     },
     copy: transferring(false),

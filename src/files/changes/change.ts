@@ -1,6 +1,7 @@
 import { abilitiesOf } from "../../bucket/abilities.ts";
 import type { ObjectHead } from "../../bucket/bucket.ts";
 import { type Fence, type FencedWrite, type Scope, unfenced } from "../../bucket/scope.ts";
+import { noting } from "../versions/tracked-changes.ts";
 import { isClaim } from "./claims.ts";
 import { endNotice, graceIn, type Notice, postNotice } from "./notices.ts";
 import { removeUnchanged } from "./remove.ts";
@@ -27,20 +28,22 @@ async function removeIfOwn(scope: Scope, created: ObjectHead): Promise<void> {
  */
 export async function changeFile<Found extends ObjectHead, Result>(
   scope: Scope,
-  change: Change<Found, Result>,
+  given: Change<Found, Result>,
 ): Promise<Result> {
   const { bucket, runtime } = scope;
-  const { path, needsFile, isUnconditional } = change;
-  const undo = (created: ObjectHead): Promise<void> => removeIfOwn(scope, created);
+  const { path, needsFile, isUnconditional } = given;
+  let notice: Notice | undefined;
+  const checkNotice = (): void => {
+    if (notice && !notice.isFresh()) throw contended(path);
+  };
+  const change = noting(scope, { ...given, undo: (created) => created && removeIfOwn(scope, created) }, checkNotice);
   // safeguard: write-notice
   const givesNotice = isUnconditional || (needsFile && !(await abilitiesOf(bucket)).updateNeedsKey);
-  if (!givesNotice) return swap(scope, { ...change, undo });
+  if (!givesNotice) return swap(scope, change);
 
-  let notice: Notice | undefined;
   let stores = false;
   const result = await swap<Found, Result>(scope, {
     ...change,
-    undo,
     seen: undefined,
     isRemembered: false,
     async look() {
@@ -49,7 +52,7 @@ export async function changeFile<Found extends ObjectHead, Result>(
       return change.look();
     },
     async plan(file, found) {
-      if (!notice?.isFresh()) throw contended(path);
+      checkNotice();
       const plan = await change.plan(file, found);
       stores = "next" in plan;
       return plan;

@@ -4,6 +4,7 @@ import { HaversackError } from "../../contract/errors.ts";
 import type { EditResult } from "../../contract/files.ts";
 import { DEADLINE_MS, KEY_INTERVAL_MS, RETRY_MS } from "../../layout/times.ts";
 import { MAX_BATCH, WriteQueue } from "../../wire/queue.ts";
+import { tracked, trackingOf } from "../versions/tracking.ts";
 import { remembered } from "./memory.ts";
 import { type Revision, storeRevisions } from "./revise.ts";
 
@@ -22,17 +23,22 @@ interface Line {
 
 const linesOf = ({ runtime }: Folder): CacheSection<Line> => runtime.cache.section("file queue");
 
+/** No call may pass by another's fence, or be noted under another's label. */
+const areAlike = (a: Scope, b: Scope): boolean =>
+  // safeguard: labels-apart
+  a.fence.key === b.fence.key && trackingOf(a)?.label === trackingOf(b)?.label;
+
 /** The revisions at the front of the line. A condition names a stored version, so only the first may have one. */
 function chooseBatch(waiting: readonly Call[], leader: Call): Call[] {
   const [first = leader] = waiting;
-  // Only its own request can read a stream, and no call may pass by another's fence.
-  if (!first.revision || first.scope.fence.key !== leader.scope.fence.key) return [leader];
+  // Only its own request can read a stream.
+  if (!first.revision || !areAlike(first.scope, leader.scope)) return [leader];
   let bytes = 0;
   const shares = ({ scope, revision }: Call, index: number): boolean => {
     bytes += revision?.content?.length ?? 0;
     if (index === 0) return true;
     if (!revision || revision.ifAbsent || revision.ifVersion !== undefined) return false;
-    return index < MAX_BATCH && bytes <= MAX_BATCH_BYTES && scope.fence.key === first.scope.fence.key;
+    return index < MAX_BATCH && bytes <= MAX_BATCH_BYTES && areAlike(scope, first.scope);
   };
   const end = waiting.findIndex((call, index) => !shares(call, index));
   return waiting.slice(0, end < 0 ? undefined : end);
@@ -61,7 +67,14 @@ async function submit(path: string, call: Call): Promise<unknown> {
       const [first = call] = batch;
       if (!first.revision) return Promise.allSettled([first.run()]);
       const revisions = batch.flatMap(({ revision }) => revision ?? []);
-      return storeRevisions(scope, path, revisions, (index) => isWanted(batch[index] ?? call));
+      // Each caller's handle is to know that it has changed something.
+      const tracking = trackingOf(scope);
+      const onChange = (): void => {
+        for (const each of batch) trackingOf(each.scope)?.onChange?.();
+      };
+      return storeRevisions(tracking ? tracked(scope, { ...tracking, onChange }) : scope, path, revisions, (index) =>
+        isWanted(batch[index] ?? call),
+      );
     },
   });
   // Others may come to depend on this turn, so it must outlive a cancelled request.

@@ -5,11 +5,11 @@ import { hasCode } from "../../contract/errors.ts";
 import type { Edit, EditResult } from "../../contract/files.ts";
 import { checkLimit } from "../../contract/limits.ts";
 import { keyOf } from "../../layout/keys.ts";
-import { holdFor } from "../accept.ts";
 import { refuseClash } from "../clash.ts";
 import { checkCondition, isConditional } from "../condition.ts";
 import { contentTypeOf } from "../content-type.ts";
 import { missing } from "../paths.ts";
+import { fetchUpTo, SMALL_BYTES, trackingOf } from "../versions/tracking.ts";
 import { editBytes, isAppend } from "../writes/apply-edits.ts";
 import { changeFile } from "./change.ts";
 import { forget, type KnownFile, remember, remembered } from "./memory.ts";
@@ -49,6 +49,8 @@ export async function storeRevisions(
   const [first] = revisions;
   const startsAfresh = !!first?.content && !isConditional(first);
   const needsContent = !startsAfresh && revisions.some(({ edits }) => edits);
+  // A tracked write keeps what it replaces.
+  const reads = needsContent || trackingOf(scope) !== undefined;
   const hasWrites = revisions.some(({ content }) => content);
   let release = (): void => {};
   let clash: Promise<unknown> | undefined;
@@ -60,22 +62,21 @@ export async function storeRevisions(
     });
 
   async function read(): Promise<KnownFile | null> {
-    const object = await bucket.get(keyOf(path));
-    if (!object) return null;
-    const { bytes, stream, ...head } = object;
-    if (object.size > runtime.limits.textBytes)
-      return stream()
-        .cancel()
-        .then(() => head);
     release();
-    release = await holdFor(scope, object, COPIES_HELD);
-    return { ...head, content: await bytes() };
+    const [file, done] = await fetchUpTo(
+      scope,
+      keyOf(path),
+      needsContent ? runtime.limits.textBytes : SMALL_BYTES,
+      COPIES_HELD,
+    );
+    release = done;
+    return file;
   }
 
   async function look(): Promise<KnownFile | null> {
     forget(scope, path);
     clash = hasWrites ? findClash() : undefined;
-    return (await Promise.all([needsContent ? read() : bucket.head(keyOf(path)), clash]))[0];
+    return (await Promise.all([reads ? read() : bucket.head(keyOf(path)), clash]))[0];
   }
 
   async function plan(file: KnownFile | null): Promise<Plan<Outcome[]>> {
@@ -118,7 +119,7 @@ export async function storeRevisions(
   try {
     const known = remembered(scope, path);
     // A PUT that wins proves that the path is a file, but only where it fails on a missing key.
-    const isRemembered = !!known && (!needsContent || !!known.content) && (await abilitiesOf(bucket)).updateNeedsKey;
+    const isRemembered = !!known && (!reads || !!known.content) && (await abilitiesOf(bucket)).updateNeedsKey;
     const needsFile = needsContent || first?.ifVersion !== undefined;
     const repeatable = revisions.every((revision) => revision.content && !isConditional(revision));
     const seen = isRemembered ? known : undefined;

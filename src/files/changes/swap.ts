@@ -30,8 +30,8 @@ export interface Swap<Found extends ObjectHead, Result> {
   doubts?: readonly Doubt[];
   /** Making the change twice does no harm. */
   repeatable?: boolean;
-  /** Takes away an object that this change created, in a session that was deleted meanwhile. */
-  undo?(created: ObjectHead): Promise<void>;
+  /** Takes away what this change created, in a session that was deleted meanwhile. */
+  undo?(created: ObjectHead | undefined): Promise<void> | undefined;
 }
 
 function heldBack(path: string, { until }: Doubt): HaversackError {
@@ -84,7 +84,7 @@ export async function swap<Found extends ObjectHead, Result>(
   }
 
   async function decide(found: Found | null, isRemembered: boolean): Promise<NextStep<Result | TryAgain>> {
-    const undo = async (): Promise<void> => created && change.undo?.(created);
+    const undo = async (): Promise<void> => change.undo?.(created);
     const lookAgain = { answer: new TryAgain(contended(path), "at once") };
     const recalled = recall(unsure, found);
     if (recalled) return { send: async () => recalled.result, undo };

@@ -18,6 +18,7 @@ import type { Replacement } from "../changes/replacement.ts";
 import { doubtsOf, versionMadeBy } from "../changes/stamp.ts";
 import { checkCondition, isConditional } from "../condition.ts";
 import { chooseContentType } from "../content-type.ts";
+import { trackingOf } from "../versions/tracking.ts";
 import { Original } from "../writes/original.ts";
 import { inspectPath, putFile } from "../writes/put.ts";
 
@@ -75,13 +76,13 @@ async function joinInPlace(
   size: number,
 ): Promise<WrittenFile> {
   const { bucket } = scope;
-  const { path, key, handle } = pending;
+  const { path, key, handle, contentType } = pending;
   const { conditionalCompletion } = await abilitiesOf(bucket);
   const send: Replacement["send"] = async (mode) =>
     conditionalCompletion && bucket.completeUploadIf
       ? bucket.completeUploadIf(key, handle, parts, mode)
       : bucket.completeUpload(key, handle, parts);
-  const content = (): Replacement => ({ size, isSlow: true, send });
+  const content = (): Replacement => ({ size, contentType, metadata: { origin: id }, isSlow: true, send });
   return putFile(scope, { path, content, id, isUnconditional: !conditionalCompletion });
 }
 
@@ -107,9 +108,11 @@ export function openUploads(scope: Scope): Uploads {
           checkCondition(path, options, fileIn(current));
           const id = runtime.clock.nonce();
           // An upload's metadata is fixed now, so only a copy can take over the doubts on a key.
-          const goesAside = isConditional(options) || doubtsOf(current, runtime.clock.now()).length > 0;
+          const isDoubted = doubtsOf(current, runtime.clock.now()).length > 0;
+          // Only a conditional call is sure to replace what a tracked one has kept.
+          const goesAside = isConditional(options) || isDoubted || trackingOf(scope) !== undefined;
           const key = goesAside ? joinedUploadKey(id) : keyOf(path);
-          const handle = await bucket.startUpload(key, { contentType, metadata: { write: id } });
+          const handle = await bucket.startUpload(key, { contentType, metadata: { write: id, origin: id } });
           const pending: Pending = { path, contentType, key, handle, ifAbsent, ifVersion };
           return {
             send: () => bucket.put(uploadRecordKey(id), toBytes(JSON.stringify(pending)), OVERWRITE).then(() => id),

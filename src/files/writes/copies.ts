@@ -9,6 +9,7 @@ import { firstIn, isADirectory, refuseClashes } from "../clash.ts";
 import { contentTypeOf } from "../content-type.ts";
 import { putMarker } from "../directories.ts";
 import { directoryPrefix, faultInName, missing } from "../paths.ts";
+import { callsToKeep } from "../versions/tracking.ts";
 import { Original } from "./original.ts";
 import { putFile, seenIn } from "./put.ts";
 
@@ -33,13 +34,14 @@ const alreadyExists = (path: string): HaversackError =>
 
 /** The next objects in `from` that fit one step. */
 async function nextCopies(
-  { bucket, budget }: Step<Scope>,
+  scope: Step<Scope>,
   from: string,
   to: string,
   after: string,
 ): Promise<[Copy[], next?: string]> {
+  const { bucket, budget } = scope;
   const prefix = markerOf(from);
-  const limit = budget.affords(CALLS_PER_FILE);
+  const limit = budget.affords(CALLS_PER_FILE + 2 * callsToKeep(scope));
   const page = await bucket.list({ prefix, after: after ? prefix + after : undefined, limit });
   const copies: Copy[] = [];
   let [bytes, next] = [0, page.next];

@@ -15,6 +15,9 @@ import { checkCondition } from "../condition.ts";
 import { afterAnswer, inParallel } from "../parallel.ts";
 import { directoryPrefix, faultInName, justBefore, missing } from "../paths.ts";
 import { holding, listShards, readShard, type Shard, writeShard } from "../search/shards.ts";
+import { eraseContents, eraseVersionsIn, versionsOf } from "../versions/erase.ts";
+import { removingKept } from "../versions/tracked-changes.ts";
+import { callsToKeep, lookingAhead, trackingOf } from "../versions/tracking.ts";
 import { partlyDone, seenIn } from "./put.ts";
 
 /** A look, a claim or a conditional DELETE, and a share of the calls around them. */
@@ -46,8 +49,10 @@ export async function deleteSeen(
   const holders = holding(shards, paths);
   // If this read gets in before the delete, the shard's other files need not be fetched again.
   const salvage = paths.length === 1 && holders[0] ? readShard(bucket, holders[0]) : undefined;
+  const tracking = trackingOf(scope);
+  const remove = (going: readonly ObjectHead[]): Promise<Removed[]> => removeUnchanged(scope, going, options);
   const [removal, eviction] = await Promise.allSettled([
-    removeUnchanged(scope, objects, options),
+    tracking ? removingKept(scope, tracking, objects, remove) : remove(objects),
     bucket.delete(holders.map(shardKey)),
   ]);
   const [first] = paths;
@@ -62,14 +67,38 @@ export async function deleteSeen(
   return removal.value;
 }
 
+const versionsStay = partlyDone("Earlier versions may still be kept; delete the path again.");
+
+/** `deleteSeen`, where a delete that is not tracked also takes the versions of the files that it removes. */
+export async function deleteWithVersions(
+  scope: Scope,
+  objects: readonly ObjectHead[],
+  shards: Shard[],
+  options?: RemovalOptions,
+): Promise<Removed[]> {
+  const paths = objects.map(({ key }) => pathOf(key));
+  // Listed after the files were seen, so no change that led to them is missed.
+  const listing = trackingOf(scope) ? undefined : versionsOf(scope.bucket, paths);
+  listing?.catch(() => {});
+  const outcomes = await deleteSeen(scope, objects, shards, options);
+  const removed = paths.filter((_, index) => outcomes[index] === "removed");
+  // safeguard: delete-takes-versions
+  await listing?.then((notes) => eraseContents(scope.bucket, notes, removed)).catch(versionsStay);
+  return outcomes;
+}
+
 /** Deletes what `find` gives, and looks again whenever it has changed by then. False if it gives nothing. */
-function deleteFound(scope: Scope, path: Path, find: () => Promise<[ObjectHead | null, Shard[]]>): Promise<boolean> {
+export function deleteFound(
+  scope: Scope,
+  path: string,
+  find: () => Promise<[ObjectHead | null, Shard[]]>,
+): Promise<boolean> {
   return retry(scope.runtime.clock, () =>
     scope.fence.write(find, ([object, shards]): NextStep<boolean | TryAgain> => {
       if (!object) return { answer: false };
       return {
         async send() {
-          const [outcome] = await deleteSeen(scope, [object], shards);
+          const [outcome] = await deleteWithVersions(scope, [object], shards);
           return outcome === "removed" || new TryAgain(contended(path));
         },
       };
@@ -79,13 +108,16 @@ function deleteFound(scope: Scope, path: Path, find: () => Promise<[ObjectHead |
 
 export function deleteFile(scope: Scope, path: Path, ifVersion?: string): Promise<boolean> {
   const { bucket } = withoutClaims(scope);
-  return inTurn(scope, path, () =>
-    deleteFound(scope, path, async () => {
+  return inTurn(scope, path, async () => {
+    const existed = await deleteFound(lookingAhead(scope, [path]), path, async () => {
       const found = await Promise.all([bucket.head(keyOf(path)), listShards(bucket, justBefore(path))]);
       checkCondition(path, { ifVersion }, found[0]);
       return found;
-    }),
-  );
+    });
+    // safeguard: gone-takes-versions
+    if (!existed && !trackingOf(scope)) await eraseContents(bucket, await versionsOf(bucket, [path]), [path]);
+    return existed;
+  });
 }
 
 function refuseRoot(path: Path): void {
@@ -113,6 +145,11 @@ export async function removeEmptyDirectory(scope: Scope, path: Path): Promise<vo
 async function deleteListed(scope: Scope, listed: readonly ObjectInfo[], shards: Shard[]): Promise<void> {
   // No write of ours can meet a name that we cannot address.
   const foreign = listed.filter(({ key }) => faultInName(pathOf(key).replace(/\/$/, "")));
+  const [lost] = trackingOf(scope) ? foreign : [];
+  if (lost) {
+    const message = `${faultInName(pathOf(lost.key).replace(/\/$/, ""))} No undo could bring it back, so delete it without a label.`;
+    throw new HaversackError("invalid_path", message);
+  }
   const own = listed.filter((object) => !foreign.includes(object));
   const objects = await inParallel(own, (object) => seenIn(scope, object));
   const files = objects.flatMap((object) => fileIn(object) ?? []);
@@ -120,26 +157,37 @@ async function deleteListed(scope: Scope, listed: readonly ObjectInfo[], shards:
 }
 
 /**
- * One step of a recursive delete; true when nothing is left. It lists from the start each time, since MinIO hides `a/b`
- * while `a` exists.
+ * One step of a recursive delete. Returns where to go on among the versions, if anything is left. It lists the files from
+ * the start each time, since MinIO hides `a/b` while `a` exists.
  */
-export async function removeTree(scope: Step<Scope>, path: Path, isFirstStep: boolean): Promise<boolean> {
+export async function removeTree(
+  scope: Step<Scope>,
+  path: Path,
+  after: string,
+  isFirstStep: boolean,
+): Promise<string | undefined> {
   const { bucket, fence, budget } = withoutClaims(scope);
   refuseRoot(path);
-  const removePage = (isFirst: boolean): Promise<boolean> =>
+  const removePage = (isFirst: boolean): Promise<"more" | "none" | "missing"> =>
     fence.write(
       () =>
         Promise.all([
-          firstIn(bucket, path, budget.affords(CALLS_PER_FILE)),
+          firstIn(bucket, path, budget.affords(CALLS_PER_FILE + callsToKeep(scope))),
           listShards(bucket, directoryPrefix(path)),
           isFirst ? bucket.head(keyOf(path)) : null,
         ]),
-      ([objects, shards, file]): NextStep<boolean> => {
-        if (objects.length) return { send: () => deleteListed(scope, objects, shards).then(() => false) };
-        if (isFirst) throw file ? notADirectory(path) : missing("directory", path);
-        return { answer: true };
+      ([objects, shards, file]): NextStep<"more" | "none" | "missing"> => {
+        if (objects.length) return { send: () => deleteListed(scope, objects, shards).then(() => "more") };
+        if (file) throw notADirectory(path);
+        return { answer: isFirst ? "missing" : "none" };
       },
     );
-  for (let isFirst = isFirstStep; !budget.isSpent; isFirst = false) if (await removePage(isFirst)) return true;
-  return false;
+  for (let isFirst = isFirstStep; !budget.isSpent; isFirst = false) {
+    const left = await removePage(isFirst);
+    if (left === "more") continue;
+    const next = trackingOf(scope) ? undefined : await eraseVersionsIn(scope, path, after);
+    if (left === "missing" && next === undefined) throw missing("directory", path);
+    return next;
+  }
+  return after;
 }

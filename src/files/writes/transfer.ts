@@ -10,7 +10,7 @@ import { inParallel } from "../parallel.ts";
 import { justBefore, missing } from "../paths.ts";
 import { listShards } from "../search/shards.ts";
 import { checkTargets, copyOne, type Survey, survey, type Transfer } from "./copies.ts";
-import { deleteSeen } from "./delete.ts";
+import { deleteWithVersions } from "./delete.ts";
 import { HELD_BYTES, partlyDone } from "./put.ts";
 
 /** Checks the targets, takes the turn if there is one to take, and gives the write that makes the copies. */
@@ -41,7 +41,7 @@ async function deleteCopied(scope: Scope, copied: readonly ObjectHead[], turn?: 
   if (!first || !turn) return undefined;
   const outcomes = await scope.fence.write(
     () => listShards(scope.bucket, justBefore(pathOf(first.key))),
-    (shards) => ({ send: () => deleteSeen(scope, copied, shards, { check: turn.check }) }),
+    (shards) => ({ send: () => deleteWithVersions(scope, copied, shards, { check: turn.check }) }),
   );
   // A conditional DELETE need not tell a missing key from a changed one.
   for (const { key } of copied.filter((_, index) => outcomes[index] === "changed")) {

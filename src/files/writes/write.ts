@@ -7,6 +7,7 @@ import type { Path } from "../../contract/paths.ts";
 import { PART_BYTES, upload } from "../../wire/upload.ts";
 import { inTurn, revise } from "../changes/line.ts";
 import { chooseContentType } from "../content-type.ts";
+import { lookingAhead } from "../versions/tracking.ts";
 import { checkEdits } from "./apply-edits.ts";
 import { bodyFor, HELD_BYTES, putFile } from "./put.ts";
 
@@ -46,7 +47,9 @@ export async function writeFile(
   const fitsOnePut = size !== undefined && size > HELD_BYTES && size <= runtime.limits.uploadBytes;
   if (content instanceof ReadableStream && !watched && fitsOnePut) {
     const body = bodyFor(scope, path, { stream: content, size }, contentType);
-    return inTurn(scope, path, () => putFile(scope, { path, content: body, ifAbsent, ifVersion }));
+    return inTurn(scope, path, () =>
+      putFile(lookingAhead(scope, [path]), { path, content: body, ifAbsent, ifVersion }),
+    );
   }
   return upload(uploads, path, atHand ?? content, options, PART_BYTES, putBytes, runtime.hold);
 }

@@ -1,0 +1,68 @@
+import type { Scope } from "../../bucket/scope.ts";
+import { checkInteger } from "../../contract/limits.ts";
+import type { Changes, ChangesOptions, FileChange } from "../../contract/versions.ts";
+import { isMarker } from "../../layout/keys.ts";
+import { ABSENT, contentsKey, type Note } from "../../layout/version-keys.ts";
+import { cursorsOf } from "../../wire/cursor.ts";
+import { inParallel } from "../parallel.ts";
+import { precedes } from "../paths.ts";
+import { type DiffWork, diffWork, unifiedDiff } from "./diff.ts";
+import { listRuns, oldestIn, pathIn, type Run, refuseExpired } from "./notes.ts";
+import { fetchUpTo, SMALL_BYTES } from "./tracking.ts";
+
+/** A file takes up to three calls. */
+const FILES_PER_PAGE = 200;
+
+/** A page ends once its diffs have this many characters. */
+const PAGE_LENGTH = 4 * SMALL_BYTES;
+
+/** So many files' contents are in memory at once. */
+const FILES_AT_ONCE = 6;
+
+/** Both sides of a run. One is missing if it is large, is not text, or has been erased. */
+async function sidesOf(scope: Scope, first: Note, last: Note): Promise<[Uint8Array?, Uint8Array?]> {
+  if (first.size > SMALL_BYTES) return [];
+  const fetch = async (note: Note): Promise<{ content?: Uint8Array; hasText: boolean }> => {
+    const [file, release] = await fetchUpTo(scope, contentsKey(note), 2 * SMALL_BYTES, 4);
+    release();
+    return { content: file?.content, hasText: file?.metadata?.text !== undefined };
+  };
+  const [old, latest = old] = await Promise.all([fetch(first), first === last ? undefined : fetch(last)]);
+  const text = latest.hasText ? latest.content?.subarray(last.size) : undefined;
+  return [old.content?.subarray(0, first.size), last.after === ABSENT ? new Uint8Array() : text];
+}
+
+async function changeIn(scope: Scope, run: Run, work?: DiffWork): Promise<FileChange | undefined> {
+  const [first, last] = [oldestIn(run), run[0]];
+  if (first.before === last.after) return undefined;
+  const [path, [before, after] = []] = await Promise.all([
+    pathIn(scope.bucket, first),
+    work && sidesOf(scope, first, last),
+  ]);
+  if (path === undefined) return undefined;
+  const kind = first.before === ABSENT ? "added" : last.after === ABSENT ? "deleted" : "modified";
+  const diff =
+    work && before && after && !isMarker(path) ? unifiedDiff({ path, kind }, before, after, work) : undefined;
+  return { path, kind, ...(diff !== undefined && { diff }) };
+}
+
+/** One page of a label's changes, in the order of their paths. */
+export async function listChanges(scope: Scope, label: string, options: ChangesOptions): Promise<Changes> {
+  checkInteger("limit", options.limit, 1);
+  const cursors = cursorsOf([scope.prefix, "changes", label], { after: "" });
+  const limit = Math.min(options.limit ?? FILES_PER_PAGE, FILES_PER_PAGE);
+  const [runs, hasMore] = await listRuns(scope.bucket, label, cursors.parse(options.cursor).after, limit);
+  const work = options.diff === false ? undefined : diffWork();
+  const changes: FileChange[] = [];
+  let [done, length] = [0, 0];
+  while (done < runs.length && length < PAGE_LENGTH && !work?.isSpent) {
+    const some = runs.slice(done, work ? done + FILES_AT_ONCE : undefined);
+    const found = (await inParallel(some, (run) => changeIn(scope, run, work))).flatMap((change) => change ?? []);
+    changes.push(...found);
+    length += found.reduce((sum, { diff = "" }) => sum + diff.length, 0);
+    done += some.length;
+  }
+  await refuseExpired(scope.bucket, label);
+  const after = (hasMore || done < runs.length) && runs[done - 1]?.[0].file;
+  return { changes: changes.sort((a, b) => (precedes(a.path, b.path) ? -1 : 1)), ...cursors.at(!!after && { after }) };
+}

@@ -1,0 +1,132 @@
+import { base64url } from "jose";
+import { abilitiesOf } from "../../bucket/abilities.ts";
+import { BucketFault, type ObjectHead, OVERWRITE } from "../../bucket/bucket.ts";
+import type { Scope } from "../../bucket/scope.ts";
+import { toBytes } from "../../contract/bytes.ts";
+import { HaversackError } from "../../contract/errors.ts";
+import { isMarker, keyOf } from "../../layout/keys.ts";
+import { contentsKey, contentsOf, type Note, noteKey, parseVersionKey } from "../../layout/version-keys.ts";
+import { concat } from "../../wire/streams.ts";
+import type { KnownFile } from "../changes/memory.ts";
+import { contentTypeOf } from "../content-type.ts";
+import { digestOfLabel, fileKeyOf } from "./digests.ts";
+import { lastingMetadata, stateOf } from "./state.ts";
+import { fetchUpTo, SMALL_BYTES, type Tracking } from "./tracking.ts";
+
+/** A change that is about to be made. */
+export interface Intent {
+  path: string;
+  /** What it replaces, as the writer saw it. */
+  base: KnownFile | null;
+  /** The state that it leads to. */
+  after: string;
+  /** The new content, for a diff. */
+  text?: Uint8Array;
+}
+
+/** A change that did not happen leaves nothing. */
+export async function withdraw({ bucket }: Scope, notes: readonly Note[]): Promise<void> {
+  if (notes.length > 0) await bucket.delete(notes.flatMap((note) => [noteKey(note), contentsKey(note)]));
+}
+
+/** Later than any time that this instance has given out for the workspace, and than `newest`. */
+function nextTime({ bucket, runtime }: Scope, newest = 0): number {
+  const times = runtime.cache.section<number>("version time");
+  const time = Math.max(Math.floor(runtime.clock.now()) * 1000, (times.get(bucket.identity) ?? 0) + 1, newest + 1);
+  times.set(bucket.identity, time);
+  return time;
+}
+
+/** The file that a change replaces, with its attributes and any small content. Null if it is no longer there. */
+async function fetchBase(scope: Scope, tracking: Tracking, path: string, base: KnownFile): Promise<Fetched> {
+  const atHand = base.content || isMarker(path) ? base : await tracking.ahead?.get(path);
+  if (atHand?.etag === base.etag) return [atHand, () => {}];
+  const [file, release]: Fetched =
+    base.size > SMALL_BYTES
+      ? [await scope.bucket.head(base.key), () => {}]
+      : await fetchUpTo(scope, base.key, SMALL_BYTES, 2);
+  // safeguard: keep-what-is-replaced
+  return [file?.etag === base.etag ? file : null, release];
+}
+
+type Fetched = Awaited<ReturnType<typeof fetchUpTo>>;
+
+/** Stores what is replaced, followed by the new text. False if a large file has changed meanwhile. */
+async function putContents(scope: Scope, label: string, note: Note, { path, base, text }: Intent): Promise<boolean> {
+  const { bucket } = scope;
+  const key = contentsKey(note);
+  const hasText = text !== undefined && note.size <= SMALL_BYTES;
+  const metadata = {
+    ...(base && lastingMetadata(base)),
+    label: base64url.encode(label),
+    ...(hasText && { text: "1" }),
+  };
+  const attributes = { contentType: base?.contentType ?? contentTypeOf(path), metadata };
+  if (!base || base.content || isMarker(path)) {
+    const old = base?.content ?? new Uint8Array();
+    return !!(await bucket.put(key, hasText ? concat([old, text]) : old, OVERWRITE, attributes));
+  }
+  const { copy, copyIfSource } = await abilitiesOf(bucket);
+  if (copy && copyIfSource)
+    return !!(await bucket.copy?.(base.key, key, OVERWRITE, { sourceEtag: base.etag, attributes }));
+  const object = await bucket.get(keyOf(path));
+  if (object?.etag === base.etag)
+    return !!(await bucket.put(key, { stream: object.stream(), size: object.size }, OVERWRITE, attributes));
+  await object?.stream().cancel();
+  return false;
+}
+
+/** When the newest other change to the file was noted. */
+async function newestBeside({ bucket }: Scope, note: Note): Promise<number> {
+  const { objects } = await bucket.list({ prefix: contentsOf(note.file), limit: 2 });
+  return parseVersionKey(objects.find(({ key }) => key !== contentsKey(note))?.key ?? "")?.time ?? 0;
+}
+
+/** One wave. It is made again, under a later time, where a replica whose clock is ahead made the last change. */
+async function store(scope: Scope, label: string, note: Note, intent: Intent, isFirst = true): Promise<Note | "stale"> {
+  const wave = [
+    putContents(scope, label, note, intent),
+    isFirst ? newestBeside(scope, note) : 0,
+    scope.bucket.put(noteKey(note), toBytes(intent.path), OVERWRITE),
+  ] as const;
+  await Promise.allSettled(wave);
+  const [isKept, newest] = await Promise.all(wave).catch(async (cause: unknown) => {
+    await withdraw(scope, [note]).catch(() => {});
+    throw cause;
+  });
+  // safeguard: notes-in-order
+  if (isKept && newest < note.time) return note;
+  await withdraw(scope, [note]);
+  return isKept ? store(scope, label, { ...note, time: nextTime(scope, newest) }, intent, false) : "stale";
+}
+
+/**
+ * Keeps what a change will replace, and notes the change. "stale" means that the file is no longer what the writer saw.
+ * Nothing is noted for a change that leaves the file as it is.
+ */
+export async function keep(scope: Scope, tracking: Tracking, intent: Intent): Promise<Note | "stale" | undefined> {
+  const { path, after } = intent;
+  let release = (): void => {};
+  try {
+    let base: ObjectHead | null = null;
+    if (intent.base) [base, release] = await fetchBase(scope, tracking, path, intent.base);
+    if (intent.base && !base) return "stale";
+    const before = stateOf(path, base);
+    if (before === after) return undefined;
+    tracking.onChange?.();
+    const [label, file, size] = [
+      digestOfLabel(tracking.label),
+      fileKeyOf(path),
+      isMarker(path) ? 0 : (base?.size ?? 0),
+    ];
+    const note = { label, file, time: nextTime(scope), before, after, size, nonce: scope.runtime.clock.nonce() };
+    return await store(scope, tracking.label, note, { ...intent, base });
+  } catch (cause) {
+    if (!(cause instanceof BucketFault)) throw cause;
+    // Whatever became of this call, the change itself has not been sent.
+    const message = `"${path}" was not changed, since its version could not be kept: ${cause.message}`;
+    throw new HaversackError("unavailable", message, { ...cause.fields, path }, { cause });
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,44 @@
+import type { Bucket, ObjectInfo } from "../../bucket/bucket.ts";
+import { listPages } from "../../bucket/listing.ts";
+import { toText } from "../../contract/bytes.ts";
+import { HaversackError } from "../../contract/errors.ts";
+import { expiredKey, type Note, noteKey, notesOf, parseVersionKey, pastNotesOn } from "../../layout/version-keys.ts";
+import { digestOfLabel } from "./digests.ts";
+
+/** A label's changes to one file, newest first. */
+export type Run = [Note, ...Note[]];
+
+export const notesIn = (objects: readonly ObjectInfo[]): Note[] =>
+  objects.flatMap(({ key }) => parseVersionKey(key) ?? []);
+
+export const oldestIn = (run: Run): Note => run.at(-1) ?? run[0];
+
+/** The runs of the next `count` files after the file `after`, and whether more follow. */
+export async function listRuns(bucket: Bucket, label: string, after: string, count: number): Promise<[Run[], boolean]> {
+  const digest = digestOfLabel(label);
+  const runs: Run[] = [];
+  const request = { prefix: notesOf(digest), after: after ? pastNotesOn(digest, after) : undefined };
+  for await (const { objects } of listPages(bucket, request)) {
+    for (const note of notesIn(objects)) {
+      const last = runs.at(-1);
+      if (last?.[0].file === note.file) last.push(note);
+      else if (runs.length === count) return [runs, true];
+      else runs.push([note]);
+    }
+  }
+  return [runs, false];
+}
+
+/** Call it after reading the notes: the sweep marks a label before it removes any. */
+export async function refuseExpired(bucket: Bucket, label: string): Promise<void> {
+  // safeguard: expired-is-said
+  if (!(await bucket.head(expiredKey(digestOfLabel(label))))) return;
+  const message = `The versions of "${label}" have expired, so its changes can be neither shown nor undone.`;
+  throw new HaversackError("versions_expired", message);
+}
+
+/** Undefined if the note has been removed since it was listed. */
+export async function pathIn(bucket: Bucket, note: Note): Promise<string | undefined> {
+  const object = await bucket.get(noteKey(note));
+  return object ? toText(await object.bytes()) : undefined;
+}

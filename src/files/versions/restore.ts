@@ -1,0 +1,93 @@
+import type { ObjectHead } from "../../bucket/bucket.ts";
+import type { Scope } from "../../bucket/scope.ts";
+import { hasCode } from "../../contract/errors.ts";
+import { isMarker, keyOf } from "../../layout/keys.ts";
+import { ABSENT, type Note } from "../../layout/version-keys.ts";
+import { holdFor } from "../accept.ts";
+import { fileIn } from "../changes/claims.ts";
+import { inTurn } from "../changes/line.ts";
+import { type Replacement, sending } from "../changes/replacement.ts";
+import { checkDirectories } from "../clash.ts";
+import { putMarker } from "../directories.ts";
+import { ancestorsOf, justBefore, missing } from "../paths.ts";
+import { listShards } from "../search/shards.ts";
+import { deleteFound } from "../writes/delete.ts";
+import { inspectPath, putFile } from "../writes/put.ts";
+import { openKept } from "./kept.ts";
+import { lastingMetadata, stateOf } from "./state.ts";
+import { lookingAhead, SMALL_BYTES } from "./tracking.ts";
+
+/** A path that is to be as it was before the change `note`, if it `mayReplace` the state that it is in. */
+export interface Restoration {
+  path: string;
+  note: Note;
+  mayReplace(state: string): boolean;
+}
+
+export type Restored = "restored" | "conflict" | "already";
+
+/** What to answer without a change, if anything. */
+function verdictOn({ path, note, mayReplace }: Restoration, found: ObjectHead | null): Restored | undefined {
+  const state = stateOf(path, fileIn(found));
+  // safeguard: undo-repeats
+  if (state === note.before) return "already";
+  // safeguard: undo-leaves-changed
+  return mayReplace(state) ? undefined : "conflict";
+}
+
+async function remove(scope: Scope, restoration: Restoration): Promise<Restored> {
+  const { bucket } = scope;
+  const { path } = restoration;
+  let verdict: Restored | undefined;
+  await deleteFound(scope, path, async () => {
+    const [found, shards] = await Promise.all([bucket.head(keyOf(path)), listShards(bucket, justBefore(path))]);
+    verdict = verdictOn(restoration, found);
+    return [verdict ? null : found, shards];
+  });
+  return verdict ?? "restored";
+}
+
+async function contentOf(scope: Scope, { path, note }: Restoration): Promise<Replacement> {
+  const object = await openKept(scope, note);
+  if (!object) throw missing("version of", path);
+  const { contentType, size } = object;
+  const metadata = lastingMetadata(object);
+  if (size > SMALL_BYTES) {
+    const stream = object.stream();
+    return { ...sending(scope.bucket, path, { stream, size }, contentType), metadata, discard: () => stream.cancel() };
+  }
+  const release = await holdFor(scope, object, 2);
+  const held = sending(scope.bucket, path, await object.bytes(), contentType);
+  return { ...held, metadata, send: (mode, attributes) => held.send(mode, attributes).finally(release) };
+}
+
+async function putBack(scope: Scope, restoration: Restoration): Promise<Restored> {
+  const { path } = restoration;
+  const [seen] = await (isMarker(path)
+    ? Promise.all([scope.bucket.head(keyOf(path)), checkDirectories(scope, ancestorsOf(path))])
+    : Promise.all([inspectPath(scope, path)]));
+  const verdict = verdictOn(restoration, seen);
+  if (verdict) return verdict;
+  const file = fileIn(seen);
+  // safeguard: undo-conditional
+  const condition = { ifVersion: file?.etag, ifAbsent: !file };
+  if (isMarker(path)) await putMarker(scope, path.slice(0, -1), seen);
+  else await putFile(scope, { path, seen, ...condition, content: () => contentOf(scope, restoration) });
+  return "restored";
+}
+
+/** One conditional change, through a tracked scope. */
+export function restore(scope: Scope, restoration: Restoration): Promise<Restored> {
+  const { path, note } = restoration;
+  return inTurn(scope, path, async () => {
+    const ahead = lookingAhead(scope, isMarker(path) ? [] : [path]);
+    try {
+      return await (note.before === ABSENT ? remove : putBack)(ahead, restoration);
+    } catch (error) {
+      if (hasCode(error, "is_a_directory", "not_a_directory", "not_found")) return "conflict";
+      if (!hasCode(error, "precondition_failed")) throw error;
+      // Another undo may have come first.
+      return verdictOn(restoration, await scope.bucket.head(keyOf(path))) ?? "conflict";
+    }
+  });
+}
