@@ -134,7 +134,9 @@ export const workspaceRoute = routeGroup(
   async (exchange, route, prefix) => {
     const caller = await signIn(exchange, route);
     const workspaceId = workspaceIdIn(prefix, exchange.params);
-    return { ...caller, workspaceId, workspace: workspaceAt(caller.user, workspaceId, { pin: exchange.pin }) };
+    const workspace = workspaceAt(caller.user, workspaceId, { pin: exchange.pin });
+    const label = exchange.url.searchParams.get("label");
+    return { ...caller, workspaceId, workspace: label === null ? workspace : workspace.track(label) };
   },
   (declared, prefix) => (prefix === NOTES ? declared : narrowedToFiles(declared)),
 );

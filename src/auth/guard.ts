@@ -23,7 +23,7 @@ const READ = ["read"] as const;
 const WRITE = ["write"] as const;
 const BOTH = ["read", "write"] as const;
 
-const WORKSPACE: Needs<Omit<Workspace, "link" | "uploads">> = {
+const WORKSPACE: Needs<Omit<Workspace, "link" | "uploads" | "track">> = {
   read: READ,
   readMany: READ,
   readLines: READ,
@@ -41,6 +41,12 @@ const WORKSPACE: Needs<Omit<Workspace, "link" | "uploads">> = {
   copy: WRITE,
   // Whether an edit matches tells what the file holds.
   edit: BOTH,
+  changes: READ,
+  versions: READ,
+  eraseVersions: WRITE,
+  // They answer with paths.
+  undo: BOTH,
+  redo: BOTH,
 };
 
 const UPLOADS: Needs<Uploads> = { start: WRITE, putPart: WRITE, complete: WRITE, abort: WRITE };
@@ -101,11 +107,12 @@ function restrict<T extends object>(
 
 const isFull = (held: readonly TokenScope[]): boolean => BOTH.every((scope) => held.includes(scope));
 
-function guardWorkspace(workspace: Workspace, held: readonly TokenScope[]): Workspace {
+function guardWorkspace<T extends Workspace>(workspace: T, held: readonly TokenScope[]): T {
   if (isFull(held)) return workspace;
   return {
     ...restrict(workspace, WORKSPACE, held),
     uploads: restrict(workspace.uploads, UPLOADS, held),
+    track: (label) => guardWorkspace(workspace.track(label), held),
     async link(path, options) {
       const scope = options?.kind === "upload" ? "write" : "read";
       return held.includes(scope) ? workspace.link(path, options) : refusal(scope);

@@ -2,7 +2,6 @@ import type { Bytes } from "../contract/bytes.ts";
 import { bytesToStore, checkRange, falseIfKept } from "../contract/file-rules.ts";
 import type { Uploads, Workspace, WrittenFile } from "../contract/files.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
-import type { Versioned } from "../contract/versions.ts";
 import { BUNDLE, fromBundle, toBundle } from "../wire/bundle.ts";
 import { rangeHeader } from "../wire/headers.ts";
 import { upload } from "../wire/upload.ts";
@@ -35,7 +34,7 @@ function remoteUploads({ json }: Transport): Uploads {
 }
 
 /** A workspace over HTTP. A write that would do harm or answer wrongly if it came twice is never sent twice. */
-export function remoteWorkspace(transport: Transport): Workspace & Versioned {
+export function remoteWorkspace(transport: Transport): Workspace {
   const { json, send, steps } = transport;
   const uploads = remoteUploads(transport);
   const removeDirectory: Workspace["removeDirectory"] = async (path, options = {}) =>

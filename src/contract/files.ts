@@ -1,6 +1,7 @@
 import type { Bytes, Content } from "./bytes.ts";
 import type { PageOptions, Precondition, Progress, StepOptions } from "./calls.ts";
 import type { FileLinkOptions, Link } from "./links.ts";
+import type { Versioned } from "./versions.ts";
 
 /** A file as a write left it. Its `version` is what a later `ifVersion` names. */
 export interface WrittenFile {
@@ -180,7 +181,7 @@ export interface TransferOptions extends StepOptions {
 }
 
 /** A tree of files: a session's own, or a shared one. Paths are relative to its root. */
-export interface Workspace {
+export interface Workspace extends Versioned {
   readonly uploads: Uploads;
   /** Creates or replaces a file of any size up to the limit. */
   write(path: string, content: Content, options?: WriteOptions): Promise<WrittenFile>;

@@ -8,3 +8,5 @@ export type { Limits } from "./limits.ts";
 export type * from "./links.ts";
 export type * from "./state.ts";
 export type * from "./store.ts";
+
+export type * from "./versions.ts";

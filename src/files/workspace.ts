@@ -6,7 +6,6 @@ import type { FileToWrite, Workspace } from "../contract/files.ts";
 import { checkInteger, checkLimit, type Limits } from "../contract/limits.ts";
 import type { FileLinkOptions, Link, LinkTarget } from "../contract/links.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
-import type { Versioned } from "../contract/versions.ts";
 import { withoutClaims } from "./changes/claims.ts";
 import { createDirectory } from "./directories.ts";
 import { readLines } from "./line-window.ts";
@@ -54,7 +53,7 @@ function pathsToFetch(files: readonly FileToWrite[]): string[] {
 export function openWorkspace(
   scope: Scope,
   link: (allows: LinkTarget["allows"], expiresIn: number | undefined) => Promise<Link>,
-): Workspace & Versioned {
+): Workspace {
   const uploads = openUploads(scope);
   const transferring =
     (move: boolean): Workspace["copy"] =>
