@@ -1,4 +1,4 @@
-import { toBytes } from "../contract/bytes.ts";
+import { toBytes, toText } from "../contract/bytes.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
 import type { Edit, Workspace } from "../contract/files.ts";
 import { DEFAULT_LIMITS } from "../contract/limits.ts";
@@ -7,6 +7,7 @@ import { checkEdits, editBytes } from "../files/writes/apply-edits.ts";
 import type { Clock } from "../wire/clock.ts";
 import { untilUncontended } from "./contention.ts";
 import { decode, encode, readStoredText } from "./lenient/encodings.ts";
+import { folded } from "./lenient/names.ts";
 import type { Job } from "./order.ts";
 
 /** The edits of one tool call, and how many replacements they made. */
@@ -34,6 +35,21 @@ async function editInStore(files: Workspace, path: string, call: Call): Promise<
   }
 }
 
+/** The largest file that is gone through again to explain a failed edit. */
+const EXPLAINED_BYTES = 256 * 1024;
+
+/** A model that is told to copy the text exactly fails for ever if it cannot see the difference. */
+function explained(error: unknown, content: Uint8Array, [edit]: Call): unknown {
+  if (!hasCode(error, "no_match") || !edit || !("oldText" in edit) || content.length > EXPLAINED_BYTES) return error;
+  const looks = (text: string): string => folded(text.normalize("NFC"));
+  const wanted = looks(edit.oldText);
+  if (!wanted || !looks(toText(content)).includes(wanted)) return error;
+  const message =
+    "The text is in the file only with other white space, quotes, dashes or accents, which may look the same. " +
+    "Nothing was changed. Replace a shorter part, or whole lines by number.";
+  return new HaversackError("no_match", message, error.fields);
+}
+
 /** One read and one write for all the calls, each made on the result of the last and answered by itself. */
 function editHere(clock: Clock, files: Workspace, path: string, calls: Call[]): Promise<Outcome[]> {
   let firstVersion: string | undefined;
@@ -50,7 +66,7 @@ function editHere(clock: Clock, files: Workspace, path: string, calls: Call[]): 
         content = edited.content;
         return { status: "fulfilled", value: edited.replacements };
       } catch (reason) {
-        return { status: "rejected", reason };
+        return { status: "rejected", reason: explained(reason, content, call) };
       }
     });
     if (content === original) return outcomes;
@@ -75,7 +91,8 @@ async function editInOrder(clock: Clock, files: Workspace, path: string, calls: 
   try {
     if (!second) return [{ status: "fulfilled", value: await editInStore(files, path, first) }];
   } catch (error) {
-    if (!hasCode(error, "not_text")) throw error;
+    // The text may be UTF-16, or hold something that only looks like what was asked for.
+    if (!hasCode(error, "not_text") && (!hasCode(error, "no_match") || goesByLine(first))) throw error;
   }
   return editHere(clock, files, path, calls).catch((error: unknown) => {
     if (!hasCode(error, "limit_exceeded")) throw error;

@@ -79,6 +79,13 @@ describe.each(STORES)("the tools %s", (_, storeOn) => {
       expect(await grep("it's 6")).toBe("No matches.");
     });
 
+    it("and say why an edit of such text fails", async () => {
+      const { fails } = await holding({ "a.md": "Köln is 5\u00a0km away".normalize("NFD") });
+      const replace = (old_string) => fails("file_access_replace", { file_name: "a.md", old_string, new_string: "" });
+      for (const text of ["Köln", "5 km"]) expect(await replace(text)).toContain("which may look the same");
+      expect(await replace("6 km")).not.toContain("look the same");
+    });
+
     it("and show the match in a long line", async () => {
       const { grep } = await holding({ "a.js": `word\n${"x".repeat(5000)}word${"y".repeat(5000)}` });
       expect((await grep("w.rd")).split("\n")[2]).toMatch(/^a\.js:2\t…x{100}wordy+… \[from column 4900 of 10004/);
