@@ -53,6 +53,8 @@ export interface SessionChanges {
   /** In place of `metadata`: a JSON merge patch of it. Fields that it does not name stay, and null removes one. */
   patch?: Record<string, unknown>;
   expiresAt?: string | null;
+  /** For a session that was moved here: when it began and was last active. The list and idle expiry go by them. */
+  times?: { createdAt: string; updatedAt: string };
 }
 
 /** How a session's record is updated. */
