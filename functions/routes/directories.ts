@@ -4,7 +4,7 @@ import { isUnchanged, json, missing, noContent, notModified, stepped, versioned,
 import { workspaceRoute } from "../route.ts";
 import { PAGE, Progress, STEPS } from "./schemas.ts";
 
-const Entry = z.object({
+export const Entry = z.object({
   name: z.string(),
   type: z.enum(["file", "directory"]),
   size: z.number().optional(),

@@ -22,6 +22,8 @@ type Needs<T> = Record<keyof T, readonly TokenScope[]>;
 const READ = ["read"] as const;
 const WRITE = ["write"] as const;
 const BOTH = ["read", "write"] as const;
+/** A share's URL reads both, so whoever makes or lists one must be allowed to. */
+const SHARING = ["shares:write", "history:read", "files:read"] as const;
 
 const WORKSPACE: Needs<Omit<Workspace, "link" | "uploads" | "track">> = {
   read: READ,
@@ -85,6 +87,9 @@ const SESSION: Needs<Omit<Session, "id" | "files" | "notes" | "history" | "state
   // It answers with the whole record.
   update: ["sessions:update", "sessions:read"],
   delete: ["sessions:delete"],
+  share: SHARING,
+  shares: SHARING,
+  unshare: ["shares:write"],
 };
 
 const refusal = (scope: TokenScope): never => forbid(`This token does not have the "${scope}" scope here.`);

@@ -9,6 +9,7 @@ import { remoteWorkspace } from "./workspace.ts";
 export * from "../contract/index.ts";
 export { pages } from "../wire/steps.ts";
 export { withFreshLinks } from "./message-links.ts";
+export { openShare } from "./shares.ts";
 export type { ClientOptions };
 
 /** The service, with each request held to the pin's life. The first answer that names a life fills an empty pin. */

@@ -7,6 +7,7 @@ import { historyOver, stateOver } from "../wire/codec.ts";
 import { versionOfAnswer } from "../wire/headers.ts";
 import { parseEntry } from "../wire/jsonl.ts";
 import { remoteLog } from "./history.ts";
+import { remoteSharing } from "./shares.ts";
 import { type Call, orNull, type Transport } from "./transport.ts";
 import { remoteWorkspace } from "./workspace.ts";
 
@@ -41,6 +42,7 @@ export function remoteSession(api: Transport, id: string): Session {
     logs: (query) => session.json({ path: "/logs", query }),
     state: (name, codec) => stateOver(remoteState(session.withPath(`/state${segment(name, "state")}`)), codec),
     states: (query) => session.json({ path: "/state", query }),
+    ...remoteSharing(session, segment),
     info: () => orNull(session.json({})),
     update: (json, { ifExists, touch, ...terms } = {}) =>
       session.json({ method: "PATCH", json, query: { ifExists, touch }, ...onTerms(terms) }),

@@ -6,6 +6,7 @@ export type * from "./files.ts";
 export * from "./history.ts";
 export type { Limits } from "./limits.ts";
 export type * from "./links.ts";
+export type * from "./shares.ts";
 export type * from "./state.ts";
 export type * from "./store.ts";
 

@@ -1,6 +1,7 @@
 import type { PageOptions, Precondition, Progress, StepOptions } from "./calls.ts";
 import type { Workspace } from "./files.ts";
 import type { Codec, HistoryLog, HistoryMatch, HistoryMatches, LogInfo, TextQuery } from "./history.ts";
+import type { Sharing } from "./shares.ts";
 import type { State } from "./state.ts";
 
 /** Who is calling. Plain data, so it can sit in an agent run's context. */
@@ -135,7 +136,7 @@ export interface DamagedNames {
 }
 
 /** A session exists from its first write; reading never creates one. */
-export interface Session {
+export interface Session extends Sharing {
   readonly id: string;
   readonly files: Workspace;
   /** The agent's notebook, kept apart from its working files. */

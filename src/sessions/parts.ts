@@ -13,10 +13,11 @@ import { planLogs } from "./archive-logs.ts";
 import { copyLogs, copyOneLog } from "./forking/logs.ts";
 import { type Sides, sidesAt } from "./forking/sides.ts";
 import { copyWorkspace } from "./forking/workspace.ts";
+import { sweepShare } from "./shares/sweep.ts";
 
 /** What sweeping a part removed or finished. */
 export interface Leftovers {
-  /** Chunks and ring slots that no log refers to. */
+  /** Chunks and ring slots that no log refers to, and shares that have expired. */
   orphans: number;
   unfinishedErasures: number;
   /** Branches older than the limit `branchSeconds`. */
@@ -71,7 +72,7 @@ export const PARTS: Record<PartName, SessionPart> = {
   shares: {
     copy: async () => undefined,
     archive: async () => ({ calls: 0, heldBytes: 0, async *entries() {} }),
-    sweep: async () => ({}),
+    sweep: sweepShare,
   },
   files: workspace("files"),
 };

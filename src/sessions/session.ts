@@ -14,12 +14,14 @@ import { historyOver, stateOver } from "../wire/codec.ts";
 import { zipSession } from "./archive.ts";
 import { deleteSession } from "./deletion/deletion.ts";
 import { sessionFolder } from "./folder.ts";
+import { seeSession } from "./link-life.ts";
 import { linksTo, type UserFolder } from "./links.ts";
 import type { OpenSession } from "./open-session.ts";
 import { sessionFence } from "./record/fence.ts";
 import { holdLife } from "./record/hold.ts";
 import { readRecord, sessionInfoOf } from "./record/record.ts";
 import { updateSession } from "./record/update.ts";
+import { openSharing } from "./shares/sharing.ts";
 
 export function openSession<T extends UserFolder>(user: T, id: Id, pin?: Pin): T & OpenSession {
   const folder = sessionFolder(user, segmentOf(id));
@@ -30,7 +32,12 @@ export function openSession<T extends UserFolder>(user: T, id: Id, pin?: Pin): T
 export function sessionHandle(user: UserFolder, id: Id, pin?: Pin): Session {
   const session = openSession(user, id, pin);
   const linksOf = (kind: "session" | "notes"): ReturnType<typeof linksTo> =>
-    linksTo(user, { kind, name: id }, (until) => holdLife(session, until, pin));
+    linksTo(
+      user,
+      { kind, name: id },
+      (until) => holdLife(session, until, pin),
+      () => seeSession(session),
+    );
   const link = linksOf("session");
 
   async function info(): Promise<SessionInfo | null> {
@@ -56,6 +63,7 @@ export function sessionHandle(user: UserFolder, id: Id, pin?: Pin): Session {
     },
     info,
     update: (changes, condition) => updateSession(session, session.ids, changes, condition, pin),
+    ...openSharing(session),
     zip: () => zipSession(session),
     // The record holds a delete's real place, so the cursor only says that there is more.
     delete: (options = {}) =>
