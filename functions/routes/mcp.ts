@@ -16,8 +16,12 @@ import { userRoute, workspaceRoute } from "../route.ts";
 /** The SDK refuses a message with a JSON-RPC error. The service can refuse it first, with a problem. */
 const REFUSED = ["application/json", "application/problem+json"] as const;
 
+/** For a host whose URL is fixed. It is percent-encoded, as the query's `label` is. */
+const LABEL = "Haversack-Label";
+
 const mcp = {
   access: "token",
+  headers: [LABEL],
   query: z.object({ label: z.string().optional().describe("Tracks the call's changes to files under this label") }),
   body: z.unknown().describe("A JSON-RPC message of the Model Context Protocol"),
   bodyLimit: "textBytes",
@@ -50,13 +54,25 @@ function counted({ request }: Call, workspace: Workspace): Workspace {
   return { ...workspace, read };
 }
 
+function labelOf({ request, query }: Call): string | undefined {
+  const header = request.headers.get(LABEL);
+  if (header === null) return query.label;
+  if (query.label !== undefined) throw new HaversackError("invalid_request", `Give ${LABEL} or label, not both.`);
+  try {
+    return decodeURIComponent(header);
+  } catch (cause) {
+    throw new HaversackError("invalid_request", `${LABEL} is not percent-encoded UTF-8.`, {}, { cause });
+  }
+}
+
 function contextOf(call: Call, id: WorkspaceId | undefined): ToolContext {
-  const { access, user, query } = call;
+  const { access, user } = call;
+  const label = labelOf(call);
   const workspace = call.workspace ?? user.session(id?.name ?? noSession()).files;
   const session = id?.kind === "session" ? user.session(id.name) : undefined;
-  const files = counted(call, workspace);
+  const files = counted(call, label === undefined ? workspace : workspace.track(label));
   return {
-    ids: { tenant: access.tenant, user: access.user, session: session?.id, label: query.label },
+    ids: { tenant: access.tenant, user: access.user, session: session?.id, label },
     user,
     // A workspace has no notebook or history, and is offered no tool that would use them.
     notes: session ? counted(call, session.notes) : files,

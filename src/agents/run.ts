@@ -85,7 +85,7 @@ export function openRun(options: RunOptions, given: RunIds): Run {
   const own = id === undefined ? undefined : user.session(id, { pin: {} });
   const session = (): Session => own ?? missingSession();
   const home = scope === undefined ? session() : scoped(user, scope);
-  const ids = { ...caller, scope, label: given.label ?? undefined };
+  const ids = { ...caller, scope, label: given.label == null ? undefined : parseId(given.label, "label") };
   const run = { ids, user, clock: options.clock ?? systemClock, notes: home.notes, session };
 
   const { files = home.files } = options;
@@ -98,7 +98,7 @@ export function openRun(options: RunOptions, given: RunIds): Run {
     async files() {
       resolved ??= resolve();
       const workspace = await resolved;
-      labelled ??= workspace;
+      labelled ??= ids.label === undefined ? workspace : workspace.track(ids.label);
       return tracked?.(workspace) ?? labelled;
     },
     trackFiles(track) {

@@ -18,7 +18,7 @@ it("the benchmark's tracked task takes few round trips on a cold instance", asyn
     const { roundTrips, byKind } = await measure(() => step(tools));
     costs[name] = [roundTrips, byKind.put];
   }
-  // Round trips, then PUTs.
-  expect(costs).toEqual({ listing: [1, 0], search: [2, 0], reads: [2, 0], edits: [3, 3], writes: [3, 2] });
+  // Round trips, then PUTs: for each changed file, its own and two for tracking.
+  expect(costs).toEqual({ listing: [1, 0], search: [2, 0], reads: [2, 0], edits: [5, 9], writes: [4, 6] });
   await checkTask(tools);
 });

@@ -272,6 +272,17 @@ it("keeps the files in the user's workspace when the run has a scope", async () 
   expect(await textOf(store.user(ALICE).workspace("user", "trips"), "a.md")).toBe("a");
 });
 
+it("tracks the files under the label in `configurable`, inside withSession too", async () => {
+  const harness = createHarness({ store: localStore() });
+  const write = (path, configurable) => inRun(configurable, () => agentBackend(harness).write(path, "a"));
+  const ids = { ...ALICE, session: "t1" };
+  await write("/a.md", { ...thread().configurable, label: "one" });
+  await harness.withSession(ids, () => write("/b.md", { thread_id: "t1", label: "one" }));
+  await harness.withSession({ ...ids, label: "one" }, () => write("/c.md", { thread_id: "t1" }));
+  await write("/untracked.md", thread().configurable);
+  expect((await harness.open(ids).session().files.undo("one")).restored.sort()).toEqual(["a.md", "b.md", "c.md"]);
+});
+
 it("calls the host's factory of workspaces once inside withSession", async () => {
   const files = vi.fn((run) => run.session().files);
   const harness = createHarness({ store: localStore(), files });
