@@ -1,5 +1,5 @@
 import type { Content } from "../contract/bytes.ts";
-import { HaversackError, messageOf } from "../contract/errors.ts";
+import { HaversackError, hasCode, messageOf } from "../contract/errors.ts";
 import { checkLimit, type Limits } from "../contract/limits.ts";
 import { checkJson, isSpace } from "./json-check.ts";
 import { membersOf, withoutSpace } from "./json-parts.ts";
@@ -71,24 +71,41 @@ export function entriesOfDocument(json: string, limits: Limits): string[] {
   return document.startsWith("[") ? entriesOfArray(document, limits) : [document];
 }
 
+/** Given a line that is not an entry, and its text if it is UTF-8, returns the entries to take in its place. */
+export type Mend = (fault: HaversackError<"invalid_entry">, text: string | undefined) => string[];
+
 /**
  * The checked entries of JSONL as people save it, in batches: a BOM, CRLF, blank lines and a missing last newline
  * make no difference. Errors name `source` and the line.
  */
-export async function* readJsonl(content: Content, limits: Limits, source?: string): AsyncGenerator<string[]> {
+export async function* readJsonl(
+  content: Content,
+  limits: Limits,
+  source?: string,
+  mend?: Mend,
+): AsyncGenerator<string[]> {
   let number = 0;
   const subject = (line: number): string => (source ? `Line ${line} of ${source}` : `Line ${line}`);
 
-  function take(bytes: Uint8Array, batch: string[]): void {
-    number++;
-    let text: string;
+  function decode(bytes: Uint8Array): string {
     try {
-      text = strictDecoder.decode(bytes.subarray(0, bytes.findLastIndex((byte) => byte !== CARRIAGE_RETURN) + 1));
+      return strictDecoder.decode(bytes.subarray(0, bytes.findLastIndex((byte) => byte !== CARRIAGE_RETURN) + 1));
     } catch (cause) {
       const message = `${subject(number)} is not UTF-8; save the file as UTF-8.`;
       throw new HaversackError("invalid_entry", message, { line: number }, { cause });
     }
-    if (text.trim()) batch.push(parseEntry(text, limits, number, subject(number)));
+  }
+
+  function take(bytes: Uint8Array, batch: string[]): void {
+    number++;
+    let text: string | undefined;
+    try {
+      text = decode(bytes);
+      if (text.trim()) batch.push(parseEntry(text, limits, number, subject(number)));
+    } catch (error) {
+      if (!mend || !hasCode(error, "invalid_entry")) throw error;
+      batch.push(...mend(error, text));
+    }
   }
 
   let open: Uint8Array[] = [];
