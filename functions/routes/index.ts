@@ -14,6 +14,7 @@ import { mcpRoutes } from "./mcp.ts";
 import { sessionRoutes } from "./sessions.ts";
 import { stateRoutes } from "./state.ts";
 import { uploadRoutes } from "./uploads.ts";
+import { versionRoutes } from "./versions.ts";
 
 const health = publicRoute("GET", "/health", {
   summary: "Check that the service is configured and running",
@@ -43,6 +44,7 @@ export const ROUTES: readonly Route[] = [
   directoryRoutes,
   batchRoutes,
   uploadRoutes,
+  versionRoutes,
   linkRoutes,
   mcpRoutes,
   adminRoutes,

@@ -20,7 +20,7 @@ async function seeded() {
   await session.state("a").put(MARK);
   await session.update({ title: MARK });
   for (const files of [session.files, session.notes, user.workspace("user", "a"), user.workspace("tenant", "a")]) {
-    await files.writeMany([`d/${MARK}.txt`, "d/a.txt"].map((path) => ({ path, content: `a ${MARK}` })));
+    await files.track("a").writeMany([`d/${MARK}.txt`, "d/a.txt"].map((path) => ({ path, content: `a ${MARK}` })));
   }
   const ticket = (await session.files.link("d", { kind: "directory" })).url.split("/").at(-2) ?? "";
   return { ...site, version, branch, ticket };
@@ -147,14 +147,18 @@ const FILES = String.raw`/v1/(sessions/\{id\}|workspaces/\w+/\{name\})`;
 /** Written apart from the service's own tables: all that each set of narrow scopes may do. */
 const NARROW = {
   "history:read": /^GET .*\{id\}\/(history|logs$)|^POST .*history\/links$/,
-  "files:read": RegExp(`^GET ${FILES}/(files|stat|lines|directories|zip|search)\\b|^POST ${FILES}/(links|batch/read)$`),
-  "files:write": RegExp(`^(PUT|DELETE) ${FILES}/(files|directories)|${FILES}/(uploads|copy|move|batch/write)`),
+  "files:read": RegExp(
+    `^GET ${FILES}/(files|stat|lines|directories|zip|search|versions|labels)\\b|^POST ${FILES}/(links|batch/read)$`,
+  ),
+  "files:write": RegExp(`^(PUT|DELETE) ${FILES}/(files|directories|labels)|${FILES}/(uploads|copy|move|batch/write)`),
   "sessions:read": /^GET \/v1\/sessions(\/\{id\})?$/,
   "sessions:update": /^$/,
   "sessions:delete": /^DELETE \/v1\/sessions\/\{id\}$/,
   "shares:write": /^DELETE .*\/shares\//,
 };
-const ONLY_TOGETHER = RegExp(String.raw`^PATCH /v1/sessions/\{id\}$|^PATCH ${FILES}/files|^GET /v1/search$|/shares$`);
+const ONLY_TOGETHER = RegExp(
+  String.raw`^PATCH /v1/sessions/\{id\}$|^PATCH ${FILES}/files|/(undo|redo)$|^GET /v1/search$|/shares$`,
+);
 
 describe.each(OPERATIONS.filter(({ isOpen }) => !isOpen).map(({ name }) => name))("with narrow scopes, %s", (name) => {
   const as = (scopes: string[]) => attempt(name, () => tokenFor({ scopes, workspaces: GRANTS, session }));
