@@ -10,6 +10,7 @@ export const Entry = z.object({
   size: z.number().optional(),
   version: z.string().optional(),
   modifiedAt: z.string().optional(),
+  executable: z.literal(true).optional().describe("Only in a listing with modes."),
   invalid: z.string().optional().describe("Why this name, which another tool wrote, cannot be addressed."),
 });
 
@@ -45,7 +46,12 @@ export const directoryRoutes = [
   workspaceRoute("GET", "/directories/{path}", {
     summary: "List a directory",
     access: "read",
-    query: z.object({ recursive: z.boolean().optional(), glob: z.string().optional(), ...PAGE }),
+    query: z.object({
+      recursive: z.boolean().optional(),
+      glob: z.string().optional(),
+      modes: z.boolean().optional(),
+      ...PAGE,
+    }),
     headers: ["If-None-Match"],
     answers: { 200: Progress.extend({ entries: z.array(Entry), version: z.string() }), 304: null },
     async handle({ request, workspace, path, query }) {

@@ -25,6 +25,12 @@ const LineWindow = z.object({
   next: z.object({ startLine: z.number(), column: z.number() }).optional(),
 });
 
+const Stat = WrittenFile.extend({
+  contentType: z.string(),
+  modifiedAt: z.string(),
+  executable: z.literal(true).optional(),
+});
+
 export const fileRoutes = [
   workspaceRoute("PUT", "/files/{path}", {
     summary: "Create or replace a file",
@@ -77,8 +83,15 @@ export const fileRoutes = [
   workspaceRoute("GET", "/stat/{path}", {
     summary: "Describe a file",
     access: "read",
-    answers: { 200: WrittenFile.extend({ contentType: z.string(), modifiedAt: z.string() }) },
+    answers: { 200: Stat },
     handle: async ({ workspace, path }) => versioned((await workspace.stat(path)) ?? missing(`file "${path}"`)),
+  }),
+  workspaceRoute("PATCH", "/stat/{path}", {
+    summary: "Set or clear a file's executable bit",
+    access: "write",
+    body: z.strictObject({ executable: z.boolean() }),
+    answers: { 204: null },
+    handle: ({ workspace, path, body }) => workspace.setExecutable(path, body.executable).then(noContent),
   }),
   workspaceRoute("GET", "/lines/{path}", {
     summary: "Read a window of a text file's lines",

@@ -35,6 +35,7 @@ const WORKSPACE: Needs<Omit<Workspace, "link" | "uploads" | "track">> = {
   zip: READ,
   write: WRITE,
   writeMany: WRITE,
+  setExecutable: WRITE,
   delete: WRITE,
   createDirectory: WRITE,
   deleteDirectory: WRITE,

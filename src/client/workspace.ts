@@ -78,6 +78,9 @@ export function remoteWorkspace(transport: Transport): Workspace {
       ),
     readLines: async (path, query) => orNull(json({ path: file("lines", path), query })),
     stat: async (path) => orNull(json({ path: file("stat", path) })),
+    async setExecutable(path, executable) {
+      await json({ method: "PATCH", path: file("stat", path), json: { executable }, repeat: "safe" });
+    },
     edit: async (path, edits, terms) => json({ method: "PATCH", path: file("files", path), json: { edits }, terms }),
     delete: async (path, { ifVersion } = {}) =>
       !!(await orNull(json({ method: "DELETE", path: file("files", path), terms: { ifVersion } }))),

@@ -115,6 +115,8 @@ export interface ListOptions extends PageOptions {
   recursive?: boolean;
   /** A pattern without a slash matches names at any depth. */
   glob?: string;
+  /** Tell which files are executable, for one more request in the same round trip. */
+  modes?: boolean;
 }
 
 /** A file or directory in a listing. Only a file has a size, a version and a time. */
@@ -125,6 +127,8 @@ export interface DirectoryEntry {
   size?: number;
   version?: string;
   modifiedAt?: string;
+  /** Only in a listing with `modes`. */
+  executable?: true;
   /** Why Haversack cannot address this name, which another tool wrote. */
   invalid?: string;
 }
@@ -191,7 +195,9 @@ export interface Workspace extends Versioned {
   /** In the order asked, with null for each missing file. */
   readMany(paths: readonly string[]): Promise<((FileInfo & { content: Bytes }) | null)[]>;
   readLines(path: string, options?: LineWindowOptions): Promise<LineWindow | null>;
-  stat(path: string): Promise<FileInfo | null>;
+  stat(path: string): Promise<(FileInfo & { executable?: true }) | null>;
+  /** Sets or clears a file's executable bit, which then outlasts writes and edits. The version stays. */
+  setExecutable(path: string, executable: boolean): Promise<void>;
   /** Applies all the edits or none. Concurrent edits are retried, so each lands. */
   edit(path: string, edits: readonly Edit[], options?: Pick<Precondition, "ifVersion">): Promise<EditResult>;
   /** Deletes a file. False for a directory or a missing path, unless `ifVersion` is given: then that is refused. */

@@ -7,6 +7,7 @@ import { FILES, keyOf, NOTICES, parseNoticeKey, shardKey, UPLOADS, uploadOf } fr
 import { NOTICE_MS, TRUST_MS } from "../layout/times.ts";
 import { isClaim, mayBeClaim } from "./changes/claims.ts";
 import { removeUnchanged } from "./changes/remove.ts";
+import { dropStaleMarks } from "./modes.ts";
 import { inParallel } from "./parallel.ts";
 import { justBefore, precedes } from "./paths.ts";
 import { listShards, readShard, stillCurrent } from "./search/shards.ts";
@@ -88,10 +89,11 @@ export async function cleanUpWorkspace(
   scope: Visit,
   { dryRun }: { dryRun: boolean },
 ): Promise<{ stalePacks: number; abandonedUploads: number; orphans: number }> {
-  const [stalePacks, abandonedUploads, orphans] = await Promise.all([
+  const [stalePacks, abandonedUploads, notices, marks] = await Promise.all([
     dropStaleShards(scope, dryRun),
     dropOldUploads(scope, dryRun),
     dropOldNotices(scope, dryRun),
+    dropStaleMarks(scope, dryRun),
   ]);
-  return { stalePacks, abandonedUploads, orphans };
+  return { stalePacks, abandonedUploads, orphans: notices + marks };
 }

@@ -10,6 +10,7 @@ import { withoutClaims } from "./changes/claims.ts";
 import { createDirectory } from "./directories.ts";
 import { readLines } from "./line-window.ts";
 import { listDirectory } from "./list.ts";
+import { setExecutable } from "./modes.ts";
 import { faultInName } from "./paths.ts";
 import { readFile, statFile } from "./read.ts";
 import { SEARCH_CALLS, search } from "./search/search.ts";
@@ -79,6 +80,7 @@ export function openWorkspace(
     readMany: (paths) => readMany(scope, paths),
     readLines: async (path, options = {}) => readLines(scope, parseFilePath(path), options),
     stat: async (path) => statFile(scope, parseFilePath(path)),
+    setExecutable: async (path, executable) => setExecutable(scope, parseFilePath(path), executable),
     edit: async (path, edits, options) => editFile(scope, parseFilePath(path), edits, options?.ifVersion),
     delete: async (path, options) => deleteFile(scope, parseFilePath(path), options?.ifVersion),
     list: async (path = "", options = {}) => listDirectory(withoutClaims(startStep(scope)), parsePath(path), options),

@@ -4,6 +4,7 @@ import { HaversackError, hasCode } from "../../contract/errors.ts";
 import { keyOf } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS, PUT_LANDS_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
+import { forgetType } from "../search/fill.ts";
 import { fileIn, isClaim, outwaitClaim } from "./claims.ts";
 import type { Replacement } from "./replacement.ts";
 import { contended } from "./replacement.ts";
@@ -50,7 +51,7 @@ export async function swap<Found extends ObjectHead, Result>(
 ): Promise<Result> {
   const { clock } = scope.runtime;
   const { path, id = clock.nonce() } = change;
-  const unsure: Unanswered<Result>[] = [];
+  const unsure: Unanswered<Promise<Result>>[] = [];
   const doubts = [...(change.doubts ?? [])];
   let lapsedClaim: string | undefined;
   let created: ObjectHead | undefined;
@@ -64,9 +65,10 @@ export async function swap<Found extends ObjectHead, Result>(
     const { contentType, size } = next;
     const attemptId = unsure.length ? `${id}.${unsure.length}` : id;
     const metadata = { ...next.metadata, ...stampFor(attemptId, base, carried) };
-    function landed(etag: string): Result {
+    async function landed(etag: string): Promise<Result> {
       const stored = { key: keyOf(path), etag, size, modifiedAt: clock.now(), contentType, metadata };
       if (!fileIn(base)) created = stored;
+      await forgetType(scope, fileIn(base), fileIn(stored)?.contentType).catch(() => {});
       return result(stored);
     }
     // safeguard: conditional-file

@@ -12,6 +12,7 @@ import { removeUnchanged } from "../changes/remove.ts";
 import { contended } from "../changes/replacement.ts";
 import { firstIn, notADirectory } from "../clash.ts";
 import { checkCondition } from "../condition.ts";
+import { executablesAmong, unmark } from "../modes.ts";
 import { afterAnswer, inParallel } from "../parallel.ts";
 import { directoryPrefix, faultInName, justBefore, missing } from "../paths.ts";
 import { holding, listShards, readShard, type Shard, writeShard } from "../search/shards.ts";
@@ -51,9 +52,10 @@ export async function deleteSeen(
   const salvage = paths.length === 1 && holders[0] ? readShard(bucket, holders[0]) : undefined;
   const tracking = trackingOf(scope);
   const remove = (going: readonly ObjectHead[]): Promise<Removed[]> => removeUnchanged(scope, going, options);
-  const [removal, eviction] = await Promise.allSettled([
+  const [removal, eviction, marked] = await Promise.allSettled([
     tracking ? removingKept(scope, tracking, objects, remove) : remove(objects),
     bucket.delete(holders.map(shardKey)),
+    executablesAmong(bucket, paths),
   ]);
   const [first] = paths;
   if (first !== undefined) {
@@ -63,6 +65,10 @@ export async function deleteSeen(
     });
   }
   if (removal.status === "rejected") throw removal.reason;
+  const gone = objects.filter((_, index) => removal.value[index] === "removed").map(({ key }) => pathOf(key));
+  const unmarking = marked.status === "fulfilled" ? gone.filter((path) => marked.value.has(path)) : gone;
+  // The sweep takes a mark that stays.
+  if (unmarking.length > 0) await unmark(bucket, unmarking).catch(() => {});
   if (eviction.status === "rejected") partlyDone("The search pack may still hold deleted text.")(eviction.reason);
   return removal.value;
 }

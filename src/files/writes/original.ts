@@ -17,9 +17,9 @@ export class Original {
   readonly #key: string;
   readonly #to: string;
   readonly #typeOf: (object: ObjectHead) => string;
-  #head?: ObjectHead;
+  #head?: ObjectHead & { content?: Uint8Array };
 
-  /** `head` is the object, if the caller has just seen it. */
+  /** `head` is the object, if the caller has just seen it; from the pack, it has its content too. */
   constructor(scope: Scope, key: string, to: string, typeOf: (object: ObjectHead) => string, head?: ObjectHead) {
     this.#scope = withoutClaims(scope);
     this.#key = key;
@@ -30,6 +30,9 @@ export class Original {
 
   /** Throws `not_found` if the object has gone. */
   readonly open = async (): Promise<Replacement> => {
+    if (this.#head?.content) {
+      return sending(this.#scope.bucket, this.#to, this.#head.content, this.#typeOf(this.#found(this.#head)));
+    }
     const { copyIfSource, copyIfTarget, copy } = await abilitiesOf(this.#scope.bucket);
     // safeguard: copy-if-able
     const inStore = copy && copyIfSource && copyIfTarget;

@@ -3,9 +3,11 @@ import type { Step } from "../../bucket/budget.ts";
 import type { NextStep, Scope } from "../../bucket/scope.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { isMarker, keyOf, pathOf } from "../../layout/keys.ts";
+import { readPacked } from "../bulk.ts";
 import { together } from "../changes/change.ts";
 import { fileIn } from "../changes/claims.ts";
 import { MoveTurn } from "../changes/turns.ts";
+import { withModes } from "../modes.ts";
 import { inParallel } from "../parallel.ts";
 import { justBefore, missing } from "../paths.ts";
 import { listShards } from "../search/shards.ts";
@@ -26,7 +28,13 @@ async function planCopies(
   if (found.status === "rejected") throw found.reason;
   if (taken.status === "rejected") throw taken.reason;
   const step = together(scope, async (inner) => {
-    const copied = await inParallel(copies, (copy) => copyOne(inner, copy, found.value.get(keyOf(copy[1])), overwrite));
+    // A move deletes what it has copied, and needs each source's metadata for that.
+    const { packed, release } = await readPacked(scope, turn ? [] : copies.map(([source]) => source));
+    const copying = inParallel(copies, ([source, path, head]) =>
+      copyOne(inner, [source, path, head ?? packed.get(source.key)], found.value.get(keyOf(path)), overwrite),
+    );
+    const pairs = copies.map(([source, path]) => [pathOf(source.key), path] as const);
+    const copied = await withModes(scope.bucket, pairs, copying.finally(release));
     return copied.filter((object) => object !== null);
   });
   return { ...step, recheck: copies.some(([{ size }]) => size > HELD_BYTES) ? "afterwards" : undefined };

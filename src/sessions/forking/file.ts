@@ -1,6 +1,7 @@
 import { abilitiesOf } from "../../bucket/abilities.ts";
 import { type Attempt, attempt, BucketFault, type ObjectInfo, replacing } from "../../bucket/bucket.ts";
 import type { Folder } from "../../bucket/scope.ts";
+import type { PackedObject } from "../../files/bulk.ts";
 import { isClaim, mayBeClaim, outwaitClaim } from "../../files/changes/claims.ts";
 import { doubtOn, stampFor } from "../../files/changes/stamp.ts";
 import { pathOf } from "../../layout/keys.ts";
@@ -54,8 +55,14 @@ async function occupantOf(to: Folder, key: string): Promise<ObjectInfo | null> {
   return found && isClaim(found) && !(await outwaitClaim(to, found)) ? null : found;
 }
 
-/** Copies a file as it is now. False when it has gone. */
-export async function copyFile(sides: Sides, [{ key, size }, old]: Copy): Promise<boolean> {
+const writePacked = (
+  { to }: Sides,
+  { key, old }: Destination,
+  { content, contentType }: PackedObject,
+): Promise<Attempt> => attempt(to.bucket.put(key, content, replacing(old?.etag), { contentType }));
+
+/** Copies a file as it is now, or as it was listed if it is `packed`. False when it has gone. */
+export async function copyFile(sides: Sides, [{ key, size }, old]: Copy, packed?: PackedObject): Promise<boolean> {
   const { copyIfSource, copyIfTarget } = await abilitiesOf(sides.above.bucket);
   const copy = copyIfSource && copyIfTarget && size <= IN_STORE_BYTES ? copyInStore : readAndWrite;
   const { clock } = sides.to.runtime;
@@ -64,7 +71,9 @@ export async function copyFile(sides: Sides, [{ key, size }, old]: Copy): Promis
   async function once(isFirst: boolean): Promise<boolean | TryAgain> {
     const isKnown = isFirst && !(old && mayBeClaim(old));
     const destination = { key, old: isKnown ? old : await occupantOf(sides.to, key), metadata };
-    const result = await (isFirst ? copy : readAndWrite)(sides, destination);
+    const result = await (isFirst && packed
+      ? writePacked(sides, destination, packed)
+      : (isFirst ? copy : readAndWrite)(sides, destination));
     if (!result || result.outcome === "won") return result !== undefined;
     // As after any file's write: a later delete then keeps the key occupied for as long as this PUT can land.
     if (result.outcome === "unsure")

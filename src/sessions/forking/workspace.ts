@@ -1,6 +1,8 @@
 import type { ListPage, ObjectInfo } from "../../bucket/bucket.ts";
 import { HaversackError } from "../../contract/errors.ts";
+import { readPacked } from "../../files/bulk.ts";
 import { withoutClaims } from "../../files/changes/claims.ts";
+import { executablesAmong, markExecutable } from "../../files/modes.ts";
 import { inParallel } from "../../files/parallel.ts";
 import { faultInName, precedes } from "../../files/paths.ts";
 import { FILES, pathOf } from "../../layout/keys.ts";
@@ -47,12 +49,22 @@ function compare(source: ListPage, target: ListPage): { copies: Copy[]; extras: 
 async function copySome(sides: Sides, copies: readonly Copy[]): Promise<boolean[]> {
   const small = copies.reduce((sum, [{ size }]) => sum + Math.min(size, WHOLE_BYTES), 0);
   const release = await sides.to.runtime.hold(Math.min(small, MOST_HELD_BYTES));
+  const sources = copies.map(([source]) => source);
+  const paths = sources.map(({ key }) => pathOf(key));
+  const executables = executablesAmong(sides.from.bucket, paths);
+  executables.catch(() => {});
+  const pack = await readPacked(sides.from, sources);
   let bytes = 0;
   const found = await inParallel(copies, async (copy) => {
     if (sides.from.budget.isSpent || bytes >= BYTES_PER_STEP) return undefined;
     bytes += copy[0].size;
-    return copyFile(sides, copy);
-  }).finally(release);
+    const isThere = await copyFile(sides, copy, pack.packed.get(copy[0].key));
+    const path = pathOf(copy[0].key);
+    if (isThere && (await executables).has(path)) await markExecutable(sides.to.bucket, path, true);
+    return isThere;
+  })
+    .finally(pack.release)
+    .finally(release);
   return found.filter((isThere) => isThere !== undefined);
 }
 
