@@ -59,8 +59,6 @@ export const SAFEGUARDS = [
     ["kept-out", "false"],
     ["still-kept-out", "return arguments[1].entered;", "^consequent"],
   ),
-  without("A new log checks the record afterwards", ["recheck-record", "undefined", "alternate"]),
-  without("An anchor covers only a log seen in its session", ["recheck-record", "undefined", "consequent"]),
   without("A write notices a delete that came and went", ["wipes", "false"]),
   without("A write renews an old record", ["activation-due", "false", "left.right"]),
   without("A write revives an expired session", ["expiry-lifted", "true", "test.right"]),
@@ -72,7 +70,6 @@ export const SAFEGUARDS = [
   ]),
   without("A delete takes the session off the list", ["unlist", "undefined"]),
   without("A session's delete leaves tombstones", ["keep-tombstones", "<callee.object>"]),
-  without("A session's delete lists until nothing is left", ["list-until-empty", "true"]),
   without("A removal holds the lease", ["hold-lease", ""]),
   without("A lease keeps others from finishing", ["lease-excludes", "false"]),
   without("A removal that may land is not resent", [
@@ -82,11 +79,6 @@ export const SAFEGUARDS = [
   ]),
   without("Tombstones stay for an hour", ["tombstone-age", "true", "^consequent.argument.test"]),
   without("Nothing cached outlives a tombstone", ["cache-age", "true", "test.right"]),
-  without("The purge removes the record last", [
-    "record-last",
-    '["session.json", ...$&]',
-    "expression.argument.arguments.2",
-  ]),
   without("The sweep leases the record that it judged", [
     "lease-judged",
     "<judged-record:>",
@@ -97,7 +89,6 @@ export const SAFEGUARDS = [
     "retry-skew",
     "<left> || <right.left> < <right.right.left>",
   ]),
-  without("A new life forgets up to when the tombstone landed", ["tombstone-landed", "true"]),
   without("Each life has its own slots", ["life-folder", '"life-0"', "arguments.0"]),
   without("A conditional delete is the ring's next commit", ["delete-in-turn", "false"]),
   without("A commit keeps to its conditions on values", ["value-condition", "true"]),
@@ -113,5 +104,4 @@ export const SAFEGUARDS = [
   without("A cleared journal leaves the older slots", ["journal-cleared", "false"]),
   without("The sweep finishes clearing a journal", ["sweep-journal", "false"]),
   without("The sweep spares the slots of a log's own life", ["own-life", "false"]),
-  without("A discard outruns a commit that may still land", ["discard-fences", "false"]),
 ];

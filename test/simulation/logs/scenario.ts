@@ -78,6 +78,30 @@ const STEADY = {
   stallMs: 3 * SECOND,
 };
 
+const ONE_LOG = {
+  churn: false,
+  logs: ["main"],
+  gaps: [0],
+  callers: 4,
+  thinkMs: 100,
+  keyedRate: 0,
+  faultRate: 0,
+  killRate: 0,
+  weakSpots: [],
+};
+
+const FLOODED = {
+  flood: true,
+  calls: ["append"],
+  callers: 6,
+  callsPerRound: 3,
+  thinkMs: 0,
+  replicas: 4,
+  faults: ["lost answer"],
+  faultRate: 0.25,
+  weakSpots: [/^get.* .*head/],
+};
+
 /** Corners that a free mix reaches too seldom. Each fixes part of the scenario; the order of events stays open. */
 const CORNERS: Partial<ReturnType<typeof mixOf>>[] = [
   // A log is created behind a delete's back.
@@ -105,6 +129,37 @@ const CORNERS: Partial<ReturnType<typeof mixOf>>[] = [
     ifMatchCreates: true,
     weakSpots: [/^put .*session\.json/],
   },
+  // A warm commit wins in a deleted log's slot, and its read of the anchor fails.
+  {
+    ...ONE_LOG,
+    ring: 3,
+    calls: ["append", "append", "append", "deleteLog"],
+    callsPerRound: 10,
+    thinkMs: 6 * SECOND,
+    faults: ["outage"],
+    faultRate: 0.001,
+    weakSpots: [/^getIfChanged .*head\.jsonl/],
+  },
+  // A delete clears a log's folder while a large first append waits for its anchor.
+  {
+    ...ONE_LOG,
+    calls: ["append", "deleteLog", "deleteLog"],
+    largeRate: 1,
+    callsPerRound: 3,
+    weakSpots: [/^put .*head\.jsonl/],
+  },
+  // An answer is lost, and more appends follow than a head has receipts for.
+  { ...ONE_LOG, ...FLOODED },
+  { ...ONE_LOG, ...FLOODED, keyedRate: 1, skewMs: 30 * SECOND },
+  // A session's delete is so slow that its lease runs out.
+  {
+    ...ONE_LOG,
+    calls: ["append", "append", "writeFile", "deleteSession"],
+    callsPerRound: 8,
+    thinkMs: 20 * SECOND,
+    stallMs: 60 * SECOND,
+    weakSpots: [/^list/],
+  },
 ];
 
 export function scenarioOf(random: Random) {
@@ -123,5 +178,5 @@ export function scenarioOf(random: Random) {
       calls: ["turn", "edit", ...chosen],
     };
   }
-  return random.chance(0.1) ? { ...mix, ...STEADY, ...random.pick(CORNERS) } : mix;
+  return random.chance(0.3) ? { ...mix, ...STEADY, ...random.pick(CORNERS) } : mix;
 }

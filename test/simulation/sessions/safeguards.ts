@@ -29,4 +29,5 @@ export const SAFEGUARDS = [
   without("Damage is not read as emptiness", ["damage-named", "false"]),
   without("Damage stops no list or search", ["damage-passed", "true"]),
   without("A damaged session keeps its place in the list", ["damage-listed", "false"]),
+  without("A session's delete lists until nothing is left", ["list-until-empty", "true"]),
 ];
