@@ -8,6 +8,7 @@ import { Notice } from "./parts/notice.tsx";
 import { Empty, Loading } from "./parts/status.tsx";
 import { Sidebar } from "./sessions/sidebar.tsx";
 import { SessionView } from "./sessions/view.tsx";
+import { SharePage, shareUrl } from "./share/page.tsx";
 import { address, hrefOf } from "./state/address.ts";
 import { useQuery } from "./state/query.ts";
 
@@ -58,11 +59,13 @@ function App(): VNode {
   return <Gate key={serial} bearer={bearer} />;
 }
 
-takeTokenFromLink();
-addEventListener("hashchange", takeTokenFromLink);
+if (!shareUrl) {
+  takeTokenFromLink();
+  addEventListener("hashchange", takeTokenFromLink);
+}
 // A file that misses its drop zone would otherwise replace the page.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 // A picture dragged within the page would count as a dropped file.
 addEventListener("dragstart", (event) => event.target instanceof HTMLImageElement && event.preventDefault());
 
-render(<App />, document.body);
+render(shareUrl ? <SharePage url={shareUrl} /> : <App />, document.body);

@@ -10,6 +10,8 @@ export interface Account {
   /** The user and tenant that the token names. */
   name?: string;
   canWrite: boolean;
+  /** Someone who has opened a share. They can read its files, and nothing else of the user's. */
+  isVisitor?: boolean;
   /** The one session that a bound token reaches. */
   boundTo?: string;
   /** The service's reason, once it has answered 401. */

@@ -45,7 +45,7 @@ function closeByEscape({ key, target }: KeyboardEvent): void {
 /** A file, laid over the transcript. It follows what is written to its path. */
 export function Preview({ workspace, path }: { workspace: Workspace; path: string }): VNode {
   const { data: file, error, loading, retry } = useQuery(() => workspace.stat(path), [], POLL_MS.files);
-  const { canWrite } = useAccount();
+  const { canWrite, isVisitor } = useAccount();
   const [asSource, setAsSource] = useState(false);
   const body = useRef<HTMLDivElement>(null);
   const remove = (path: string): void => askToDelete(path, () => workspace.delete(path).then(closePreview));
@@ -74,7 +74,9 @@ export function Preview({ workspace, path }: { workspace: Workspace; path: strin
             <Action icon="braces" label="Source" pressed={asSource} onClick={() => setAsSource(!asSource)} />
           )}
           {file && <Action icon="download" label="Download" onClick={() => download(workspace, file.path)} />}
-          {file && <Action icon="link" label="Copy link" onClick={() => copyLink(workspace, file.path)} />}
+          {file && !isVisitor && (
+            <Action icon="link" label="Copy link" onClick={() => copyLink(workspace, file.path)} />
+          )}
           {file && canWrite && <Action icon="trash" label="Delete" onClick={() => remove(file.path)} />}
         </div>
       </header>

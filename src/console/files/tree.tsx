@@ -41,7 +41,7 @@ function AddActions({ workspace, folder }: FolderProps): VNode {
 }
 
 function Folder({ workspace, folder, name }: FolderProps & { name: string }): VNode {
-  const { canWrite } = useAccount();
+  const { canWrite, isVisitor } = useAccount();
   const holdsPreview = address.use().file?.startsWith(`${folder}/`) ?? false;
   const [isOpen, setOpen] = useState(holdsPreview);
   useLayoutEffect(() => setOpen(isOpen || holdsPreview), [holdsPreview]);
@@ -66,7 +66,13 @@ function Folder({ workspace, folder, name }: FolderProps & { name: string }): VN
         </button>
         <div class="actions">
           {canWrite && <AddActions workspace={workspace} folder={folder} />}
-          <Action icon="download" label="Download folder" onClick={() => saveZip(name, () => workspace.zip(folder))} />
+          {!isVisitor && (
+            <Action
+              icon="download"
+              label="Download folder"
+              onClick={() => saveZip(name, () => workspace.zip(folder))}
+            />
+          )}
           {canWrite && <Action icon="trash" label="Delete folder" onClick={remove} />}
         </div>
       </div>
@@ -116,8 +122,8 @@ function Listing({ workspace, folder, empty }: FolderProps & { empty: VNode }): 
 }
 
 export function FilePanel({ workspace, onHide }: { workspace: Workspace; onHide(): void }): VNode {
-  const { canWrite } = useAccount();
-  const isNotes = address.use().area === "notes";
+  const { canWrite, isVisitor } = useAccount();
+  const isNotes = address.use().area === "notes" && !isVisitor;
   const hint = `What the agent writes appears here.${canWrite ? " Drop files to add your own." : ""}`;
   const empty = <Empty icon="folder" title={isNotes ? "No notes yet" : "No files yet"} hint={hint} />;
   return (
@@ -127,9 +133,11 @@ export function FilePanel({ workspace, onHide }: { workspace: Workspace; onHide(
           <a href={hrefWith({ area: undefined, file: undefined })} aria-current={!isNotes}>
             Files
           </a>
-          <a href={hrefWith({ area: "notes", file: undefined })} aria-current={isNotes}>
-            Notes
-          </a>
+          {!isVisitor && (
+            <a href={hrefWith({ area: "notes", file: undefined })} aria-current={isNotes}>
+              Notes
+            </a>
+          )}
         </div>
         <div class="actions">{canWrite && <AddActions workspace={workspace} folder="" />}</div>
         <span class="when-drawer">

@@ -15,7 +15,7 @@ export interface Feed {
 }
 
 /** Opens around position `at`, or at the end. `isPinned` says whether the reader is at the end and moves with it. */
-export function openFeed(log: RawLog, at: number | undefined, isPinned: () => boolean): Feed {
+export function openFeed(log: Pick<RawLog, "read" | "follow">, at: number | undefined, isPinned: () => boolean): Feed {
   const state: Feed["state"] = signal({});
   /** Where following goes on from; undefined when the span must be read anew. */
   let cursor: string | undefined;

@@ -1,0 +1,99 @@
+import type { VNode } from "preact";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Link, Workspace } from "../../client/index.ts";
+import { createTransport } from "../../client/transport.ts";
+import { remoteWorkspace } from "../../client/workspace.ts";
+import { AccountContext, openAccount } from "../account/account.ts";
+import { Preview } from "../files/preview.tsx";
+import { FilePanel } from "../files/tree.tsx";
+import { Action } from "../parts/icon.tsx";
+import { countOf } from "../parts/measures.tsx";
+import { Notice } from "../parts/notice.tsx";
+import { Empty, Failure, Loading } from "../parts/status.tsx";
+import { address } from "../state/address.ts";
+import { useQuery } from "../state/query.ts";
+import { openFeed } from "../transcript/feed.ts";
+import { Scroller, ScrollKeeper } from "../transcript/scroller.tsx";
+import { openSharedLog, type SharedLog } from "./log.ts";
+
+/** The share that this page was served for, if it was. */
+export const shareUrl = /\/v1\/shares\/[^/]+$/.test(location.pathname)
+  ? location.origin + location.pathname
+  : undefined;
+
+/** Opens at the start, where a reader of someone else's thread begins. */
+function SharedTranscript({ log, workspace }: { log: SharedLog; workspace: Workspace }): VNode {
+  const [keeper, feed] = useMemo(() => [new ScrollKeeper(), openFeed(log, 0, () => false)] as const, [log]);
+  const { span, error } = feed.state.use();
+  useEffect(() => void feed.run(new AbortController().signal), [feed]);
+  return (
+    <>
+      {!span && !error && <Loading />}
+      {span?.count === 0 && <Empty icon="chat" title="Nothing is left to show" />}
+      {!!span?.count && <Scroller {...{ span, feed, keeper, workspace }} />}
+      {error !== undefined && <Failure error={error} retry={() => location.reload()} />}
+    </>
+  );
+}
+
+function SharedView({ log, workspace, withheld }: { log: SharedLog; workspace: Workspace; withheld: number }): VNode {
+  const { file } = address.use();
+  const [showsFiles, setShowsFiles] = useState(false);
+  useEffect(() => setShowsFiles(false), [file]);
+  const { files, createdAt } = log.terms;
+  return (
+    <div class="session" data-files={showsFiles}>
+      <main>
+        <div class="column" inert={file !== undefined}>
+          <header class="bar">
+            <div class="heading">
+              <h1 class="clipped">Shared conversation</h1>
+              <small class="clipped">Shared on {new Date(createdAt).toLocaleDateString()}</small>
+            </div>
+            <span class="badge">Read-only</span>
+            <span class="when-drawer">
+              {files && <Action icon="folder" label="Show files" onClick={() => setShowsFiles(true)} />}
+            </span>
+          </header>
+          <SharedTranscript log={log} workspace={workspace} />
+          {withheld > 0 && (
+            <footer class="bar">
+              <span class="hint" role="status">
+                {countOf(withheld)} {withheld === 1 ? "entry has" : "entries have"} been changed or removed since.
+              </span>
+            </footer>
+          )}
+        </div>
+        {file !== undefined && <Preview key={file} workspace={workspace} path={file} />}
+      </main>
+      {files && <FilePanel workspace={workspace} onHide={() => setShowsFiles(false)} />}
+    </div>
+  );
+}
+
+/** A share, for someone who has only its URL. No token of this tab is ever sent. */
+export function SharePage({ url }: { url: string }): VNode {
+  const [account, share, workspace] = useMemo(() => {
+    const share = createTransport({ url });
+    const link = async (path: string): Promise<Link> => ({
+      url: `${url}/files/${path.split("/").map(encodeURIComponent).join("/")}?download`,
+      expiresAt: "",
+    });
+    const visitor = { ...openAccount(undefined), canWrite: false, isVisitor: true };
+    return [visitor, share, { ...remoteWorkspace(share), link }] as const;
+  }, []);
+  const [withheld, setWithheld] = useState(0);
+  const { data: log, error } = useQuery(() => openSharedLog(share, (page) => setWithheld(page.withheld ?? 0)), []);
+  useEffect(() => void Object.assign(document, { title: "Shared conversation · Haversack" }), []);
+  if (!log) return <div class="sign-in">{error ? <Failure error={error} /> : <Loading />}</div>;
+  return (
+    <AccountContext.Provider value={account}>
+      <div class="panes">
+        <SharedView {...{ log, workspace, withheld }} />
+        <div class="tray" aria-live="polite">
+          <Notice />
+        </div>
+      </div>
+    </AccountContext.Provider>
+  );
+}
