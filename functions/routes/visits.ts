@@ -71,7 +71,13 @@ export const visitRoutes = [
   visitRoute("GET", "/stat/{path}", {
     summary: "Describe a shared file",
     access: "link",
-    answers: { 200: WrittenFile.extend({ contentType: z.string(), modifiedAt: z.string() }) },
+    answers: {
+      200: WrittenFile.extend({
+        contentType: z.string(),
+        modifiedAt: z.string(),
+        executable: z.literal(true).optional(),
+      }),
+    },
     handle: (call) =>
       fromFiles(call, async (files) => json((await files.stat(call.path)) ?? missing(`file "${call.path}"`))),
   }),

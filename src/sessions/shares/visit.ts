@@ -57,18 +57,18 @@ type StoredShare = StoredTerms & StoredContent;
 /**
  * The entries that are still as they were shared, in their order. A removal only moves entries towards the start, so
  * nothing past the shared count is looked at. `next` is where the fingerprints that are not yet matched begin.
+ * Undefined if the cursor's positions no longer hold.
  */
 async function pageOf(
   log: LogFolder,
   head: Head,
   share: StoredShare,
   { cursor, limit = PAGE_ENTRIES }: PageOptions,
-): Promise<SharedPage<string>> {
+): Promise<SharedPage<string> | undefined> {
   const cursors = cursorsOf(["share", log.prefix, share.createdAt], { position: 0, next: 0, shown: 0, generation: 0 });
   let { position, next, shown, generation } = cursors.parse(cursor);
   const isSameLog = head.incarnation === share.incarnation;
-  if (cursor !== undefined && isSameLog && generation !== head.generation)
-    throw new HaversackError("history_changed", "The thread was changed between two pages. Read it from the start.");
+  if (cursor !== undefined && isSameLog && generation !== head.generation) return undefined;
   const count = isSameLog ? Math.min(head.count, share.count) : 0;
   const end = Math.min(count, position + Math.min(limit, PAGE_ENTRIES));
   const calls = new Set(share.privateCalls);
@@ -98,5 +98,8 @@ export async function readSharedPage(visit: Visit, options: PageOptions): Promis
   const { session, id } = visit;
   const share = standing(visit, ...(await Promise.all([readRecord(session), readShare(session, id)])));
   const log = namedLog(session, "history", parseId(share.log, "log"));
-  return withHead(log, (head) => pageOf(log, head, share, options));
+  const page = await withHead(log, (head) => pageOf(log, head, share, options));
+  if (page) return page;
+  // Thrown out here, because `withHead` would take it as a reason to try again.
+  throw new HaversackError("history_changed", "The thread was changed between two pages. Read it from the start.");
 }
