@@ -38,8 +38,10 @@ export function openLog(log: NamedLog): Omit<RawLog, "followLink"> {
       // It is refused where a write would be. The session is read beside the log.
       const admitted = readAdmitted(log.fence, async () => {});
       admitted.catch(() => {});
+      const dropVersions = log.replyVersions?.prepareDelete();
+      const beforeWrite = (): Promise<void> => admitted.then(dropVersions);
       // safeguard: tombstone-first
-      const { existed } = await writeTombstone(log, () => admitted, ifVersion);
+      const { existed } = await writeTombstone(log, beforeWrite, ifVersion);
       // safeguard: purge-log
       await removeOrphans(log);
       // safeguard: delete-copies

@@ -12,6 +12,12 @@ export interface LogFolder extends Scope {
   readonly withinSession: string;
   /** During a read: the fence's look at the session, which goes on beside it. */
   readonly prepared?: Promise<void>;
+  /** What its replies replaced in the session's files, which goes with them. */
+  readonly replyVersions?: {
+    dropErased(): Promise<void>;
+    /** Looks beside a delete's first wave. What it returns drops them all, before the log goes. */
+    prepareDelete(): () => Promise<void>;
+  };
 }
 
 /** A log that can be written: creating one records its name. */

@@ -26,7 +26,7 @@ export async function finishErasure(log: NamedLog, head: Head): Promise<void> {
   if (!erasing) return;
   // safeguard: erase-copies
   const dropping = log.dropCopies?.(log.withinSession, "erasure");
-  await Promise.all([goRound(log, head, erasing.commit), dropping]);
+  await Promise.all([goRound(log, head, erasing.commit), dropping, log.replyVersions?.dropErased()]);
   // safeguard: erase-chunks
   await removeOrphans(log);
   const isOurs = (later: Head): boolean =>

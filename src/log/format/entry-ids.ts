@@ -1,3 +1,4 @@
+import { labelsIn } from "../../wire/file-labels.ts";
 import { memberOf, membersOf } from "../../wire/json-parts.ts";
 import { shortHash } from "./digest.ts";
 
@@ -23,17 +24,30 @@ export const idOf = (line: string, field: string): string | undefined => idIn(me
 /** How a closed id is stored. */
 export const markOf = (field: string, id: string): string => JSON.stringify(shortHash([field, id]));
 
-/** The marks of all of an entry's possible ids. */
+/** A longer field is no note of labels, and is not worth the memory of parsing it. */
+const MAX_NOTE_LENGTH = 64 * 1024;
+
+const notedLabels = (field?: string): string[] =>
+  field && field.length <= MAX_NOTE_LENGTH ? labelsIn({ haversack: JSON.parse(field) }) : [];
+
+/** The labels under which an entry's reply may have changed files: its id, and those that it notes. */
+export const labelsOf = (line: string): string[] =>
+  [idOf(line, "id") ?? [], notedLabels(memberOf(line, "haversack")?.text)].flat();
+
+/** The marks of all of an entry's possible ids. Its labels count as ids, so that their versions can be found. */
 export function marksOf(line: string, idFields: readonly string[]): string[] {
   const fields = new Map<string, string>();
+  let noted: string | undefined;
   for (const { key, text } of membersOf(line)) {
     const field = String(key);
+    if (field === "haversack") noted = text;
     const isCertain = field === "id" || idFields.includes(field) || fields.has(field);
     const mayGuess = typeof key === "string" && fields.size < MAX_GUESSED_FIELDS;
     if (isCertain || (mayGuess && looksLikeIdField(field))) fields.set(field, text);
   }
-  return [...fields].flatMap(([field, text]) => {
+  const marks = [...fields].flatMap(([field, text]) => {
     const id = idIn(text);
     return id === undefined ? [] : [markOf(field, id)];
   });
+  return [...marks, ...notedLabels(noted).map((label) => markOf("id", label))];
 }
