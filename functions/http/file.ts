@@ -41,7 +41,7 @@ function headersOf(file: FileInfo, download = false): Record<string, string> {
  * change twice in a second.
  */
 async function resume(
-  workspace: Workspace,
+  workspace: Pick<Workspace, "read" | "stat">,
   path: string,
   range: ByteRange,
   ifRange: string,
@@ -55,7 +55,12 @@ async function resume(
   });
 }
 
-async function open(request: Request, workspace: Workspace, path: string, ifVersion?: string): Promise<FileContent> {
+async function open(
+  request: Request,
+  workspace: Pick<Workspace, "read" | "stat">,
+  path: string,
+  ifVersion?: string,
+): Promise<FileContent> {
   const range = request.method === "GET" ? rangeIn(request) : undefined;
   const ifRange = request.headers.get("If-Range");
   const rest = range && ifRange ? await resume(workspace, path, range, ifRange, ifVersion) : null;
@@ -67,7 +72,7 @@ async function open(request: Request, workspace: Workspace, path: string, ifVers
 /** The one answer that carries a file, to a token or to a link. */
 export async function serveFile(
   request: Request,
-  workspace: Workspace,
+  workspace: Pick<Workspace, "read" | "stat">,
   path: string,
   { version, download }: { version?: string; download?: boolean },
 ): Promise<Reply<200 | 206, string> | Reply<304, null>> {
@@ -84,7 +89,7 @@ export async function serveFile(
 /** The one way that a request's body becomes a file. */
 export async function receiveFile(
   request: Request,
-  workspace: Workspace,
+  workspace: Pick<Workspace, "write">,
   path: string,
   terms: Precondition & { maxBytes: number; limit?: string; contentType?: string },
 ): Promise<Reply<200, Json<WrittenFile>>> {

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { content, json } from "../http/answers.ts";
 import { publicRoute, type Route } from "../route.ts";
 import { adminRoutes } from "./admin.ts";
+import { attachmentRoutes } from "./attachments.ts";
 import { batchRoutes } from "./batches.ts";
 import { branchRoutes } from "./branches.ts";
 import { commitRoutes } from "./commits.ts";
@@ -44,6 +45,7 @@ export const ROUTES: readonly Route[] = [
   directoryRoutes,
   batchRoutes,
   uploadRoutes,
+  attachmentRoutes,
   versionRoutes,
   linkRoutes,
   mcpRoutes,

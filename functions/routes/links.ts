@@ -70,12 +70,12 @@ export const linkRoutes = [
         const log = user.session(workspaceId.name).history(allows.log).raw;
         return followResponse(call, seen ? await followedInLife(session(), seen, log) : log, ticket.expiresAt);
       }
-      if (allows.kind === "attachment") refuse("This service does not serve attachments.");
-      const workspace = workspaceAt(user, workspaceId);
+      const files =
+        allows.kind === "attachment" ? user.session(workspaceId.name).attachments.raw : workspaceAt(user, workspaceId);
       const serving =
-        allows.kind === "file"
-          ? serveFile(request, workspace, allows.path, allows)
-          : serveFile(request, workspace, `${allows.path}/${parseFilePath(call.path)}`, {});
+        allows.kind === "directory"
+          ? serveFile(request, files, `${allows.path}/${parseFilePath(call.path)}`, {})
+          : serveFile(request, files, allows.path, allows.kind === "file" ? allows : {});
       return forVisitor(await (seen ? confirmed(serving, () => confirmLife(session(), seen)) : serving));
     },
   }),

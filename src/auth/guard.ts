@@ -1,3 +1,4 @@
+import type { Attachments } from "../contract/attachments.ts";
 import type { Uploads, Workspace } from "../contract/files.ts";
 import type { Codec, HistoryLog, RawLog } from "../contract/history.ts";
 import type { RawState, State } from "../contract/state.ts";
@@ -80,7 +81,7 @@ const LOG: Needs<Omit<RawLog & HistoryLog<unknown>, "raw">> = {
 
 const STATE: Needs<RawState> = { get: READ, put: WRITE, delete: WRITE };
 
-const SESSION: Needs<Omit<Session, "id" | "files" | "notes" | "history" | "state">> = {
+const SESSION: Needs<Omit<Session, "id" | "files" | "notes" | "attachments" | "history" | "state">> = {
   logs: ["history:read"],
   states: READ,
   info: ["sessions:read"],
@@ -126,6 +127,14 @@ function guardWorkspace<T extends Workspace>(workspace: T, held: readonly TokenS
   };
 }
 
+/** An attachment is read as the message that names it is, and added as a file is. */
+function guardAttachments({ raw, ...attachments }: Attachments, held: readonly TokenScope[]): Attachments {
+  const [read, add] = [["history:read"], ["files:write"]] as const;
+  const needs: Needs<typeof attachments> = { add, read, stat: read, links: read, copyToFiles: [...read, ...add] };
+  const uploads = restrict(raw.uploads, UPLOADS, scopesOver(held, "files"));
+  return { ...restrict(attachments, needs, held), raw: { ...restrict(raw, { ...needs, write: add }, held), uploads } };
+}
+
 function guardSession(session: Session, held: readonly TokenScope[]): Session {
   if (isFull(held)) return session;
   const allowed = restrict(session, SESSION, held);
@@ -139,6 +148,7 @@ function guardSession(session: Session, held: readonly TokenScope[]): Session {
     },
     files: guardWorkspace(session.files, scopesOver(held, "files")),
     notes: guardWorkspace(session.notes, held),
+    attachments: guardAttachments(session.attachments, held),
     history<T>(log?: string, codec?: Codec<T>): HistoryLog<T> {
       const history = session.history(log, codec);
       return { ...restrict(history, LOG, overLogs), raw: restrict(history.raw, LOG, overLogs) };

@@ -6,6 +6,7 @@ import type { Session } from "../contract/store.ts";
 import { historyOver, stateOver } from "../wire/codec.ts";
 import { versionOfAnswer } from "../wire/headers.ts";
 import { parseEntry } from "../wire/jsonl.ts";
+import { remoteAttachments } from "./attachments.ts";
 import { remoteLog } from "./history.ts";
 import { remoteSharing } from "./shares.ts";
 import { type Call, orNull, type Transport } from "./transport.ts";
@@ -37,6 +38,7 @@ export function remoteSession(api: Transport, id: string): Session {
     id,
     files: remoteWorkspace(session),
     notes: remoteWorkspace(session.withPath("/notes")),
+    attachments: remoteAttachments(session.withPath("/attachments")),
     history: (log = MAIN_LOG, codec = undefined) =>
       historyOver(remoteLog(session, parseId(log, "log")), api.limits, codec),
     logs: (query) => session.json({ path: "/logs", query }),

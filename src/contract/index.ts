@@ -1,4 +1,5 @@
 // What the library and the client both export.
+export type { Attachment, Attachments, AttachOptions, RawAttachments } from "./attachments.ts";
 export type { Bytes, Content } from "./bytes.ts";
 export type * from "./calls.ts";
 export { type ErrorCode, type ErrorFields, HaversackError, hasCode } from "./errors.ts";

@@ -1,3 +1,4 @@
+import type { Attachments } from "./attachments.ts";
 import type { PageOptions, Precondition, Progress, StepOptions } from "./calls.ts";
 import type { Workspace } from "./files.ts";
 import type { Codec, HistoryLog, HistoryMatch, HistoryMatches, LogInfo, TextQuery } from "./history.ts";
@@ -141,6 +142,8 @@ export interface Session extends Sharing {
   readonly files: Workspace;
   /** The agent's notebook, kept apart from its working files. */
   readonly notes: Workspace;
+  /** The pictures and files that its messages name. */
+  readonly attachments: Attachments;
   history<T = unknown>(log?: string, codec?: Codec<T>): HistoryLog<T>;
   logs(options?: PageOptions): Promise<Progress & { logs: LogInfo[] } & DamagedNames>;
   state<T = unknown>(name: string, codec?: Codec<T>): State<T>;

@@ -117,6 +117,8 @@ export const FILES = "files/";
 export const PACK = "cache/pack/";
 /** An empty object at a file's path in here says that the file is executable. */
 export const EXECUTABLE = "executable/";
+/** Among a session's attachments: notes of those that an erasing call lets go of. */
+export const RELEASED = "released/";
 export const UPLOADS = "uploads/";
 export const NOTICES = "notices/";
 /** Its keys are built in version-keys.ts. */

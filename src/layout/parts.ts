@@ -5,6 +5,7 @@
 export const SESSION_PARTS = {
   history: "history/",
   state: "state/",
+  attachments: "attachments/",
   notes: "notes/",
   shares: "shares/",
   /** The session's own workspace lies at its root, so it must come last. */

@@ -12,6 +12,8 @@ export interface LogFolder extends Scope {
   readonly withinSession: string;
   /** During a read: the fence's look at the session, which goes on beside it. */
   readonly prepared?: Promise<void>;
+  /** Told of the entries that a change removes, before it is committed. */
+  readonly beforeRemoval?: (entries: { bytes: Uint8Array }) => Promise<void>;
   /** What its replies replaced in the session's files, which goes with them. */
   readonly replyVersions?: {
     dropErased(): Promise<void>;

@@ -10,6 +10,8 @@ import { type LogKind, type PartName, SESSION_PARTS } from "../layout/parts.ts";
 import { segmentOf } from "../layout/segment.ts";
 import { logFolder } from "../log/folder.ts";
 import { planLogs } from "./archive-logs.ts";
+import { copyAttachments, watchingReferences } from "./attachments/fork.ts";
+import { planAttachments, sweepAttachmentsFolder } from "./attachments/part.ts";
 import { copyLogs, copyOneLog } from "./forking/logs.ts";
 import { type Sides, sidesAt } from "./forking/sides.ts";
 import { copyWorkspace } from "./forking/workspace.ts";
@@ -29,7 +31,12 @@ export interface Leftovers {
 /** What must be done for each part of a session. Deleting and counting go by prefix, and need nothing here. */
 export interface SessionPart {
   /** One step of a fork, from "" or from what the step before returned. Returns where to go on, if more is left. */
-  copy(sides: Sides, options: ForkOptions, place: string): Promise<string | undefined>;
+  copy(
+    sides: Sides,
+    options: ForkOptions,
+    place: string,
+    whole: (...parts: PartName[]) => Promise<boolean>,
+  ): Promise<string | undefined>;
   /** Lists the part for a zip. `names` takes the original id of each entry that is not named by it. */
   archive(session: Scope, names: Record<string, string>): Promise<ZipPlan>;
   /** Removes what crashes and races left in one of the part's folders. */
@@ -39,7 +46,7 @@ export interface SessionPart {
 function logs(kind: LogKind): SessionPart {
   return {
     async copy(sides, { at, log = MAIN_LOG }, place) {
-      if (at === undefined) return copyLogs(sides, kind, place);
+      if (at === undefined) return copyLogs(watchingReferences(sides), kind, place);
       if (kind !== "history") return undefined;
       return copyOneLog(sides, kind, segmentOf(parseId(log, "log")), { count: at, after: place || undefined });
     },
@@ -67,6 +74,11 @@ function workspace(part: "files" | "notes"): SessionPart {
 export const PARTS: Record<PartName, SessionPart> = {
   history: logs("history"),
   state: logs("state"),
+  attachments: {
+    copy: copyAttachments,
+    archive: planAttachments,
+    sweep: sweepAttachmentsFolder,
+  },
   notes: workspace("notes"),
   // A share is a grant and not content: it belongs to one session, and to no copy of it.
   shares: {

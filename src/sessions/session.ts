@@ -5,13 +5,14 @@ import { type Id, parseId } from "../contract/ids.ts";
 import type { Pin, Session, SessionInfo } from "../contract/store.ts";
 import { openWorkspace } from "../files/workspace.ts";
 import { listLogs } from "../history/listing.ts";
-import { openLog } from "../history/log.ts";
 import { openState } from "../history/state.ts";
 import { SESSION_PARTS } from "../layout/parts.ts";
 import { segmentOf } from "../layout/segment.ts";
 import { namedLog } from "../log/folder.ts";
 import { historyOver, stateOver } from "../wire/codec.ts";
 import { zipSession } from "./archive.ts";
+import { openAttachments } from "./attachments/attachments.ts";
+import { openErasingLog } from "./attachments/erasing-log.ts";
 import { deleteSession } from "./deletion/deletion.ts";
 import { sessionFolder } from "./folder.ts";
 import { seeSession } from "./link-life.ts";
@@ -46,7 +47,7 @@ export function sessionHandle(user: UserFolder, id: Id, pin?: Pin): Session {
   }
 
   const rawLog = (log: Id): RawLog => ({
-    ...openLog(namedLog(session, "history", log)),
+    ...openErasingLog(session, namedLog(session, "history", log)),
     followLink: (options) => link({ kind: "follow", log }, options?.expiresIn),
   });
 
@@ -54,6 +55,7 @@ export function sessionHandle(user: UserFolder, id: Id, pin?: Pin): Session {
     id,
     files: openWorkspace(session, link),
     notes: openWorkspace(subfolder(session, SESSION_PARTS.notes), linksOf("notes")),
+    attachments: openAttachments(session, link),
     history: (log = MAIN_LOG, codec) => historyOver(rawLog(parseId(log, "log")), session.runtime.limits, codec),
     logs: (options) => listLogs(session, "history", options),
     state: (name, codec) => stateOver(openState(session, parseId(name, "state")), codec),

@@ -6,6 +6,7 @@ import { service, snapshot, tokenFor } from "../support/service.ts";
 import { SECRET } from "../support/worker.ts";
 
 const MARK = "CONFIDENTIAL";
+const ATTACHED = `${"a".repeat(32)}/a.txt`;
 const GRANTS = { "tenant:a": "write", "user:a": "write" } as const;
 const OWNER: Partial<TokenOptions> = { scopes: ["read", "write", "admin"], workspaces: GRANTS };
 
@@ -18,6 +19,7 @@ async function seeded() {
   const again = { ifVersion: first.version, from: 0, entries: [MARK], keep: true };
   const { version, branch = "" } = await session.history().splice(again);
   await session.state("a").put(MARK);
+  await session.attachments.raw.write(ATTACHED, MARK);
   await session.update({ title: MARK });
   for (const files of [session.files, session.notes, user.workspace("user", "a"), user.workspace("tenant", "a")]) {
     await files.track("a").writeMany([`d/${MARK}.txt`, "d/a.txt"].map((path) => ({ path, content: `a ${MARK}` })));
@@ -32,6 +34,8 @@ const BODIES: [RegExp, unknown][] = [
   [/^PATCH .*history$/, { from: 0 }],
   [/^PATCH .*files/, { edits: [{ append: "x" }] }],
   [/^PATCH .*uploads/, { parts: [] }],
+  [/attachments\/links$/, { references: [`attachment:${ATTACHED}`] }],
+  [/attachments\/copy$/, { reference: `attachment:${ATTACHED}` }],
   [/fork$/, { to: "b" }],
   [/(merge|history\/commit)$/, { entries: [1] }],
   [/parts\/\w+$/, { tickets: [] }],
@@ -61,6 +65,7 @@ async function attempt(name: string, credential: (ticket: string) => Promise<str
   const [method = "", template = ""] = name.split(" ");
   const file = /directories|zip/.test(template) ? "d" : "d/a.txt";
   const path = template
+    .replace(/(?<=attachments.*)\{path\}/, method === "GET" ? ATTACHED : `${"b".repeat(32)}/b.txt`)
     .replace("{path}", file)
     .replace("{branch}", branch)
     .replace("{user}", "ann")
@@ -146,18 +151,20 @@ const FILES = String.raw`/v1/(sessions/\{id\}|workspaces/\w+/\{name\})`;
 
 /** Written apart from the service's own tables: all that each set of narrow scopes may do. */
 const NARROW = {
-  "history:read": /^GET .*\{id\}\/(history|logs$)|^POST .*history\/links$/,
+  "history:read": /^GET .*\/attachments\/|attachments\/links$|^GET .*\{id\}\/(history|logs$)|^POST .*history\/links$/,
   "files:read": RegExp(
     `^GET ${FILES}/(files|stat|lines|directories|zip|search|versions|labels)\\b|^POST ${FILES}/(links|batch/read)$`,
   ),
-  "files:write": RegExp(`^(PUT|DELETE) ${FILES}/(files|directories|labels)|${FILES}/(uploads|copy|move|batch/write)`),
+  "files:write": RegExp(
+    `^PUT .*/attachments/files|/attachments/uploads|^(PUT|DELETE) ${FILES}/(files|directories|labels)|${FILES}/(uploads|copy|move|batch/write)`,
+  ),
   "sessions:read": /^GET \/v1\/sessions(\/\{id\})?$/,
   "sessions:update": /^$/,
   "sessions:delete": /^DELETE \/v1\/sessions\/\{id\}$/,
   "shares:write": /^DELETE .*\/shares\//,
 };
 const ONLY_TOGETHER = RegExp(
-  String.raw`^PATCH /v1/sessions/\{id\}$|^PATCH ${FILES}/files|/(undo|redo)$|^GET /v1/search$|/shares$`,
+  String.raw`/attachments/copy$|^PATCH /v1/sessions/\{id\}$|^PATCH ${FILES}/files|/(undo|redo)$|^GET /v1/search$|/shares$`,
 );
 
 describe.each(OPERATIONS.filter(({ isOpen }) => !isOpen).map(({ name }) => name))("with narrow scopes, %s", (name) => {

@@ -22,6 +22,7 @@ export async function marksToClose(
 ): Promise<string[]> {
   const marks = new Set<string>();
   for await (const block of readSpans(log, removed)) {
+    await log.beforeRemoval?.(block);
     const before = marks.size;
     for (const line of entriesIn(block)) for (const mark of marksOf(line, idFields)) marks.add(mark);
     await log.runtime.hold(MARK_BYTES * (marks.size - before));

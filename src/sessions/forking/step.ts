@@ -3,7 +3,7 @@ import { type Folder, folderAt, unfenced } from "../../bucket/scope.ts";
 import { HaversackError, hasCode, messageOf } from "../../contract/errors.ts";
 import type { ForkOptions } from "../../contract/store.ts";
 import { inParallel } from "../../files/parallel.ts";
-import { PART_NAMES } from "../../layout/parts.ts";
+import { PART_NAMES, type PartName } from "../../layout/parts.ts";
 import { writeCatalogKey } from "../catalog/catalog.ts";
 import { type Lease, takeLease, whileHolding } from "../deletion/lease.ts";
 import type { OpenSession } from "../open-session.ts";
@@ -30,7 +30,13 @@ async function copyParts(
   { left }: UnfinishedFork,
 ): Promise<UnfinishedFork["left"]> {
   const parts = PART_NAMES.filter((name) => name in left);
-  const next = await inParallel(parts, (name) => PARTS[name].copy(sides, options, left[name] ?? ""));
+  const steps: Partial<Record<PartName, Promise<string | undefined>>> = {};
+  const whole = async (...names: PartName[]): Promise<boolean> =>
+    (await Promise.all(names.map((name) => steps[name]))).every((place) => place === undefined);
+  // All are named before the first begins, so that one may wait for others.
+  for (const name of parts)
+    steps[name] = Promise.resolve().then(() => PARTS[name].copy(sides, options, left[name] ?? "", whole));
+  const next = await inParallel(parts, async (name) => steps[name]);
   return Object.fromEntries(parts.flatMap((name, index) => (next[index] === undefined ? [] : [[name, next[index]]])));
 }
 
