@@ -38,6 +38,12 @@ it.each([
       'console.log(results.length, await (await fetch(url)).text() === text, (await files.stat("video.mp4")).size, markdown);',
     prints: /1 true 9000000 Sales rose: !\[Q1\]\(http:.*q1.png\)$/,
   },
+  {
+    page: "docs/sharing.md",
+    before: USER,
+    after: "console.log(entries.map((entry) => entry.id), shares.length, (await fetch(url)).status);",
+    prints: /^\[ 'q1', 'a1' \] 1 403$/,
+  },
   { page: "docs/http.md", before: TOKEN, after: "console.log(entries[0].content);", prints: /^Hello$/ },
   {
     page: "docs/security.md",

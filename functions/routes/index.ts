@@ -13,9 +13,11 @@ import { historyRoutes } from "./history.ts";
 import { linkRoutes } from "./links.ts";
 import { mcpRoutes } from "./mcp.ts";
 import { sessionRoutes } from "./sessions.ts";
+import { shareRoutes } from "./shares.ts";
 import { stateRoutes } from "./state.ts";
 import { uploadRoutes } from "./uploads.ts";
 import { versionRoutes } from "./versions.ts";
+import { visitRoutes } from "./visits.ts";
 
 const health = publicRoute("GET", "/health", {
   summary: "Check that the service is configured and running",
@@ -48,6 +50,8 @@ export const ROUTES: readonly Route[] = [
   attachmentRoutes,
   versionRoutes,
   linkRoutes,
+  shareRoutes,
+  visitRoutes,
   mcpRoutes,
   adminRoutes,
 ].flat();

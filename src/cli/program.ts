@@ -19,6 +19,7 @@ const imports = lazily(() => import("./commands/import.ts"));
 const browse = lazily(() => import("./commands/browse.ts"));
 const change = lazily(() => import("./commands/change.ts"));
 const download = lazily(() => import("./commands/download.ts"));
+const sharing = lazily(() => import("./commands/shares.ts"));
 const upkeep = lazily(() => import("./commands/upkeep.ts"));
 
 export const program = new Command("haversack")
@@ -167,6 +168,22 @@ sessionCommand("export <session> [file]", "save a session as a zip archive", dow
   "export chat",
   "export chat chat.jsonl      (the history alone, as import takes it)",
   "export chat - > chat.zip",
+]);
+
+sessionCommand("share <session>", "make a link to a read-only view of a thread", sharing("share"), [
+  "share chat",
+  "share chat --up-to msg-4 --files --expires 7d",
+])
+  .option("--up-to <id>", "the last message to show; by default, the last one now")
+  .addOption(new Option("--entries <count>", "show this many first entries").argParser(positive).conflicts("upTo"))
+  .option(...LOG)
+  .option("--files", "show the session's files too")
+  .option("--expires <time>", "how long it lasts, such as 7d; until it is revoked by default", duration);
+
+sessionCommand("shares <session>", "list a session's shares", sharing("shares"), ["shares chat"]);
+
+sessionCommand("unshare <session> <id>", "revoke a share", sharing("unshare"), [
+  "unshare chat 0mxk2c8w0-5e0c9a41d7b3f268",
 ]);
 
 command("sweep", "remove expired sessions, and what crashes left behind", upkeep("sweep"), ["sweep --dry-run"])
