@@ -11,6 +11,9 @@ import { bodyOf, mediaTypeOf } from "./body.ts";
 const INERT =
   /^(text\/(plain|markdown|csv)|application\/json|image\/(png|jpeg|gif|webp|avif|bmp)|(audio|video)\/\w+)(;[^,]*)?$/i;
 
+/** What curl, and clients generated from the OpenAPI document, say of every body unless they are told otherwise. */
+const SAID_OF_ANY_BODY: unknown[] = ["application/x-www-form-urlencoded", "application/octet-stream"];
+
 const SANDBOX = "sandbox; default-src 'none'; img-src 'self'; media-src 'self'; style-src 'unsafe-inline'";
 
 /** One range of bytes. Several, or one that is malformed, may be ignored, and are. */
@@ -99,9 +102,7 @@ export async function receiveFile(
     const message = `The file is over the limit ${limit}: ${actual} > ${maxBytes}.`;
     throw new HaversackError("limit_exceeded", message, { limit, max: maxBytes });
   });
-  // curl says this of every body unless it is told otherwise.
-  const declared =
-    mediaTypeOf(request) === "application/x-www-form-urlencoded" ? null : request.headers.get("Content-Type");
+  const declared = SAID_OF_ANY_BODY.includes(mediaTypeOf(request)) ? null : request.headers.get("Content-Type");
   const contentType = options.contentType ?? declared ?? undefined;
   return versioned(await workspace.write(path, streamFrom(pieces), { ...options, contentType, size }));
 }

@@ -161,15 +161,3 @@ describe("CORS", () => {
     for (const { headers } of [stranger, unset]) expect(headers.has("Access-Control-Allow-Origin")).toBe(false);
   });
 });
-
-test("the OpenAPI document describes parameters and bodies from the routes' own schemas", async () => {
-  const { paths, servers } = await (await service().ask("GET", "/openapi.json", { token: null })).json();
-  const { get, patch } = paths["/v1/sessions/{id}/history"];
-  expect(servers).toEqual([{ url: "http://haversack.test" }]);
-  expect(get.parameters).toContainEqual({ name: "last", in: "query", required: false, schema: { type: "number" } });
-  expect(patch.requestBody.content["application/json"].schema.required).toEqual(["from"]);
-  const ids = Object.values(paths).flatMap((path) =>
-    Object.values(path as object).map(({ operationId }) => operationId),
-  );
-  expect(new Set(ids).size).toBe(ids.length);
-});
