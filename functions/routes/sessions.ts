@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { filterIn } from "../../src/wire/filter.ts";
 import { termsIn } from "../../src/wire/headers.ts";
 import { isUnchanged, json, missing, notModified, stepped, versioned, zipped } from "../http/answers.ts";
 import { sessionRoute, userRoute } from "../route.ts";
@@ -28,25 +29,28 @@ const AcrossSessions = Progress.extend({
     .optional(),
 });
 
+const SessionMatch = Match.extend({
+  session: z.string(),
+  title: z.string().optional(),
+  inTitle: z.literal(true).optional().describe("The title itself matched."),
+});
+
 export const sessionRoutes = [
   userRoute("GET", "/sessions", {
     summary: "List the user's sessions, most recently active first",
     access: "read",
-    query: z.object(PAGE),
+    query: z.object({
+      ...PAGE,
+      where: z.string().optional().describe('Metadata fields that must be equal, as JSON: `{"pinned":true}`.'),
+    }),
     answers: { 200: AcrossSessions.extend({ sessions: z.array(SessionInfo) }) },
-    handle: async ({ user, query }) => json(await user.sessions(query)),
+    handle: async ({ user, query }) => json(await user.sessions({ ...query, where: filterIn(query.where) })),
   }),
   userRoute("GET", "/search", {
-    summary: "Find text in one log of each of the user's sessions",
+    summary: "Find words in the title and one log of each of the user's sessions",
     access: "read",
     query: z.object({ ...LOG, text: z.string(), ...PAGE }),
-    answers: {
-      200: AcrossSessions.extend({
-        matches: z.array(
-          Match.extend({ session: z.string(), title: z.string().optional(), inTitle: z.literal(true).optional() }),
-        ),
-      }),
-    },
+    answers: { 200: AcrossSessions.extend({ matches: z.array(SessionMatch) }) },
     handle: async ({ user, query }) => json(await user.search(query)),
   }),
   sessionRoute("GET", "", {
@@ -62,14 +66,21 @@ export const sessionRoutes = [
   sessionRoute("PATCH", "", {
     summary: "Set a session's title, metadata or expiry; null clears one",
     access: "write",
+    query: z.object({
+      ifExists: z.boolean().optional().describe("Answer 412 sooner than create the session."),
+      touch: z.boolean().optional().describe("False keeps the session's place in the list."),
+    }),
     body: z.strictObject({
       title: z.string().nullish(),
       metadata: Metadata.nullish(),
+      patch: Metadata.optional().describe("A JSON merge patch of the metadata."),
       expiresAt: z.string().nullish(),
+      times: z.strictObject({ createdAt: z.string(), updatedAt: z.string() }).optional(),
     }),
     headers: ["If-Match", "If-None-Match"],
     answers: { 200: SessionInfo },
-    handle: async ({ request, session, body }) => versioned(await session.update(body, termsIn(request.headers))),
+    handle: async ({ request, session, query, body }) =>
+      versioned(await session.update(body, { ...termsIn(request.headers), ...query })),
   }),
   sessionRoute("DELETE", "", {
     summary: "Delete a session and all its content",

@@ -1,3 +1,6 @@
+/** No message has more JSON values. Building millions would take a server's whole memory. */
+export const MAX_MESSAGE_VALUES = 100_000;
+
 /** Who speaks in a message. */
 export type Role = "system" | "user" | "assistant" | "tool";
 
@@ -28,7 +31,8 @@ export interface MessageView {
 
 type Fields = Record<string, unknown>;
 
-const fieldsOf = (value: unknown): Fields => (typeof value === "object" && value !== null ? (value as Fields) : {});
+export const fieldsOf = (value: unknown): Fields =>
+  typeof value === "object" && value !== null ? (value as Fields) : {};
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : value == null ? [] : [value]);
 const firstText = (...values: unknown[]): string => values.find((value) => typeof value === "string") ?? "";
 const joined = (...texts: (string | undefined)[]): string => texts.filter(Boolean).join("\n");
@@ -63,25 +67,25 @@ function resultOf(part: Fields): ToolCallResult {
   return { id: callIdOf(part), output };
 }
 
-function addApproval(view: MessageView, part: Fields, isRequest: boolean): void {
+function addApproval(view: MessageParts, part: Fields, isRequest: boolean): void {
   const id = `approval:${firstText(part.approvalId, part.approval_request_id, part.id)}`;
   if (isRequest) view.calls.push({ id, name: "approval", input: part.function_call ?? part.toolCallId ?? part.name });
   else view.results.push({ id, output: (part.approved ?? part.approve) ? "approved" : "denied" });
 }
 
 /** An AI SDK `UIMessage` keeps a call and its result in one part. */
-function addInvocation(view: MessageView, part: Fields, type: string): void {
+function addInvocation(view: MessageParts, part: Fields, type: string): void {
   view.calls.push({ ...callOf(part), name: firstText(part.toolName, type.slice("tool-".length)) });
   if (String(part.state).startsWith("output-")) view.results.push(resultOf(part));
 }
 
-function addReasoning(view: MessageView, part: Fields): void {
+function addReasoning(view: MessageParts, part: Fields): void {
   const pieces = [part.text, part.thinking, ...listOf(part.content), ...listOf(part.summary)];
   view.reasoning = joined(view.reasoning, ...pieces.map((piece) => firstText(piece, fieldsOf(piece).text)));
 }
 
 /** Adds a part of a message, or a Responses item, which is like a part on its own. False if it is plain content. */
-function addAction(view: MessageView, part: Fields): boolean {
+function addAction(view: MessageParts, part: Fields): boolean {
   const type = firstText(part.type);
   if ("toolCallId" in part && "state" in part) addInvocation(view, part, type);
   else if (APPROVAL.test(type)) addApproval(view, part, type.endsWith("request"));
@@ -98,23 +102,40 @@ function textOfPart(value: unknown): string {
   return firstText(value, part.text, part.refusal, part.transcript, label);
 }
 
+/** A message whose plain content is still in parts. */
+export interface MessageParts extends Omit<MessageView, "text"> {
+  /** Absent if the entry has none of the fields in which the known formats keep content. */
+  plain?: unknown[];
+}
+
+export function partsOf(entry: unknown): MessageParts | null {
+  // The Claude Agent SDK logs each message inside an envelope.
+  const message = fieldsOf(fieldsOf(entry).role ? entry : (fieldsOf(entry).message ?? entry));
+  const role = ROLES.get(fieldsOf(message.role).value ?? message.role);
+  const view: MessageParts = { role: role ?? "assistant", calls: [], results: [] };
+  if (addAction(view, message)) return view.results.length && !view.calls.length ? { ...view, role: "tool" } : view;
+  if (!role) return null;
+  if (message.tool_call_id || message.toolCallId) return { ...view, results: [resultOf(message)] };
+
+  const content = message.parts ?? message.contents ?? message.content ?? message.refusal;
+  const plain = listOf(content).filter((part) => !addAction(view, fieldsOf(part)));
+  const calls = listOf(message.tool_calls ?? message.toolCalls).map((call) => callOf(fieldsOf(call)));
+  return {
+    ...view,
+    ...((content !== undefined || "content" in message) && { plain }),
+    calls: view.calls.concat(calls),
+  };
+}
+
 /**
  * Reads an entry of OpenAI (chat messages, Responses and Agents items), Anthropic, the AI SDK (UI and model messages),
  * AG-UI or Microsoft Agent Framework. Null for anything else; never throws.
  */
 export function viewOf(entry: unknown): MessageView | null {
-  // The Claude Agent SDK logs each message inside an envelope.
-  const message = fieldsOf(fieldsOf(entry).role ? entry : (fieldsOf(entry).message ?? entry));
-  const role = ROLES.get(fieldsOf(message.role).value ?? message.role);
-  const view: MessageView = { role: role ?? "assistant", text: "", calls: [], results: [] };
-  if (addAction(view, message)) return view.results.length && !view.calls.length ? { ...view, role: "tool" } : view;
-  if (!role) return null;
-  if (message.tool_call_id || message.toolCallId) return { ...view, results: [resultOf(message)] };
-
-  const parts = listOf(message.parts ?? message.contents ?? message.content ?? message.refusal);
-  const plain = parts.filter((part) => !addAction(view, fieldsOf(part)));
-  const calls = listOf(message.tool_calls ?? message.toolCalls).map((call) => callOf(fieldsOf(call)));
-  return { ...view, text: plain.map(textOfPart).filter(Boolean).join("\n"), calls: view.calls.concat(calls) };
+  const parts = partsOf(entry);
+  if (!parts) return null;
+  const { plain = [], ...view } = parts;
+  return { ...view, text: plain.map(textOfPart).filter(Boolean).join("\n") };
 }
 
 /** A call's input or a result's output as text, out of the wrappers that frameworks put around plain text. */

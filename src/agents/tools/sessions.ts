@@ -2,18 +2,16 @@ import * as z from "zod";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { HistoryStream } from "../../contract/history.ts";
 import { DEFAULT_LIMITS } from "../../contract/limits.ts";
-import type { Session, SessionList } from "../../contract/store.ts";
+import type { Session, SessionList, SessionMatches } from "../../contract/store.ts";
+import { filterIn, parseFilter, passes } from "../../wire/filter.ts";
 import { checkJson } from "../../wire/json-check.ts";
 import { readJsonl } from "../../wire/jsonl.ts";
-import { textOfValue, viewOf } from "../../wire/messages.ts";
+import { MAX_MESSAGE_VALUES, textOfValue, viewOf } from "../../wire/messages.ts";
 import { excerpt } from "../../wire/text.ts";
 import { clip, cursorInput, cut, fitting, MAX_OUTPUT, paged } from "./output.ts";
 import { defineTool, type Tool, type ToolContext } from "./tool.ts";
 
 const MAX_MESSAGE = 2000;
-
-/** No message has more JSON values. Building millions would take a server's whole memory. */
-const MAX_VALUES = 100_000;
 
 /** What is stored has passed the store's own limits, which may be higher than the defaults. */
 const NO_LIMITS = { ...DEFAULT_LIMITS, entryBytes: 2 ** 31, jsonDepth: 2 ** 31 };
@@ -33,13 +31,21 @@ const list = defineTool({
   name: "session_list",
   description: "List the user's conversations that you may see, most recently active first.",
   access: "read",
-  input: { cursor: cursorInput },
-  execute: (run, { cursor }) =>
-    paged(cursor, "There are no sessions.", async (cursor) => {
-      const page = await orOwnSession<SessionList>(run, run.user.sessions({ limit: 50, cursor }), async (session) => {
-        const info = await session.info();
-        return { sessions: info ? [info] : [] };
-      });
+  input: {
+    where: z.string().optional().describe('Metadata that must be equal, as JSON: {"pinned":true}'),
+    cursor: cursorInput,
+  },
+  execute: (run, { where: json, cursor }) =>
+    paged(cursor, json ? "No session has that metadata." : "There are no sessions.", async (cursor) => {
+      const where = filterIn(json || undefined);
+      const page = await orOwnSession<SessionList>(
+        run,
+        run.user.sessions({ limit: 50, where, cursor }),
+        async (session) => {
+          const info = await session.info();
+          return { sessions: info && passes(parseFilter(where, DEFAULT_LIMITS), info) ? [info] : [] };
+        },
+      );
       const rows = page.sessions.map(({ id, title, updatedAt }) =>
         JSON.stringify({ sessionId: id, title: title && clip(title, 200), updatedAt }),
       );
@@ -48,7 +54,7 @@ const list = defineTool({
 });
 
 function transcriptOf(line: string): string {
-  const view = checkJson(line, NO_LIMITS.jsonDepth).values <= MAX_VALUES && viewOf(JSON.parse(line));
+  const view = checkJson(line, NO_LIMITS.jsonDepth).values <= MAX_MESSAGE_VALUES && viewOf(JSON.parse(line));
   if (!view) return line;
   const calls = view.calls.map(({ name, input }) => `[calls ${name} ${textOfValue(input)}]`);
   const results = view.results.map(({ output }) => `[result] ${textOfValue(output)}`);
@@ -73,6 +79,7 @@ async function lastMessages(session: Session, lastN: number, before: number | un
   const from = Math.max(0, (before ?? 0) - lastN);
   const page = await session.history().export(before === undefined ? { last: lastN } : { from, limit: before - from });
   const rows = await transcriptRows(page);
+  if (!page.count && !(await session.info())) return `No messages: there is no session ${JSON.stringify(session.id)}.`;
   if (!rows.length) return `No messages here. The session has ${page.count}.`;
   const dropped = rows.length - fitting(rows.toReversed());
   const text = rows.slice(dropped).join("\n");
@@ -108,22 +115,27 @@ const history = defineTool({
 
 const search = defineTool({
   name: "session_search",
-  description: "Find text, ignoring case, in the conversations that you may see. Newest first, with previews.",
+  description:
+    "Find words, ignoring case, in the titles and messages of the conversations that you may see. Newest first, with previews.",
   access: "read",
   input: {
-    query: z.string().min(1).describe("Literal text, not a pattern"),
+    query: z.string().min(1).describe('Words that must all be in one message, or a "phrase"; not a pattern'),
     maxResults: z.int().min(1).max(50).optional().describe("10 by default"),
     cursor: cursorInput,
   },
   execute: (run, { query, maxResults = 10, cursor }) =>
     paged(cursor, "No matches.", async (cursor) => {
       const wanted = { text: query, limit: maxResults, cursor };
-      const page = await orOwnSession(run, run.user.search(wanted), async (session) => {
+      const page = await orOwnSession<SessionMatches>(run, run.user.search(wanted), async (session) => {
         const own = await session.history().search(wanted);
         return { ...own, matches: own.matches.map((match) => ({ ...match, session: session.id })) };
       });
-      const rows = page.matches.map(({ session, position, preview }) =>
-        JSON.stringify({ sessionId: session, position, preview }),
+      const rows = page.matches.map(({ session, title, inTitle, position, role, preview }) =>
+        JSON.stringify({
+          sessionId: session,
+          title: title && clip(title, 200),
+          ...(!inTitle && { position, role, preview }),
+        }),
       );
       return { rows: [...rows, ...unreadableRows(page)], cursor: page.cursor };
     }),

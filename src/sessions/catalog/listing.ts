@@ -50,7 +50,11 @@ export async function stillCurrent<T extends { key: string; stamp: string }>(
   user: Folder,
   copies: readonly T[],
 ): Promise<T[]> {
-  const last = copies.reduce((oldest, { key }) => (key > oldest ? key : oldest), "");
+  const last =
+    copies
+      .map(({ key }) => key)
+      .sort()
+      .at(-1) ?? "";
   const newest = new Map<string, string>();
   const catalog = withPrefix(user.bucket, CATALOG);
   for (let pages = 0, after: string | undefined; pages < MAX_PAGES; pages++) {

@@ -5,6 +5,7 @@ import { RECORD } from "../../layout/keys.ts";
 import { GRACE_MS, KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import type { SessionFolder } from "../folder.ts";
+import { dropFromIndex } from "../index/drop.ts";
 import { isQuiet } from "../record/activate.ts";
 import { fitsPin } from "../record/pin.ts";
 import {
@@ -36,11 +37,13 @@ async function removeContents(
   isExpiry: boolean,
 ): Promise<boolean> {
   const { catalog } = lease.record;
-  const [traces] = await Promise.all([
-    new ContentRemoval(session, lease).step(grace, isExpiry),
+  async function unlist(): Promise<void> {
     // safeguard: unlist
-    catalog.length ? session.catalog.delete(catalog) : undefined,
-  ]);
+    await (catalog.length ? session.catalog.delete(catalog) : undefined);
+    // safeguard: index-deleted
+    await dropFromIndex(session);
+  }
+  const [traces] = await Promise.all([new ContentRemoval(session, lease).step(grace, isExpiry), unlist()]);
   if (traces !== undefined) await lease.finish(traces);
   return traces !== undefined;
 }

@@ -1,7 +1,7 @@
-import type { Precondition } from "../../contract/calls.ts";
 import { HaversackError } from "../../contract/errors.ts";
-import { catalogKey, parseCatalogKey } from "../../layout/keys.ts";
-import { ACTIVITY_LAG_MS, CLOCK_SKEW_MS, GRACE_MS, RECORD_TRUST_MS } from "../../layout/times.ts";
+import type { UpdateOptions } from "../../contract/store.ts";
+import { catalogKey, catalogKeyBefore, parseCatalogKey } from "../../layout/keys.ts";
+import { ACTIVITY_LAG_MS, CLOCK_SKEW_MS, GRACE_MS, LANDING_LAG_MS, RECORD_TRUST_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { ensureCatalogKey, writeCatalogKey } from "../catalog/catalog.ts";
 import type { SessionFolder } from "../folder.ts";
@@ -36,10 +36,15 @@ export function isActivationDue({ record }: RecordState, now: number): boolean {
   return record?.status !== "active" || now - record.updatedAt > ACTIVITY_LAG_MS || hasExpired(record, now);
 }
 
+/** Whether a write that has just landed took so long that the record may count as settled, and be in the index. */
+export const hasLandedLate = ({ record }: RecordState, now: number): boolean =>
+  // safeguard: landed-late
+  record?.status === "active" && now - record.updatedAt > LANDING_LAG_MS;
+
 /** Whether every write, by any replica's clock, must replace this record, so that none can be going by it. */
 export const isQuiet = (record: ActiveRecord, now: number): boolean =>
   // safeguard: quiet-skew
-  now - record.updatedAt > ACTIVITY_LAG_MS + RECORD_TRUST_MS + CLOCK_SKEW_MS;
+  now - Math.max(record.updatedAt, record.datedAt ?? 0) > ACTIVITY_LAG_MS + RECORD_TRUST_MS + CLOCK_SKEW_MS;
 
 /** Whether a delete, or a fork into the id, has come between two sights of the record. */
 export function isOvertaken({ record: before }: RecordState, { record }: RecordState): boolean {
@@ -75,6 +80,14 @@ export function activated(session: SessionFolder, ids: SessionIds, { record }: R
   };
 }
 
+/** The same record under a new version, with a key of the same age. */
+function renewed({ runtime: { clock }, segment }: SessionFolder, record: ActiveRecord): ActiveRecord {
+  const [old = ""] = record.catalog;
+  const time = parseCatalogKey(old)?.time ?? record.updatedAt;
+  const key = catalogKeyBefore(old, clock.nonce()) ?? catalogKey(time + 1, clock.nonce(), segment);
+  return { ...record, nonce: clock.nonce(), catalog: [key, ...record.catalog].slice(0, CATALOG_KEYS_KEPT) };
+}
+
 export interface Activation {
   ids: SessionIds;
   /** The record that the write was let in on. */
@@ -85,17 +98,22 @@ export interface Activation {
   landed?: Promise<boolean>;
   /** Makes the write of the record due, and changes what it writes. */
   change?: (record: ActiveRecord, existed: boolean) => ActiveRecord;
-  condition?: Precondition;
+  condition?: UpdateOptions;
+  /** False gives an active session a new key and version, but leaves its time, its expiry and its place in the list. */
+  touch?: boolean;
 }
 
 /** Makes sure that the session is active, recent and listed, and returns its record as it then is. */
 export async function activateSession(
   session: SessionFolder,
-  { ids, entered, seen = entered, landed, change, condition = {} }: Activation,
+  { ids, entered, seen = entered, landed, change, condition = {}, touch = true }: Activation,
 ): Promise<RecordState> {
   const { clock, defer } = session.runtime;
   /** The nonces of the attempts that may have landed. */
   const mine: string[] = [];
+  // A key that is only renewed stays as old as it was.
+  const isDue = (record: ActiveRecord): boolean =>
+    isActivationDue({ record }, clock.now()) && (touch || !mine.includes(record.nonce));
   return retry(clock, async (isFirst) => {
     if (!isFirst) seen = await readRecord(session);
     const { record } = seen;
@@ -106,7 +124,7 @@ export async function activateSession(
       const message = "The session was deleted during the write, which may have gone with it.";
       throw new HaversackError("outcome_unknown", message);
     }
-    if (record?.status === "active" && (change ? mine.includes(record.nonce) : !isActivationDue(seen, clock.now()))) {
+    if (record?.status === "active" && (change ? mine.includes(record.nonce) : !isDue(record))) {
       // safeguard: catalog-key
       await ensureCatalogKey(session, record.catalog[0] ?? "");
       return seen;
@@ -116,7 +134,7 @@ export async function activateSession(
     else if (seen.etag !== entered.etag && (condition.ifAbsent || condition.ifVersion !== undefined))
       throw unconfirmed();
 
-    const base = activated(session, ids, seen);
+    const base = !touch && record?.status === "active" ? renewed(session, record) : activated(session, ids, seen);
     const next = change?.(base, record?.status === "active") ?? base;
     const [key = "", ...earlier] = next.catalog;
     const seenAt = clock.now();

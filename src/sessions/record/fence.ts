@@ -3,7 +3,7 @@ import { HaversackError, hasCode, messageOf } from "../../contract/errors.ts";
 import type { Pin } from "../../contract/store.ts";
 import { CLOCK_SKEW_MS, RECORD_TRUST_MS } from "../../layout/times.ts";
 import type { SessionFolder } from "../folder.ts";
-import { activateSession, isActivationDue, isOvertaken, sessionDeleting } from "./activate.ts";
+import { activateSession, hasLandedLate, isActivationDue, isOvertaken, sessionDeleting } from "./activate.ts";
 import { admit } from "./admit.ts";
 import { takeBack } from "./overtaken.ts";
 import { fenceKeys, fillPin, fitsPin, sessionDeleted } from "./pin.ts";
@@ -60,7 +60,8 @@ export function sessionFence(session: SessionFolder, ids: SessionIds, pin?: Pin)
     if (step.recheck === "afterwards") return (await sent) ? look() : entered;
     const landedAt = sent.then(() => clock.now());
     const seen = await (looksBeside ? look() : activate(entered));
-    if (step.anchored || seen.record?.status !== "active" || !(await sent)) return seen;
+    if (seen.record?.status !== "active" || !(await sent)) return seen;
+    if (step.anchored) return hasLandedLate(seen, await landedAt) ? activate(seen) : seen;
     // safeguard: slow-write
     return ageOf(seen, await landedAt) < (seen.record.grace ?? 0) ? seen : settle(await readRecord(session));
   }

@@ -28,6 +28,10 @@ export interface ActiveRecord extends Common, SessionIds {
   metadata?: Record<string, unknown>;
   createdAt: number;
   updatedAt: number;
+  /** Shown in place of `createdAt`, which names the life, for a session that began elsewhere. */
+  beganAt?: number;
+  /** When its times were last set by hand. Writes under way then may still go by a more recent `updatedAt`. */
+  datedAt?: number;
   expiresAt?: number;
   /** How long after seeing this record a write may land without looking again. A delete waits as long. */
   grace?: number;
@@ -85,8 +89,13 @@ function isWhole(record: SessionRecord): boolean {
   if (!(isText(nonce) && Number.isSafeInteger(wipes) && Array.isArray(catalog) && catalog.every(isText))) return false;
   if (record.status === "deleting") return isTime(record.leaseUntil);
   if (record.status === "deleted") return isTime(record.deletedAt);
-  const { status, id, createdAt, updatedAt, expiresAt = 0 } = record;
-  return status === "active" && isText(id) && catalog.length > 0 && [createdAt, updatedAt, expiresAt].every(isTime);
+  const { status, id, createdAt, updatedAt, expiresAt = 0, beganAt = 0, datedAt = 0 } = record;
+  return (
+    status === "active" &&
+    isText(id) &&
+    catalog.length > 0 &&
+    [createdAt, updatedAt, expiresAt, beganAt, datedAt].every(isTime)
+  );
 }
 
 /** Throws `unsupported_format`: what a later release wrote is not damaged, and must not be deleted as if it were. */

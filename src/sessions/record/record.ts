@@ -1,8 +1,7 @@
 import { type Attempt, attempt, replacing } from "../../bucket/bucket.ts";
 import type { CacheSection } from "../../bucket/cache.ts";
-import type { Precondition } from "../../contract/calls.ts";
 import { HaversackError } from "../../contract/errors.ts";
-import type { SessionInfo } from "../../contract/store.ts";
+import type { SessionInfo, UpdateOptions } from "../../contract/store.ts";
 import { RECORD, sessionPrefix } from "../../layout/keys.ts";
 import { ACTIVITY_LAG_MS, FORK_IDLE_MS } from "../../layout/times.ts";
 import type { SessionFolder } from "../folder.ts";
@@ -90,7 +89,7 @@ export function sessionInfoOf(record: ActiveRecord): SessionInfo {
     id,
     ...(title !== undefined && { title }),
     ...(metadata !== undefined && { metadata: structuredClone(metadata) }),
-    createdAt: iso(createdAt),
+    createdAt: iso(record.beganAt ?? createdAt),
     updatedAt: iso(updatedAt),
     ...(expiresAt !== undefined && { expiresAt: iso(expiresAt) }),
     version: nonce,
@@ -98,11 +97,12 @@ export function sessionInfoOf(record: ActiveRecord): SessionInfo {
 }
 
 /** Throws `precondition_failed` unless the session is as the condition says. */
-export function checkCondition({ record }: RecordState, { ifVersion, ifAbsent }: Precondition): void {
+export function checkCondition({ record }: RecordState, { ifVersion, ifAbsent, ifExists }: UpdateOptions): void {
   const version = record?.status === "active" ? record.nonce : undefined;
   const refuse = (fault: string): Error =>
     new HaversackError("precondition_failed", `The session ${fault}.`, version === undefined ? {} : { version });
   if (ifAbsent && version !== undefined) throw refuse("already exists");
+  if (ifExists && version === undefined) throw refuse("does not exist");
   // safeguard: session-version
   if (ifVersion !== undefined && ifVersion !== version) {
     throw refuse(version === undefined ? "does not exist" : "has changed since that version; read it again");
