@@ -6,46 +6,55 @@ import { readCommand, readEntries } from "../http/entries.ts";
 import { sessionRoute } from "../route.ts";
 import { CONDITIONS, Commit, LOG, RETRY_HEADERS, Space, termsOf } from "./schemas.ts";
 
-const entries = z.array(z.unknown()).optional();
+const Entries = z.array(z.unknown());
+const entries = Entries.optional();
 const tickets = z.array(z.string());
 
-const Splice = z.strictObject({
-  from: z.number(),
-  remove: z.number().optional().describe("To the end by default."),
-  entries,
-  erase: z.boolean().optional(),
-  keep: z.boolean().optional().describe("Keeps the removed entries as a branch."),
-});
+const Splice = z
+  .strictObject({
+    from: z.number(),
+    remove: z.number().optional().describe("To the end by default."),
+    entries,
+    erase: z.boolean().optional(),
+    keep: z.boolean().optional().describe("Keeps the removed entries as a branch."),
+  })
+  .meta({ title: "Splice" });
 
 const Text = z.string().describe("JSON, as text.");
 
-const ValueWrite = z.strictObject({
-  value: Text,
-  transient: z.boolean().optional(),
-  leaseMs: z.number().optional(),
-  upTo: z.number().optional(),
-});
+const ValueWrite = z
+  .strictObject({
+    value: Text,
+    transient: z.boolean().optional(),
+    leaseMs: z.number().optional(),
+    upTo: z.number().optional(),
+  })
+  .meta({ title: "ValueWrite" });
 
-const Change = z.strictObject({
-  ...Splice.partial().shape,
-  keepFrom: z.number().optional(),
-  keepAs: Text.optional(),
-  addBranch: z.strictObject({ position: z.number(), entries: z.array(Text) }).optional(),
-  switchTo: z.string().optional(),
-  refuseRemoved: z.boolean().optional(),
-  space: Space,
-  ifValues: z.record(z.string(), z.string()).optional(),
-  values: z.record(z.string(), ValueWrite.nullable()).optional(),
-  journal: z.strictObject({ clear: z.boolean().optional(), append: z.array(Text).optional() }).optional(),
-});
+const Change = z
+  .strictObject({
+    ...Splice.partial().shape,
+    keepFrom: z.number().optional(),
+    keepAs: Text.optional(),
+    addBranch: z.strictObject({ position: z.number(), entries: z.array(Text) }).optional(),
+    switchTo: z.string().optional(),
+    refuseRemoved: z.boolean().optional(),
+    space: Space,
+    ifValues: z.record(z.string(), z.string()).optional(),
+    values: z.record(z.string(), ValueWrite.nullable()).optional(),
+    journal: z.strictObject({ clear: z.boolean().optional(), append: z.array(Text).optional() }).optional(),
+  })
+  .meta({ title: "Change" });
 
-const Merge = z.strictObject({
-  entries,
-  idField: z.string().optional(),
-  replace: z.array(z.string()).optional(),
-  loadedVersion: z.string().optional(),
-  resent: z.number().optional().describe("How many first entries are earlier turns, recognised by what they say."),
-});
+const Merge = z
+  .strictObject({
+    entries,
+    idField: z.string().optional(),
+    replace: z.array(z.string()).optional(),
+    loadedVersion: z.string().optional(),
+    resent: z.number().optional().describe("How many first entries are earlier turns, recognised by what they say."),
+  })
+  .meta({ title: "Merge" });
 
 const Staged = z.strictObject({ tickets, entries });
 
@@ -57,7 +66,7 @@ export const commitRoutes = [
   sessionRoute("POST", "/history", {
     ...COMMIT,
     summary: "Append entries, all or none",
-    accepts: { [JSONL]: null, "application/json": null },
+    accepts: { [JSONL]: null, "application/json": Entries },
     async handle({ session, query, request, limits }) {
       const log = session.history(query.log).raw;
       return versioned(await log.append(await readEntries(request, limits), termsOf(request)));
@@ -106,7 +115,7 @@ export const commitRoutes = [
   sessionRoute("POST", "/history/parts", {
     ...WRITE,
     summary: "Stage one part of a long import",
-    accepts: { [JSONL]: null, "application/json": null },
+    accepts: { [JSONL]: null, "application/json": Entries },
     answers: { 200: z.object({ ticket: z.string() }) },
     async handle({ session, query, request, limits }) {
       return json({ ticket: await session.history(query.log).raw.stage(await readEntries(request, limits)) });

@@ -1,13 +1,63 @@
 import * as z from "zod";
 import { toBytes } from "../../src/contract/bytes.ts";
+import type { HistoryStream } from "../../src/contract/history.ts";
 import { etagOf, HEADER, JSONL } from "../../src/wire/headers.ts";
+import { COMMA } from "../../src/wire/json-check.ts";
+import { NEWLINE } from "../../src/wire/jsonl.ts";
 import { piecesOf, streamFrom } from "../../src/wire/streams.ts";
-import { content, isUnchanged, json, missing, noContent, notModified, versioned } from "../http/answers.ts";
+import {
+  content,
+  isUnchanged,
+  type Json,
+  json,
+  missing,
+  noContent,
+  notModified,
+  type Reply,
+  versioned,
+} from "../http/answers.ts";
 import { followResponse } from "../http/events.ts";
 import { sessionRoute } from "../route.ts";
+import { SENT_IN_PIECES } from "../trace.ts";
 import { CONDITIONS, Damaged, Link, LOG, Match, PAGE, Progress, Space, termsOf, WINDOW } from "./schemas.ts";
 
-const LogInfo = z.object({ name: z.string(), count: z.number(), version: z.string(), updatedAt: z.string() });
+const LogInfo = z
+  .object({ name: z.string(), count: z.number(), version: z.string(), updatedAt: z.string() })
+  .meta({ title: "LogInfo" });
+
+const HistoryPage = z
+  .object({
+    entries: z.array(z.unknown()).describe("Oldest first."),
+    first: z.number(),
+    count: z.number().describe("The whole log's length."),
+    version: z.string(),
+  })
+  .meta({ title: "HistoryPage" });
+
+/** For generated clients, which read no JSONL. The lines are streamed into the array as they are, and never built. */
+function pageOf({
+  body,
+  length,
+  first,
+  count,
+  version,
+}: HistoryStream): Reply<200, Json<z.output<typeof HistoryPage>>> {
+  async function* pieces(): AsyncGenerator<Uint8Array> {
+    let commas = length - 1;
+    let opening = [toBytes(`${JSON.stringify({ first, count, version }).slice(0, -1)},"entries":[`)];
+    // The opening waits for the first piece, so that a reader who leaves always ends the log's stream.
+    for await (const piece of piecesOf(body)) {
+      const copy = Uint8Array.from(piece);
+      for (let at = copy.indexOf(NEWLINE); at >= 0 && commas-- > 0; at = copy.indexOf(NEWLINE, at)) copy[at] = COMMA;
+      yield* [...opening, copy];
+      opening = [];
+    }
+    yield* [...opening, toBytes("]}")];
+  }
+  const response: Response = content(200, "application/json", streamFrom(pieces()), { ETag: etagOf(version) });
+  SENT_IN_PIECES.add(response);
+  return response as ReturnType<typeof pageOf>;
+}
 
 export const historyRoutes = [
   sessionRoute("GET", "/history", {
@@ -27,6 +77,13 @@ export const historyRoutes = [
       };
       return content(200, JSONL, body, headers);
     },
+  }),
+  sessionRoute("GET", "/history/entries", {
+    summary: "Read a window of a log as one JSON document",
+    access: "read",
+    query: z.object({ ...LOG, ...WINDOW }),
+    answers: { 200: HistoryPage },
+    handle: async ({ session, query: { log, ...window } }) => pageOf(await session.history(log).raw.export(window)),
   }),
   sessionRoute("GET", "/history/snapshot", {
     summary: "Read entries, values and branches as of one commit: a line with all but the entries, then those",
