@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { MAIN_LOG } from "../contract/history.ts";
+import { field } from "./commands/metadata-fields.ts";
 import { duration, grant, host, port, positive, scopes, webUrl, whole } from "./values.ts";
 
 type Action = (...args: never[]) => Promise<void>;
@@ -97,7 +98,26 @@ commandAs("token", "sign an API token", tokens("token"), [
 
 sessionCommand("sessions", "list sessions, most recently active first", sessions("sessions"), [
   "sessions --limit 10",
-]).option("-n, --limit <count>", "no more than this many", positive);
+  "sessions --where pinned=true --where archived=null",
+])
+  .option("-n, --limit <count>", "no more than this many", positive)
+  .option("--where <name=value>", "only those whose metadata has this field; may be repeated", field);
+
+sessionCommand("search <words...>", "find words in titles and messages, newest first", sessions("search"), [
+  "search refund oslo",
+  "search '\"cable car\"' --session trip",
+])
+  .option("--session <id>", "only in this session")
+  .option(...LOG)
+  .option("-n, --limit <count>", "no more than this many", positive);
+
+sessionCommand("update <session>", "change a session's title or metadata", sessions("update"), [
+  "update chat --title 'Winter trip'",
+  "update chat --set archived=true --set pinned=null --no-touch",
+])
+  .option("--title <text>", "the new title")
+  .option("--set <name=value>", "a field of the metadata, which null removes; may be repeated", field)
+  .option("--no-touch", "keep its place in the list");
 
 fileCommand("ls <session> [path]", "list files", browse("ls"), [
   "ls chat out",

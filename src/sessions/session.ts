@@ -15,6 +15,7 @@ import { openAttachments } from "./attachments/attachments.ts";
 import { openErasingLog } from "./attachments/erasing-log.ts";
 import { deleteSession } from "./deletion/deletion.ts";
 import { sessionFolder } from "./folder.ts";
+import { dropLogCopies } from "./index/log-copy.ts";
 import { seeSession } from "./link-life.ts";
 import { linksTo, type UserFolder } from "./links.ts";
 import type { OpenSession } from "./open-session.ts";
@@ -27,7 +28,8 @@ import { openSharing } from "./shares/sharing.ts";
 export function openSession<T extends UserFolder>(user: T, id: Id, pin?: Pin): T & OpenSession {
   const folder = sessionFolder(user, segmentOf(id));
   const ids = { tenant: user.tenant, user: user.user, id };
-  return { ...folder, ids, fence: sessionFence(folder, ids, pin) };
+  const dropCopies: OpenSession["dropCopies"] = (log, after) => dropLogCopies(folder, log, after);
+  return { ...folder, ids, fence: sessionFence(folder, ids, pin), dropCopies };
 }
 
 export function sessionHandle(user: UserFolder, id: Id, pin?: Pin): Session {

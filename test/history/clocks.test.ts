@@ -36,7 +36,7 @@ describe.each([-30_000, 30_000])(
       const { at, clock, memory } = await replicas();
       await at(skew).append(["old"]);
       const slow = intercept(memory, async (call, send) => {
-        if (call.method === "put") clock.advance(100_000);
+        if (call.method === "put" && call.keys[0].endsWith("head.jsonl")) clock.advance(100_000);
         return send();
       });
       await at(skew, slow).delete();

@@ -7,6 +7,8 @@ import { ensureCatalogKey, writeCatalogKey } from "../../sessions/catalog/catalo
 import { finishDeleting } from "../../sessions/deletion/deletion.ts";
 import { hasStrays } from "../../sessions/deletion/strays.ts";
 import { type SessionFolder, sessionFolder } from "../../sessions/folder.ts";
+import { dropFromIndex } from "../../sessions/index/drop.ts";
+import { sweepCopies } from "../../sessions/index/upkeep.ts";
 import { activateSession, hasExpired, isQuiet } from "../../sessions/record/activate.ts";
 import {
   inspectRecord,
@@ -80,9 +82,12 @@ export async function sweepSession(session: Step<SessionFolder>, owner: Owner, s
   }
   if (record.status !== "active") return "pass over";
   const [key = ""] = record.catalog;
-  if (await session.catalog.head(key)) return "go on";
-  counts.catalogRepairs++;
-  if (!dryRun) await writeCatalogKey(session, key);
+  if (!(await session.catalog.head(key))) {
+    counts.catalogRepairs++;
+    if (!dryRun) await writeCatalogKey(session, key);
+  }
+  const staleCopies = await sweepCopies(session, record, dryRun);
+  counts.stalePacks += staleCopies;
   return "go on";
 }
 
@@ -100,11 +105,14 @@ export async function sweepCatalogKey(user: Folder, key: string, { dryRun, count
   if (!parsed || user.runtime.clock.now() - parsed.time < TRUST_MS) return;
   const session = sessionFolder(user, parsed.segment);
   const { record, damage } = await inspectRecord(session);
-  // The key is how a list names the damage.
+  // The key is how a list names the damage, once no copy stands in for the record.
   // safeguard: damage-listed
-  if (damage) return;
+  if (damage) return dryRun ? undefined : dropFromIndex(session);
   const current = record?.status === "active" ? record.catalog[0] : undefined;
   if (current === key) return;
+  // An update that is not activity, or that sets the times, writes a key with an old time in its name.
+  const { modifiedAt = 0 } = (await session.catalog.head(key)) ?? {};
+  if (current !== undefined && user.runtime.clock.now() - modifiedAt < TRUST_MS) return;
   counts.catalogRepairs++;
   if (dryRun) return;
   if (current && (await ensureCatalogKey(session, current))) counts.catalogRepairs++;

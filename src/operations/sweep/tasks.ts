@@ -1,8 +1,9 @@
 import type { Step } from "../../bucket/budget.ts";
 import { type Folder, subfolder, unfenced } from "../../bucket/scope.ts";
-import { type Member, parseKey, pastPrefix } from "../../layout/keys.ts";
+import { indexOwnerOf, type Member, parseKey, pastPrefix } from "../../layout/keys.ts";
 import { idOfSegment } from "../../layout/segment.ts";
 import { sessionAt } from "../../sessions/folder.ts";
+import { sweepShard } from "../../sessions/index/upkeep.ts";
 import { type Leftovers, PARTS, type SessionPart, sweepWorkspace } from "../../sessions/parts.ts";
 import { type Sequel, sweepCatalogKey, sweepSession } from "./chores.ts";
 import type { Sweeping } from "./report.ts";
@@ -17,6 +18,14 @@ export interface Task {
 
 /** The chores that an object in the bucket calls for. Its neighbours call for the same ones. */
 export function tasksFor(key: string): Task[] {
+  const owner = indexOwnerOf(key);
+  if (owner) {
+    const run: Task["run"] = async (root, { dryRun, counts }) => {
+      if (await sweepShard(subfolder(root, owner), key.slice(owner.length), dryRun)) counts.stalePacks++;
+      return "go on";
+    };
+    return [{ until: key, group: owner, run }];
+  }
   const parsed = parseKey(key);
   if (parsed.type === "catalog") {
     const run: Task["run"] = (root, sweeping) =>
