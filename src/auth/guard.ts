@@ -142,8 +142,9 @@ function guardSession(session: Session, held: readonly TokenScope[]): Session {
   return {
     ...allowed,
     async update(changes, options) {
-      // An expiry is a delete that comes later.
-      if (changes?.expiresAt !== undefined) requireScope({ scopes: held }, "sessions:delete");
+      // An expiry is a delete that comes later, and so is a time that makes the session look idle.
+      if (changes?.expiresAt !== undefined || changes?.times !== undefined)
+        requireScope({ scopes: held }, "sessions:delete");
       return allowed.update(changes, options);
     },
     files: guardWorkspace(session.files, scopesOver(held, "files")),
