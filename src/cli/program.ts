@@ -178,11 +178,15 @@ sessionCommand("history <session>", "print a history as JSONL", sessions("histor
 sessionCommand("import <source>", "import a JSONL file, or a folder of them", imports("importFiles"), [
   "import chat.jsonl",
   "import ./transcripts",
+  "import ~/.claude/projects --salvage",
   "import part-2.jsonl --session chat --append",
 ])
-  .option("--session <id>", "by default, the file's name without its extension")
-  .option(...LOG)
-  .option("--append", "add the file after a history that is not its beginning");
+  .option("--session <id>", "by default, the id that the file's name stands for")
+  .option("--log <name>", 'which of the session\'s logs; "main" unless the framework has another')
+  .option("--append", "add the file after a history that is not its beginning")
+  .option("--salvage", "drop the lines that are not JSON, and report them")
+  .option("--per-user", "give each user's folder in an AgentScope tree to that user")
+  .option("--no-times", "date the sessions from now, not by their files");
 
 sessionCommand("export <session> [file]", "save a session as a zip archive", download("exportSession"), [
   "export chat",
