@@ -10,6 +10,7 @@ import type { Path } from "../contract/paths.ts";
 import { FILES, isMarker, keyOf, markerOf, pathOf } from "../layout/keys.ts";
 import { cursorsOf } from "../wire/cursor.ts";
 import { digestOf } from "../wire/digest.ts";
+import { pagesOfMarks } from "./modes.ts";
 import { ancestorsOf, directoryPrefix, faultInName, justBefore, precedes } from "./paths.ts";
 import { compileGlob } from "./search/glob.ts";
 
@@ -49,18 +50,45 @@ function listingOf(entries: DirectoryEntry[], progress: Progress): Listing {
   return { ...page, version: digestOf(page) };
 }
 
-export async function listDirectory(
+function startOf(
+  workspace: string,
+  path: Path,
+  { glob, cursor, recursive = !!glob }: ListOptions,
+): { recursive: boolean; after: string; cursorAt(after: string): Progress } {
+  const cursors = cursorsOf([workspace, "list", path, glob || "", recursive], { after: "" });
+  return { recursive, after: cursors.parse(cursor).after, cursorAt: (after) => cursors.at({ after }) };
+}
+
+export async function listDirectory(scope: Step<Scope>, path: Path, options: ListOptions): Promise<Listing | null> {
+  if (!options.modes) return listEntries(scope, path, options);
+  const prefix = directoryPrefix(path);
+  const { recursive, after } = startOf(scope.prefix, path, options);
+  const marks = pagesOfMarks(scope.bucket, prefix, after && prefix + after, !recursive);
+  let [listing, page] = await Promise.all([listEntries(scope, path, options), marks.next()]);
+  if (!listing) return null;
+  const { entries, version: _, ...progress } = listing;
+  const last = prefix + (entries.at(-1)?.name ?? "");
+  const marked = new Set<string>();
+  for (; !page.done; page = await marks.next()) {
+    for (const each of page.value.paths) marked.add(each);
+    if (page.value.next !== undefined && !precedes(page.value.next, last)) break;
+  }
+  const withMode = (entry: DirectoryEntry): DirectoryEntry =>
+    entry.type === "file" && marked.has(prefix + entry.name) ? { ...entry, executable: true } : entry;
+  return listingOf(entries.map(withMode), progress);
+}
+
+async function listEntries(
   { bucket, budget, runtime, prefix: workspace }: Step<Scope>,
   path: Path,
   options: ListOptions,
 ): Promise<Listing | null> {
-  const { glob, cursor, recursive = !!glob } = options;
+  const { glob, cursor } = options;
   checkInteger("limit", options.limit, 1);
   const limit = Math.min(options.limit ?? PAGE_KEYS, PAGE_KEYS);
   const matches = compileGlob(glob, runtime.limits);
   const prefix = markerOf(path);
-  const cursors = cursorsOf([workspace, "list", path, glob || "", recursive], { after: "" });
-  let { after } = cursors.parse(cursor);
+  let { recursive, after, cursorAt } = startOf(workspace, path, options);
   // Two more keys than entries: the directory's own marker, and one that tells whether there is more.
   const keys = glob ? PAGE_KEYS : Math.min(limit + 2, PAGE_KEYS);
   const request = { prefix, shallow: !recursive, after: after ? prefix + after : undefined, limit: keys };
@@ -70,13 +98,13 @@ export async function listDirectory(
     exists ||= page.objects.length + page.prefixes.length > 0;
     for (const item of itemsOf(page, prefix, after)) {
       if (matches(item[0])) {
-        if (entries.length === limit) return listingOf(entries, cursors.at({ after }));
+        if (entries.length === limit) return listingOf(entries, cursorAt(after));
         entries.push(entryOf(path, item));
       }
       [after] = item;
     }
     const enough = glob ? budget.isSpent || entries.length === limit : entries.length > 0;
-    if (page.next !== undefined && enough) return listingOf(entries, cursors.at({ after }));
+    if (page.next !== undefined && enough) return listingOf(entries, cursorAt(after));
   }
   return exists ? listingOf(entries, {}) : null;
 }

@@ -1,6 +1,6 @@
 import { HaversackError } from "../contract/errors.ts";
 import type { Workspace } from "../contract/files.ts";
-import { DEFAULT_LIMITS } from "../contract/limits.ts";
+import { batchesOf } from "../wire/batches.ts";
 import type { Bounds } from "./bounds.ts";
 import type { StoredFile, StoredTree } from "./stored-tree.ts";
 
@@ -8,7 +8,6 @@ import type { StoredFile, StoredTree } from "./stored-tree.ts";
 const WALK_FILES = 8;
 const AHEAD_FACTOR = 6;
 const AHEAD_FILE_BYTES = 128 * 1024;
-const BATCH_BYTES = 4 * 1024 * 1024;
 
 export interface FetchedFile {
   content: Uint8Array;
@@ -18,22 +17,6 @@ export interface FetchedFile {
 
 export const changedMeanwhile = (path: string): HaversackError =>
   new HaversackError("precondition_failed", `Someone else changed "${path}" while the command ran.`, { path });
-
-/** Items cut into runs that each fit one call of `readMany` or `writeMany`. */
-export function batchesOf<T>(items: readonly T[], sizeOf: (item: T) => number): T[][] {
-  const batches: T[][] = [];
-  let bytes = 0;
-  for (const item of items) {
-    const last = batches.at(-1);
-    bytes += sizeOf(item);
-    if (last && last.length < DEFAULT_LIMITS.batchFiles && bytes <= BATCH_BYTES) last.push(item);
-    else {
-      batches.push([item]);
-      bytes = sizeOf(item);
-    }
-  }
-  return batches;
-}
 
 /** The stored files that a command reads. Reads that meet share a call, which the pack can answer. */
 export class Contents {

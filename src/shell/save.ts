@@ -1,8 +1,9 @@
 import pLimit from "p-limit";
 import type { Precondition } from "../contract/calls.ts";
 import type { FileToWrite, Workspace } from "../contract/files.ts";
+import { batchesOf } from "../wire/batches.ts";
 import { concat } from "../wire/streams.ts";
-import { batchesOf, changedMeanwhile } from "./contents.ts";
+import { changedMeanwhile } from "./contents.ts";
 import type { Draft, DraftFile } from "./draft.ts";
 import { parentOf, type StoredFile, StoredTree } from "./stored-tree.ts";
 

@@ -96,7 +96,7 @@ test("get refuses listed names that climb out, and leaves nothing of a download 
     ...["../escaped", "a\\..\\..\\escaped"].map((name) => ({ name, type: "directory" })),
     ...["../escaped", "cut"].map((name) => ({ name, type: "file" })),
   ];
-  const headers = { "Haversack-Size": "100", "Last-Modified": new Date().toUTCString() };
+  const headers = { ETag: '"1"', "Haversack-Size": "100", "Last-Modified": new Date().toUTCString() };
   const service = await listen(({ url }) =>
     url.includes("/directories/") ? Response.json({ entries }) : new Response("short", { headers }),
   );

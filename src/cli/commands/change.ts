@@ -9,7 +9,7 @@ import { connect, connectWorkspace, type WorkspaceOptions } from "../connect.ts"
 import { missing } from "../failure.ts";
 import { report, showProgress, sizeText, warn } from "../output.ts";
 import { eachOf } from "./each.ts";
-import { namesDirectory } from "./paths.ts";
+import { entriesIn, namesDirectory } from "./paths.ts";
 
 const STDIN = "-";
 
@@ -53,6 +53,25 @@ async function listUploads(
   return uploads;
 }
 
+/** The stored files that these uploads may replace, and that are executable now. */
+async function executablesAt(files: Workspace, uploads: readonly Upload[], directory: string): Promise<Set<string>> {
+  const [only] = uploads;
+  const paths = new Set<string>();
+  try {
+    if (only && uploads.length === 1) {
+      const file = only.isDirectory ? null : await files.stat(only.path);
+      return new Set(file?.executable ? [file.path] : []);
+    }
+    for await (const entries of entriesIn(files, directory, { recursive: true, modes: true })) {
+      for (const { name, executable } of entries) if (executable) paths.add(parsePath(`${directory}/${name}`));
+    }
+  } catch (error) {
+    // A token that may only write can still upload.
+    if (!hasCode(error, "not_found", "forbidden", "invalid_path")) throw error;
+  }
+  return paths;
+}
+
 export async function put(
   session: string,
   from: string,
@@ -61,6 +80,7 @@ export async function put(
 ): Promise<void> {
   const files = await connectWorkspace(session, options);
   const uploads = await listUploads(files, from, to, options.data);
+  const executables = await executablesAt(files, uploads, to ?? basename(from));
   const sources = new Map<string, string>();
   const total = { files: 0, bytes: 0 };
 
@@ -81,6 +101,10 @@ export async function put(
         showProgress(`${total.files} of ${uploads.length} files, ${sizeText(total.bytes)}`);
       },
     });
+    const executable = stats?.isFile() && process.platform !== "win32" ? (stats.mode & 0o100) !== 0 : undefined;
+    if (executable !== undefined && executable !== executables.has(written.path)) {
+      await files.setExecutable(path, executable);
+    }
     total.files++;
     report(written, options, () => `${written.path}\t${sizeText(written.size)}`);
   }

@@ -6,12 +6,12 @@ import { pipeline } from "node:stream/promises";
 import { HaversackError } from "../../contract/errors.ts";
 import type { DirectoryEntry, FileContent } from "../../contract/files.ts";
 import { parsePath } from "../../contract/paths.ts";
+import { LocalNames } from "../../sync/local-names.ts";
 import { piecesOf } from "../../wire/streams.ts";
 import { type ConnectOptions, connect, connectWorkspace, requireSession, type WorkspaceOptions } from "../connect.ts";
 import { missing } from "../failure.ts";
 import { countText, printContent, report, showProgress, sizeText } from "../output.ts";
 import { eachOf } from "./each.ts";
-import { LocalNames } from "./local-names.ts";
 import { entriesIn, isJsonlName, namesDirectory } from "./paths.ts";
 
 const unfinished = new Set<string>();
@@ -29,6 +29,7 @@ async function save(
   body: ReadableStream<Uint8Array>,
   names: LocalNames | undefined,
   onBytes: (bytes: number) => void,
+  executable = false,
 ): Promise<number> {
   const draft = join(dirname(file), `.haversack-${randomUUID()}`);
   let size = 0;
@@ -42,7 +43,7 @@ async function save(
   await mkdir(dirname(file), { recursive: true });
   unfinished.add(draft);
   try {
-    await pipeline(pieces, createWriteStream(draft, { flags: "wx" }));
+    await pipeline(pieces, createWriteStream(draft, { flags: "wx", mode: executable ? 0o777 : 0o666 }));
     if (names) names.moveTo(draft, file);
     else renameSync(draft, file);
     return size;
@@ -71,29 +72,31 @@ export async function get(
   const local = new LocalNames();
   const total = { files: 0, bytes: 0 };
 
-  async function download(content: FileContent, file: string, names?: LocalNames): Promise<void> {
-    const size = await save(file, content.body, names, (bytes) => {
+  async function download(content: FileContent, executable: boolean, file: string, names?: LocalNames): Promise<void> {
+    function onBytes(bytes: number): void {
       total.bytes += bytes;
       showProgress(`${countText(total.files, "file")}, ${sizeText(total.bytes)}`);
-    });
+    }
+    const size = await save(file, content.body, names, onBytes, executable);
     total.files++;
     report({ path: content.path, file, size }, options, () => `${file}\t${sizeText(size)}`);
   }
 
   const content = namesDirectory(given) ? null : await files.read(path);
   if (target === "-") return printContent((content ?? missing("file", given)).body);
-  if (content && target && !(await isFolder(target))) return download(content, target);
-  if (content) return download(content, join(target ?? ".", name), local);
+  const isExecutable = !!content && !!(await files.stat(path))?.executable;
+  if (content && target && !(await isFolder(target))) return download(content, isExecutable, target);
+  if (content) return download(content, isExecutable, join(target ?? ".", name), local);
 
   // Never the working folder unasked: an agent chose these names.
   const root = target ?? (name || fileNameFor(session));
-  async function downloadEntry({ name, type, invalid }: DirectoryEntry): Promise<void> {
+  async function downloadEntry({ name, type, invalid, executable }: DirectoryEntry): Promise<void> {
     if (invalid) throw new HaversackError("invalid_path", invalid);
     const place = local.placeIn(root, name);
     if (type === "directory") local.makeFolder(place);
-    else await download((await files.read(`${path}/${name}`)) ?? missing("file", name), place, local);
+    else await download((await files.read(`${path}/${name}`)) ?? missing("file", name), !!executable, place, local);
   }
-  for await (const entries of entriesIn(files, given, { recursive: true })) {
+  for await (const entries of entriesIn(files, given, { recursive: true, modes: true })) {
     if (!entries.length) await requireSession(session, options);
     if (target === undefined) local.makeFolder(root);
     else await mkdir(root, { recursive: true });

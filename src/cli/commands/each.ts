@@ -1,12 +1,8 @@
 import pLimit from "p-limit";
-import { hasCode } from "../../contract/errors.ts";
+import { isGeneral } from "../../sync/pass.ts";
 import { reportFailure } from "../failure.ts";
 
 const AT_ONCE = 8;
-
-/** Failures that every other item would meet too. */
-const isGeneral = (error: unknown): boolean =>
-  hasCode(error, "unauthorized", "token_expired", "forbidden", "unavailable", "misconfigured", "unsafe_bucket");
 
 /** Works on a few items at a time. One that fails is named, the others go on, and the command fails at the end. */
 export async function eachOf<T>(

@@ -11,9 +11,9 @@ export const isJsonlName = (name: string): boolean => /\.(jsonl|ndjson)$/i.test(
 export async function* entriesIn(
   files: Workspace,
   path: string,
-  { recursive, glob }: ListOptions,
+  { recursive, glob, modes }: ListOptions,
 ): AsyncGenerator<DirectoryEntry[]> {
   const page = async (cursor?: string): Promise<Listing> =>
-    (await files.list(path, { recursive, glob, cursor })) ?? missing("file or directory", path);
+    (await files.list(path, { recursive, glob, modes, cursor })) ?? missing("file or directory", path);
   for await (const { entries } of pages(page)) yield entries;
 }

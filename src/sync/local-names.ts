@@ -1,9 +1,9 @@
 import { type BigIntStats, lstatSync, mkdirSync, readdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { HaversackError } from "../../contract/errors.ts";
-import { parsePath } from "../../contract/paths.ts";
+import { HaversackError } from "../contract/errors.ts";
+import { parsePath } from "../contract/paths.ts";
 
-const look = (path: string): BigIntStats | undefined => lstatSync(path, { bigint: true, throwIfNoEntry: false });
+export const look = (path: string): BigIntStats | undefined => lstatSync(path, { bigint: true, throwIfNoEntry: false });
 
 /**
  * Puts stored names on a disk, which may take two of them for one, as macOS and Windows do with `A.txt` and `a.txt`.
@@ -35,20 +35,24 @@ export class LocalNames {
     this.#take(path, () => renameSync(draft, path));
   }
 
-  #take(path: string, act: () => void): void {
+  /** Throws if the disk takes `path` for another name that is there. */
+  refuseTwin(path: string): void {
     const [folder, name] = [dirname(path), basename(path).normalize()];
     const there = look(path);
-    if (there && !this.#listings.get(folder)?.has(name)) {
-      const names = readdirSync(folder);
-      this.#listings.set(folder, new Set(names.map((listed) => listed.normalize())));
-      if (!this.#listings.get(folder)?.has(name)) refuseTwin(path, there, names);
-    }
+    if (!there || this.#listings.get(folder)?.has(name)) return;
+    const names = readdirSync(folder);
+    this.#listings.set(folder, new Set(names.map((listed) => listed.normalize())));
+    if (!this.#listings.get(folder)?.has(name)) throw twinError(path, there, names);
+  }
+
+  #take(path: string, act: () => void): void {
+    this.refuseTwin(path);
     act();
-    this.#listings.get(folder)?.add(name);
+    this.#listings.get(dirname(path))?.add(basename(path).normalize());
   }
 }
 
-function refuseTwin(path: string, there: BigIntStats, names: readonly string[]): never {
+function twinError(path: string, there: BigIntStats, names: readonly string[]): HaversackError {
   const fold = (name: string): string => name.toUpperCase().toLowerCase().normalize("NFKC");
   // Some file systems have no stable inode numbers, so the spelling is tried first.
   const twin =
@@ -56,5 +60,5 @@ function refuseTwin(path: string, there: BigIntStats, names: readonly string[]):
     names.find((name) => look(join(dirname(path), name))?.ino === there.ino);
   const other = twin === undefined ? "another name" : join(dirname(path), twin);
   const message = `This disk takes ${path} and ${other} for one name, so the first was not saved. Get it to another target.`;
-  throw new HaversackError("already_exists", message);
+  return new HaversackError("already_exists", message);
 }
