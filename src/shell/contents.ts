@@ -74,9 +74,10 @@ export class Contents {
     const read = this.#used.size + wanted.length;
     if (read < WALK_FILES) return [];
     const files = this.#tree.files;
-    const start = files.indexOf(wanted[0] as StoredFile);
+    const start = files.findIndex(({ path }) => path === wanted[0]?.path);
+    const paths = new Set(wanted.map(({ path }) => path));
     const next = [...files.slice(start), ...files.slice(0, start)]
-      .filter((file) => file.size <= AHEAD_FILE_BYTES && !this.#fetches.has(file.path) && !wanted.includes(file))
+      .filter((file) => file.size <= AHEAD_FILE_BYTES && !this.#fetches.has(file.path) && !paths.has(file.path))
       .slice(0, AHEAD_FACTOR * read);
     return next.filter(({ size }) => this.#bounds.holdIfSpare(size));
   }

@@ -9,6 +9,7 @@ export interface DraftFile {
   pieces: Uint8Array[];
   size: number;
   modifiedAt: string;
+  mode: number;
 }
 
 /** A stored file at another path than its own has been copied or moved there, and need not have been read. */

@@ -5,7 +5,7 @@ import { messageOf } from "../contract/errors.ts";
 import { parsePath } from "../contract/paths.ts";
 import { concat } from "../wire/streams.ts";
 import type { Draft, DraftFile, Entry } from "./draft.ts";
-import { childOf, DIRECTORY, parentOf, type StoredFile } from "./stored-tree.ts";
+import { childOf, DIRECTORY, modeFor, parentOf, type StoredFile } from "./stored-tree.ts";
 
 type Encoding = BufferEncoding | { encoding?: BufferEncoding | null };
 
@@ -41,7 +41,6 @@ function storedPathOf(input: string, code: "ENOENT" | "EINVAL" = "ENOENT"): stri
 export function openFileSystem(draft: Draft, readOnly = false): IFileSystem {
   // `cp` and `mv` refuse to replace a file unless they can tell it from their source, in any mount.
   const name = draft.bounds.clock.nonce();
-  const modes = new WeakMap<Entry, number>();
   const now = (): string => new Date(draft.bounds.clock.now()).toISOString();
 
   const entryAt = async (path: string): Promise<Entry> =>
@@ -73,12 +72,10 @@ export function openFileSystem(draft: Draft, readOnly = false): IFileSystem {
     const pieces = append && old ? await draft.piecesOf(old) : [];
     const size = (old?.type === "draft" && append ? old.size : (pieces[0]?.length ?? 0)) + added.length;
     pieces.push(new Uint8Array(added));
-    const file: DraftFile = { type: "draft", pieces, size, modifiedAt: now() };
-    draft.set(path, file);
-    if (old && modes.has(old)) modes.set(file, modes.get(old) as number);
+    draft.set(path, { type: "draft", pieces, size, modifiedAt: now(), mode: old?.mode ?? modeFor() });
   }
 
-  async function copy(from: string, to: string, recursive: boolean): Promise<void> {
+  async function copy(from: string, to: string, recursive: boolean, isMove = false): Promise<void> {
     const [source, [path]] = await Promise.all([entryAt(from), target(to)]);
     if (source.type === "directory" && !recursive) refuse("EISDIR", from);
     if (`${path}/`.startsWith(childOf(storedPathOf(from), ""))) refuse("EINVAL", to, "it lies in the source");
@@ -86,7 +83,9 @@ export function openFileSystem(draft: Draft, readOnly = false): IFileSystem {
       const [inner, old] = await target(relative ? childOf(path, relative) : path);
       if (old && (old.type === "directory") !== (entry.type === "directory"))
         refuse(old.type === "directory" ? "EISDIR" : "ENOTDIR", inner);
-      draft.set(inner, entry.type === "draft" ? { ...entry, pieces: [...entry.pieces] } : entry);
+      // A file that is copied over keeps its own mode.
+      const own = old && old.type !== "directory" && !isMove ? { mode: old.mode } : {};
+      draft.set(inner, entry.type === "draft" ? { ...entry, ...own, pieces: [...entry.pieces] } : { ...entry, ...own });
     }
   }
 
@@ -94,7 +93,7 @@ export function openFileSystem(draft: Draft, readOnly = false): IFileSystem {
     const entry = await entryAt(path);
     const isFile = entry.type !== "directory";
     const facts = isFile
-      ? { mode: modes.get(entry) ?? 0o644, size: entry.size, mtime: new Date(entry.modifiedAt) }
+      ? { mode: entry.mode, size: entry.size, mtime: new Date(entry.modifiedAt) }
       : { mode: 0o755, size: 0, mtime: new Date(now()) };
     return { isFile, isDirectory: !isFile, isSymbolicLink: false, identity: `${name}:${storedPathOf(path)}`, ...facts };
   }
@@ -122,7 +121,7 @@ export function openFileSystem(draft: Draft, readOnly = false): IFileSystem {
       if (storedPathOf(from) === storedPathOf(to)) return;
       const [path, old] = await target(to);
       if (old?.type === "directory" && (await draft.list(path)).length) refuse("ENOTEMPTY", to);
-      await copy(from, to, true);
+      await copy(from, to, true, true);
       await fs.rm(from, { recursive: true });
     },
 
@@ -153,9 +152,10 @@ export function openFileSystem(draft: Draft, readOnly = false): IFileSystem {
         draft.set(relative ? childOf(path, relative) : path, null);
     },
 
-    async chmod(path, mode) {
-      const entry = (await target(path))[1] ?? refuse("ENOENT", path);
-      if (entry.type !== "directory") modes.set(entry, mode);
+    async chmod(input, mode) {
+      const [path, entry] = await target(input);
+      if (!entry) refuse("ENOENT", input);
+      if (entry.type !== "directory") draft.set(path, { ...entry, mode });
     },
 
     // The store dates its objects itself.

@@ -30,6 +30,26 @@ class Scratch extends InMemoryFs {
     return super.appendFile(...call);
   }
 
+  override async cp(...call: Parameters<IFileSystem["cp"]>): Promise<void> {
+    this.#admit(call[1]);
+    return super.cp(...call);
+  }
+
+  override async mv(...call: Parameters<IFileSystem["mv"]>): Promise<void> {
+    this.#admit(call[1]);
+    return super.mv(...call);
+  }
+
+  override async link(...call: Parameters<IFileSystem["link"]>): Promise<void> {
+    this.#admit(call[1]);
+    return super.link(...call);
+  }
+
+  override async symlink(...call: Parameters<IFileSystem["symlink"]>): Promise<void> {
+    this.#admit(call[1]);
+    return super.symlink(...call);
+  }
+
   override async mkdir(...call: Parameters<IFileSystem["mkdir"]>): Promise<void> {
     if (!(await this.exists(call[0]))) this.#admit(call[0]);
     return super.mkdir(...call);

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import pLimit from "p-limit";
 import type { Precondition } from "../contract/calls.ts";
 import type { FileToWrite, Workspace } from "../contract/files.ts";
@@ -5,7 +6,7 @@ import { batchesOf } from "../wire/batches.ts";
 import { concat } from "../wire/streams.ts";
 import { changedMeanwhile } from "./contents.ts";
 import type { Draft, DraftFile } from "./draft.ts";
-import { parentOf, type StoredFile, StoredTree } from "./stored-tree.ts";
+import { isExecutable, parentOf, type StoredFile, StoredTree } from "./stored-tree.ts";
 
 /** A stored file above this size is copied as a stream, and never held. */
 const STREAMED_BYTES = 1024 * 1024;
@@ -19,6 +20,7 @@ interface FileChange extends Precondition {
 
 interface Changes {
   files: FileChange[];
+  modes: { path: string; executable: boolean }[];
   newDirectories: string[];
   /** Each after those under it. */
   oldDirectories: string[];
@@ -28,13 +30,17 @@ const equal = (a: Uint8Array, b: Uint8Array): boolean =>
   a.length === b.length && a.every((byte, index) => byte === b[index]);
 
 async function changesIn(draft: Draft): Promise<Changes> {
-  const changes: Changes = { files: [], newDirectories: [], oldDirectories: [] };
+  const changes: Changes = { files: [], modes: [], newDirectories: [], oldDirectories: [] };
   const toMark = new Set<string>();
   for (const [path, entry] of draft.changes) {
     const old = await draft.stored.find(path);
     const source = entry && entry.type !== "directory" ? entry : undefined;
     const read = draft.contents.used(path);
-    const isSame = source === old || (source?.type === "draft" && read && equal(concat(source.pieces), read.content));
+    const isSame =
+      source?.type === "file" ? source.path === path : source && read && equal(concat(source.pieces), read.content);
+    if (source && isExecutable(source) !== (old?.type === "file" && isExecutable(old))) {
+      changes.modes.push({ path, executable: isExecutable(source) });
+    }
     if (old?.type === "file" && !isSame) changes.files.push({ path, source, ifVersion: read?.version ?? old.version });
     if (old?.type !== "file" && source) changes.files.push({ path, source, ifAbsent: true });
     if (old?.type === "directory" && entry?.type !== "directory") changes.oldDirectories.push(path);
@@ -65,16 +71,24 @@ async function checkUnchanged({ files, oldDirectories }: Changes, draft: Draft):
   }
 }
 
+/** A copy keeps its source's type, unless its name says something else. */
+const keepsType = (from: string, to: string): boolean => posix.extname(from) === posix.extname(to);
+
 async function stream(workspace: Workspace, { path, source, ...condition }: FileChange): Promise<void> {
   const { path: from, version, size } = source as StoredFile;
   const file = await workspace.read(from, { ifVersion: version });
   if (!file) throw changedMeanwhile(from);
-  await workspace.write(path, file.body, { ...condition, size });
+  await workspace.write(path, file.body, {
+    ...condition,
+    size,
+    contentType: keepsType(from, path) ? file.contentType : undefined,
+  });
 }
 
 async function load(draft: Draft, { source, ...change }: FileChange): Promise<FileToWrite> {
   const content = concat(await draft.piecesOf(source as StoredFile | DraftFile));
-  return { ...change, content, contentType: draft.contents.used(change.path)?.contentType };
+  const typed = source?.type === "file" && keepsType(source.path, change.path) ? source.path : change.path;
+  return { ...change, content, contentType: draft.contents.used(typed)?.contentType };
 }
 
 /** One workspace's changes, with all their content in hand. */
@@ -91,7 +105,7 @@ interface Save {
 async function prepare(draft: Draft): Promise<Save> {
   const { workspace } = draft;
   const changes = await changesIn(draft);
-  const { files, newDirectories, oldDirectories } = changes;
+  const { files, modes, newDirectories, oldDirectories } = changes;
   const writes = files.filter(({ source }) => source);
   const deletes = files.filter(({ source }) => !source);
   // A file and a directory cannot share a name, so whichever takes over a name must wait until it is free.
@@ -109,18 +123,25 @@ async function prepare(draft: Draft): Promise<Save> {
       ({ content }) => content.length,
     );
   const [early, late] = [batches(false), batches(true)];
+  const setModes = (waiting: boolean): Promise<unknown> =>
+    pLimit(CALLS_AT_ONCE).map(
+      modes.filter(({ path }) => mustWait(path) === waiting),
+      ({ path, executable }) => workspace.setExecutable(path, executable),
+    );
   return {
     isAtomic: freed.size === 0 && early.length + streamed.length <= 1,
-    isEmpty: files.length + newDirectories.length + oldDirectories.length === 0,
+    isEmpty: files.length + modes.length + newDirectories.length + oldDirectories.length === 0,
     check: () => checkUnchanged(changes, draft),
     async write() {
       for (const write of streamed) await stream(workspace, write);
       for (const batch of early) await workspace.writeMany(batch);
     },
     async finish() {
+      await setModes(false);
       await pLimit(CALLS_AT_ONCE).map(deletes, ({ path, ifVersion }) => workspace.delete(path, { ifVersion }));
       for (const path of oldDirectories) await workspace.deleteDirectory(path);
       for (const batch of late) await workspace.writeMany(batch);
+      await setModes(true);
       await pLimit(CALLS_AT_ONCE).map(newDirectories, (path) => workspace.createDirectory(path));
     },
   };

@@ -7,11 +7,17 @@ export interface StoredFile {
   size: number;
   version: string;
   modifiedAt: string;
+  mode: number;
 }
 
 export type StoredEntry = StoredFile | { type: "directory" };
 
 export const DIRECTORY = { type: "directory" } as const;
+
+/** Of a mode, a workspace keeps only whether the file is executable. */
+export const modeFor = (executable = false): number => (executable ? 0o755 : 0o644);
+
+export const isExecutable = ({ mode }: { mode: number }): boolean => (mode & 0o100) !== 0;
 
 export const parentOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 
@@ -43,7 +49,7 @@ export class StoredTree {
     const known = this.#known(path);
     if (known !== undefined) return known;
     const [file, listing] = await Promise.all([this.#workspace.stat(path), this.#workspace.list(path, { limit: 1 })]);
-    this.#note(path, file ? { ...file, type: "file" } : listing && DIRECTORY);
+    this.#note(path, file ? { ...file, type: "file", mode: modeFor(file.executable) } : listing && DIRECTORY);
     return this.#entries.get(path) ?? null;
   }
 
@@ -53,7 +59,7 @@ export class StoredTree {
     if (!this.#complete.has(directory)) await this.#survey(directory);
     if (!this.#complete.has(directory)) {
       const list = async (cursor?: string): Promise<{ entries: DirectoryEntry[]; cursor?: string }> =>
-        (await this.#workspace.list(directory, { cursor })) ?? { entries: [] };
+        (await this.#workspace.list(directory, { cursor, modes: true })) ?? { entries: [] };
       for await (const { entries } of pages(list)) this.#learn(directory, entries);
       this.#complete.add(directory);
     }
@@ -72,7 +78,7 @@ export class StoredTree {
   #survey(directory: string): Promise<void> {
     const survey =
       this.#surveys.get(directory) ??
-      this.#workspace.list(directory, { recursive: true }).then((page) => {
+      this.#workspace.list(directory, { recursive: true, modes: true }).then((page) => {
         const entries = page?.entries ?? [];
         this.#learn(directory, entries);
         // Entries come in order, so only the directories around the last one can have more.
@@ -87,9 +93,13 @@ export class StoredTree {
   }
 
   #learn(directory: string, entries: readonly DirectoryEntry[]): void {
-    for (const { name, type, size = 0, version = "", modifiedAt = "", invalid } of entries) {
+    for (const { name, type, size = 0, version = "", modifiedAt = "", executable, invalid } of entries) {
       const path = childOf(directory, name);
-      if (!invalid) this.#note(path, type === "file" ? { type, path, size, version, modifiedAt } : DIRECTORY);
+      if (!invalid)
+        this.#note(
+          path,
+          type === "file" ? { type, path, size, version, modifiedAt, mode: modeFor(executable) } : DIRECTORY,
+        );
     }
   }
 

@@ -155,3 +155,45 @@ describe("calls on one path that meet in one instance", () => {
     expect(clock.now() - began).toBeLessThanOrEqual(3000);
   });
 });
+
+describe("what writeMany has stored is packed", () => {
+  async function uploaded(count: number) {
+    const site = setUp();
+    await writeAll(site.files, tree(count));
+    return site;
+  }
+
+  test("its first search takes 12 requests", async () => {
+    const { replica, measure } = await uploaded(1000);
+    const { result, requests } = await measure(() => grepIn(replica(), { pattern: "file 99" }));
+    expect([result.length, requests <= 12]).toEqual([11, true]);
+  });
+
+  test.each([200, 1000])("200 of %i files are read in 12 requests", async (count) => {
+    const { replica, measure } = await uploaded(count);
+    const wanted = Object.entries(tree(count)).slice(0, 200);
+    const { result, requests, roundTrips } = await measure(() => replica().readMany(wanted.map(([path]) => path)));
+    expect(result.map((file) => Buffer.from(file.content).toString())).toEqual(wanted.map(([, text]) => text));
+    expect(requests).toBeLessThanOrEqual(12);
+    expect(roundTrips).toBe(2);
+  });
+
+  test("1,000 files are zipped in 12 requests", async () => {
+    const { replica, measure } = await uploaded(1000);
+    const { result, requests } = await measure(async () => new Response(await replica().zip()).arrayBuffer());
+    expect(result.byteLength).toBeGreaterThan(1000 * 4096);
+    expect(requests).toBeLessThanOrEqual(12);
+  });
+
+  test("a copy and a fork of 200 files fetch no file", async () => {
+    const { bucket, waitUntil, measure } = meter(bucketWith(STORES.r2));
+    const user = createStore({ bucket, waitUntil }).user({ tenant: "t", user: "u" });
+    const { files } = user.session("s");
+    await writeAll(files, Object.fromEntries(Object.entries(tree(200)).map(([path, text]) => [`all/${path}`, text])));
+    const fork = await measure(() => user.session("s").fork("other"));
+    const copy = await measure(() => files.copy("all", "copy"));
+    for (const { byKind } of [fork, copy]) expect(byKind.get + byKind.head).toBeLessThan(25);
+    expect(await textAt(files, "copy/d7/7.txt")).toBe(tree(8)["d7/7.txt"]);
+    expect(await textAt(user.session("other").files, "all/d7/7.txt")).toBe(tree(8)["d7/7.txt"]);
+  });
+});

@@ -7,8 +7,9 @@ import { counted } from "../../src/bucket/wrappers/counted.ts";
 import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
 import { cleanUpWorkspace } from "../../src/files/cleanup.ts";
+import { testClock } from "../support/test-clock.ts";
 import { temporaryFolder } from "./folder.ts";
-import { bareWorkspace, grepIn, keysHolding, writeAll } from "./workspaces.ts";
+import { bareWorkspace, grepIn, keysHolding, patterned, writeAll } from "./workspaces.ts";
 
 const numbered = (count: number, content: (n: number) => string) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`d${n % 3}/${n}.${n % 2 ? "md" : "ts"}`, content(n)]));
@@ -185,4 +186,60 @@ test("a damaged pack changes no result, and is rebuilt", async () => {
   expect(await grepIn(files, { pattern: "<" })).toHaveLength(30);
   await settle();
   expect(await keysHolding(bucket, "<4>", "cache/")).toHaveLength(1);
+});
+
+test("readMany gives what single reads give, whatever has happened to the pack within one second", async () => {
+  const clock = testClock();
+  const memory = memoryBucket({ clock: { now: () => Math.floor(clock.now() / 1000) * 1000 } });
+  const { files, settle } = bareWorkspace(memory, clock);
+  const paths = Array.from({ length: 30 }, (_, n) => `d${n % 3}/${n}`);
+  const contents = ["", "text", "\ufeffGröße\r\n", Uint8Array.of(0, 255), Uint8Array.of(0xe9), patterned(20_000)];
+  const file = fc.record({
+    path: fc.constantFrom(...paths.slice(0, 4)),
+    content: fc.constantFrom(...contents),
+    contentType: fc.constantFrom("text/plain", "image/png"),
+  });
+  const step = fc.record({ kind: fc.constantFrom("write", "retype", "all", "delete", "search", "other tool"), file });
+  for (const { kind, file } of fc.sample(step, { seed: 7, numRuns: 120 })) {
+    const { path, content, contentType } = file;
+    const old = await (await files.read(path))?.bytes();
+    if (kind === "write") await files.write(path, content, { contentType });
+    if (kind === "retype") await files.write(path, old ?? content, { contentType });
+    if (kind === "all")
+      await files.writeMany(paths.map((each, n) => ({ path: each, content: contents[n % 6], contentType })));
+    if (kind === "delete") await files.delete(path);
+    if (kind === "search") await files.search({ pattern: "x" });
+    if (kind === "other tool") {
+      await clock.sleep(1000);
+      await memory.put(`files/${path}`, old ?? toBytes("new"), OVERWRITE, { contentType: "text/x-other" });
+    }
+    await settle();
+    const plain = (found) => found && { ...found, content: Buffer.from(found.content).toString("base64") };
+    const singly = await Promise.all(paths.map(async (each) => (await files.readMany([each]))[0]));
+    expect((await files.readMany(paths)).map(plain), kind).toEqual(singly.map(plain));
+    await settle();
+  }
+});
+
+test("a type that changes while writeMany's files are still being packed is not served", async () => {
+  const memory = memoryBucket({ clock: { now: () => Date.now() - (Date.now() % 60_000) } });
+  const { files, settle } = bareWorkspace(memory);
+  const tree = numbered(20, (n) => `<${n}>`);
+  await writeAll(files, tree);
+  await files.write("d0/0.ts", "<0>", { contentType: "image/png" });
+  await settle();
+  expect((await files.readMany(Object.keys(tree)))[0]).toMatchObject({ contentType: "image/png" });
+});
+
+test("what is deleted right after a writeMany is not packed", async () => {
+  const bucket = memoryBucket();
+  const { files, settle } = bareWorkspace(bucket);
+  await writeAll(
+    files,
+    numbered(20, (n) => `<${n}>`),
+  );
+  await files.delete("d1/4.ts");
+  expect(await keysHolding(bucket, "<4>")).toEqual([]);
+  await settle();
+  expect([await keysHolding(bucket, "<4>"), (await keysHolding(bucket, "<5>", "cache/")).length]).toEqual([[], 1]);
 });

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { expect, test } from "vitest";
 import { createStore, memoryBucket } from "../../src/index.ts";
@@ -36,6 +36,8 @@ function statement({ pick, between }: ReturnType<typeof seeded>) {
     `[ -d ${f} ] && rm -r ${f} && echo again > ${f}`,
     `[ -f bin/x.bin ] && ${canWrite("y.bin")} && cat bin/x.bin bin/x.bin > y.bin`,
     `[ -f ${f} ] && rm ${f}`,
+    `[ -f ${f} ] && chmod ${pick(["+x", "+x", "-x"])} ${f}`,
+    `for each in ${FILES.map((path) => `'${path}'`).join(" ")}; do [ -f "$each" ] && [ -x "$each" ] && echo "$each"; done`,
     `rm -rf ${d}`,
     `mkdir -p ${d}`,
     `rmdir ${d} 2>/dev/null || echo kept`,
@@ -75,6 +77,10 @@ test.each(Array.from({ length: 60 }, (_, seed) => seed + 1))(
       const ours = await createShell(files).exec(script);
       expect(ours, script).toEqual({ stdout: real.stdout, stderr: real.stderr, exitCode: real.status });
       expect(await treeOf(files), script).toEqual(onDisk(folder));
+      const { entries } = await files.list("", { recursive: true, modes: true });
+      for (const { name, executable = false } of entries.filter(({ type }) => type === "file")) {
+        expect(executable, `${name} after ${script}`).toBe((statSync(join(folder, name)).mode & 0o100) !== 0);
+      }
     }
   },
 );

@@ -119,6 +119,8 @@ test("it reaches its workspace, its mounts and /tmp, and nothing else", async ()
     "rm /mnt/handbook/rules",
     "echo lost > /report.md",
     "mkdir /out",
+    "echo lost > /tmp/r && cp /tmp/r /report.md",
+    "echo lost > /tmp/r && mv /tmp/r /report.md",
     "echo x > 'a\\b'",
   ]) {
     expect(await shell.exec(script), script).toMatchObject({
@@ -165,4 +167,40 @@ test("the file system serves a Bash of the host's own", async () => {
   expect(await files.stat("sorted")).toBeNull();
   await fs.save();
   expect(await textAt(files, "sorted")).toBe("a\nb\n");
+});
+
+test("grep -r over 300 files takes 20 requests on a cold instance", async () => {
+  const text = (n: number) => (n % 100 ? "hay\n" : "needle\n").padEnd(4096, "text\n");
+  const tree = Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`d${n % 10}/${n}.txt`, text(n)]));
+  const { session, measure } = await workspaceWith(tree);
+  const { result, requests } = await measure(() => createShell(session().files).exec("grep -rl needle . | sort"));
+  expect(result.stdout).toBe("d0/0.txt\nd0/100.txt\nd0/200.txt\n");
+  expect(requests).toBeLessThanOrEqual(20);
+});
+
+test("a script that chmod has made executable runs in a later command", async () => {
+  const { files } = await workspaceWith({ "run.sh": "echo ran\n" });
+  const shell = createShell(files);
+  expect((await shell.exec("./run.sh")).stderr).toMatch(/Permission denied/);
+  await shell.exec("chmod +x run.sh");
+  expect(await files.stat("run.sh")).toMatchObject({ executable: true });
+  expect((await shell.exec("./run.sh")).stdout).toBe("ran\n");
+});
+
+test("a move keeps a file's content type", async () => {
+  const { files } = await workspaceWith({});
+  await files.write("photo", "x", { contentType: "image/png" });
+  await createShell(files).exec("mv photo picture");
+  expect(await files.stat("picture")).toMatchObject({ contentType: "image/png" });
+});
+
+test("an undo takes back all that a command changed on a tracked workspace", async () => {
+  const { files } = await workspaceWith({ a: "1", "d/b": "2", "d/c": "3", big: "x".repeat(1_100_000) });
+  await files.createDirectory("empty");
+  const before = await treeOf(files);
+  const script = "sed -i s/1/one/ a; mv d/b moved; rm -r d; echo file > d; rmdir empty; mkdir -p n/m; mv big n/";
+  expect(await createShell(files.track("turn")).exec(script)).toMatchObject({ exitCode: 0 });
+  expect(Object.keys(await treeOf(files))).toEqual(["a", "d", "moved", "n", "n/big", "n/m"]);
+  expect(await files.undo("turn")).toMatchObject({ conflicts: [] });
+  expect(await treeOf(files)).toEqual(before);
 });
