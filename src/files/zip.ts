@@ -95,7 +95,7 @@ export async function planDirectory(
   }
 
   async function* entries(): AsyncGenerator<ZipEntry> {
-    for (const stretch of inBatches(itemsOf({ objects, prefixes: [] }, markerOf(directory), ""), objects.length)) {
+    for (const stretch of inBatches(itemsOf({ objects, prefixes: [] }, markerOf(directory), ""), Infinity)) {
       const listed = stretch.flatMap(([, file]) => file ?? []);
       // Looking into the pack may be in vain, and must not use up the calls that the files themselves need.
       const { packed, release } = await readPacked(shown, hasCallsToSpare(runtime, objects.length) ? listed : []);

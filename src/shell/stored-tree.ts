@@ -48,7 +48,8 @@ export class StoredTree {
     if (path) await this.#survey("");
     const known = this.#known(path);
     if (known !== undefined) return known;
-    const [file, listing] = await Promise.all([this.#workspace.stat(path), this.#workspace.list(path, { limit: 1 })]);
+    const file = await this.#workspace.stat(path);
+    const listing = file ? null : await this.#workspace.list(path, { limit: 1 });
     this.#note(path, file ? { ...file, type: "file", mode: modeFor(file.executable) } : listing && DIRECTORY);
     return this.#entries.get(path) ?? null;
   }

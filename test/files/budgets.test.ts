@@ -190,7 +190,7 @@ describe("what writeMany has stored is packed", () => {
     const user = createStore({ bucket, waitUntil }).user({ tenant: "t", user: "u" });
     const { files } = user.session("s");
     await writeAll(files, Object.fromEntries(Object.entries(tree(200)).map(([path, text]) => [`all/${path}`, text])));
-    const fork = await measure(() => user.session("s").fork("other"));
+    const fork = await measure(() => user.fork("s", "other"));
     const copy = await measure(() => files.copy("all", "copy"));
     for (const { byKind } of [fork, copy]) expect(byKind.get + byKind.head).toBeLessThan(25);
     expect(await textAt(files, "copy/d7/7.txt")).toBe(tree(8)["d7/7.txt"]);

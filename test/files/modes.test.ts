@@ -49,12 +49,12 @@ describe.each(WAYS)("the executable bit through $name", (way) => {
   });
 
   test("follows a copy, a move and a fork", async () => {
-    const { files, session, caller } = await withScript();
+    const { files, caller } = await withScript();
     await files.copy("bin", "copy");
     await files.move("bin/run", "moved");
     expect(await executablesIn(files)).toEqual(["copy/run", "moved"]);
     await files.copy("plain", "copy/run", { overwrite: true });
-    await session.fork("fork");
+    await site.replica().user(caller).fork("s", "fork");
     expect(await executablesIn(site.replica().user(caller).session("fork").files)).toEqual(["moved"]);
   });
 

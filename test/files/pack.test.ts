@@ -195,7 +195,7 @@ test("readMany gives what single reads give, whatever has happened to the pack w
   const paths = Array.from({ length: 30 }, (_, n) => `d${n % 3}/${n}`);
   const contents = ["", "text", "\ufeffGröße\r\n", Uint8Array.of(0, 255), Uint8Array.of(0xe9), patterned(20_000)];
   const file = fc.record({
-    path: fc.constantFrom(...paths.slice(0, 4)),
+    path: fc.constantFrom(...paths.slice(0, 12)),
     content: fc.constantFrom(...contents),
     contentType: fc.constantFrom("text/plain", "image/png"),
   });
@@ -210,10 +210,12 @@ test("readMany gives what single reads give, whatever has happened to the pack w
     if (kind === "delete") await files.delete(path);
     if (kind === "search") await files.search({ pattern: "x" });
     if (kind === "other tool") {
-      await clock.sleep(1000);
+      clock.advance(1000);
       await memory.put(`files/${path}`, old ?? toBytes("new"), OVERWRITE, { contentType: "text/x-other" });
     }
     await settle();
+    // As the sweep would, so that every file can be packed again.
+    await memory.delete((await memory.list({ prefix: "notices/type" })).objects.map(({ key }) => key));
     const plain = (found) => found && { ...found, content: Buffer.from(found.content).toString("base64") };
     const singly = await Promise.all(paths.map(async (each) => (await files.readMany([each]))[0]));
     expect((await files.readMany(paths)).map(plain), kind).toEqual(singly.map(plain));

@@ -42,7 +42,8 @@ function statement({ pick, between }: ReturnType<typeof seeded>) {
     `mkdir -p ${d}`,
     `rmdir ${d} 2>/dev/null || echo kept`,
     `[ -d ${d} ] && [ ! -e ${e} ] && [ -d "$(dirname ${e})" ] && [[ ${e} != ${d}/* ]] && ${pick(["cp -r", "mv"])} ${d} ${e}`,
-    "find . -type f | wc -l; find . -type d | sort",
+    // just-bash sorts by locale, whatever LC_ALL says.
+    "find . -type f | wc -l; find . -type d | sed 's/é/e/' | sort",
     // just-bash leaves out the "./" that GNU grep prints.
     "grep -rl apple . | sed 's|^[.]/||' | sort",
     `for each in ${d}/*.txt; do [ -f "$each" ] && echo "$each"; done`,

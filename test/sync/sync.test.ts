@@ -65,7 +65,8 @@ test("nothing changed costs the listing alone, and one changed file two round tr
   chmodSync(at("d0/0"), 0o755);
   await sync(open(), folder);
   const cold = () => measure(() => sync(open(), folder));
-  const idle = { roundTrips: 1, requests: 2, byKind: { list: 2 }, result: { changes: [] } };
+  // A new instance also reads the bucket's format.
+  const idle = { roundTrips: 1, requests: 3, byKind: { list: 2 }, result: { changes: [] } };
   expect(await cold()).toMatchObject(idle);
   writeFileSync(at("d0/0"), "ours");
   expect(await cold()).toMatchObject({ roundTrips: 3, result: { changes: [{ side: "bucket" }] } });
@@ -134,7 +135,7 @@ describe("nothing is deleted or replaced on the word of", () => {
     const { open, session, folder, at, clock } = await synced({ a: "1", b: "2", c: "3" });
     if (kind !== "another session's") await session.delete();
     if (kind === "a torn") writeFileSync(at(".haversack-sync/record.json"), '{"format":1,');
-    await clock.sleep(1000);
+    clock.advance(1000);
     const other = kind === "another session's" ? open("other") : open();
     await writeAll(other.files, { a: "1", c: "other" });
     rmSync(at("a"));
