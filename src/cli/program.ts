@@ -21,6 +21,7 @@ const browse = lazily(() => import("./commands/browse.ts"));
 const change = lazily(() => import("./commands/change.ts"));
 const download = lazily(() => import("./commands/download.ts"));
 const sharing = lazily(() => import("./commands/shares.ts"));
+const folders = lazily(() => import("./commands/sync.ts"));
 const upkeep = lazily(() => import("./commands/upkeep.ts"));
 
 export const program = new Command("haversack")
@@ -139,6 +140,17 @@ fileCommand("get <session> [path] [target]", "download a file or a directory", d
   "get chat out/report.md",
   "get chat / ./workspace",
 ]);
+
+fileCommand("sync <session> <folder>", "make a local folder and the files agree", folders("syncFolder"), [
+  "sync chat ./work",
+  "sync chat ./work --pull --dry-run",
+  "sync chat ./work --watch",
+])
+  .addOption(new Option("--push", "change only the bucket").conflicts("pull"))
+  .option("--pull", "change only the folder")
+  .addOption(new Option("--dry-run", "say what would change, and change nothing").conflicts("watch"))
+  .option("--watch", "go on syncing until interrupted")
+  .addOption(new Option("--every <time>", "the pause of a watch").argParser(duration).default(2, "2s"));
 
 fileCommand("rm <session> [paths...]", "delete files, or a whole session", change("rm"), [
   "rm chat draft.md",
