@@ -34,6 +34,8 @@ export interface Content {
   files?: Files;
   /** How many older sessions the user has. */
   sessions?: number;
+  /** The history of each of those. The oldest is then pinned. */
+  threadAt?(index: number): Entry[];
 }
 
 export interface Contender {

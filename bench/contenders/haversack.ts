@@ -94,13 +94,17 @@ async function copy(from: Bucket, to: Bucket): Promise<void> {
 
 /** Grows the session in memory, which is quicker, and copies its objects. It was last written to an hour ago. */
 function seeder({ rig, likeR2 }: Site, { through = storeCalls, commits = 1000 }: Growth): Contender["seed"] {
-  return async ({ entries = [], files = {}, sessions = 0 }) => {
+  return async ({ entries = [], files = {}, sessions = 0, threadAt }) => {
     let now = Date.now() - IDLE_MS;
     const clock: Clock = { ...systemClock, now: () => now };
     const [id, bucket] = [crypto.randomUUID(), memoryBucket()];
     const store = createStore({ bucket, clock, ring: ringOf(likeR2) });
     const user = store.user(idsOf(id));
-    for (let index = 0; index < sessions; index++, now++) await user.session(`s${index}`).update({ title: "A chat" });
+    for (let index = 0; index < sessions; index++, now++) {
+      const session = user.session(`s${index}`);
+      await session.update({ title: "A chat", metadata: threadAt && { pinned: index === 0 } });
+      if (threadAt) await session.history().append(threadAt(index));
+    }
     const { append } = through(store, id);
     const batch = Math.ceil(entries.length / commits);
     for (let from = 0; from < entries.length; from += batch) await append?.(entries.slice(from, from + batch));
