@@ -33,7 +33,7 @@ function nameOf({ time, before, after, size, nonce }: Note): string {
   return [String(END_OF_TIME - time).padStart(16, "0"), before, after, size, nonce].join(".");
 }
 
-export const notesOf = (label: string): string => `${NOTES}${label}.`;
+export const notesOf = (label: string): string => `${NOTES}${label}/`;
 export const contentsOf = (file: string): string => `${CONTENTS}${file}.`;
 export const noteKey = (note: Note): string => `${notesOf(note.label)}${note.file}.${nameOf(note)}`;
 export const contentsKey = (note: Note): string => `${contentsOf(note.file)}${nameOf(note)}.${note.label}`;
@@ -42,8 +42,8 @@ export const expiredKey = (label: string): string => EXPIRED + label;
 /** Sorts just after every note of a label on one file, since "~" follows every digit. */
 export const pastNotesOn = (label: string, file: string): string => `${notesOf(label)}${file}.~`;
 
-const NAME = String.raw`(?<file>[0-9a-f]*-[0-9a-f]+)\.(?<age>\d{16})\.(?<before>\w+)\.(?<after>\w+)\.(?<size>\d+)\.(?<nonce>\w+)`;
-const NOTE_KEY = new RegExp(`^${NOTES}(?<label>[0-9a-f]+)\\.${NAME}$`);
+const NAME = String.raw`(?<file>[0-9a-f]*-[0-9a-f]+x?)\.(?<age>\d{16})\.(?<before>\w+)\.(?<after>\w+)\.(?<size>\d+)\.(?<nonce>\w+)`;
+const NOTE_KEY = new RegExp(`^${NOTES}(?<label>[0-9a-f]+)/${NAME}$`);
 const CONTENTS_KEY = new RegExp(`^${CONTENTS}${NAME}\\.(?<label>[0-9a-f]+)$`);
 
 /** The change that a note or its contents belong to. */

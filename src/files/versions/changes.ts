@@ -7,7 +7,8 @@ import { cursorsOf } from "../../wire/cursor.ts";
 import { inParallel } from "../parallel.ts";
 import { precedes } from "../paths.ts";
 import { type DiffWork, diffWork, unifiedDiff } from "./diff.ts";
-import { listRuns, oldestIn, pathIn, type Run, refuseExpired } from "./notes.ts";
+import { cancelsOut, listRuns, oldestIn, pathIn, type Run, refuseExpired } from "./notes.ts";
+import { isMode, modeKeyOf } from "./tracked-modes.ts";
 import { fetchUpTo, SMALL_BYTES } from "./tracking.ts";
 
 /** A file takes up to three calls. */
@@ -34,10 +35,9 @@ async function sidesOf(scope: Scope, first: Note, last: Note): Promise<[Uint8Arr
 
 async function changeIn(scope: Scope, run: Run, work?: DiffWork): Promise<FileChange | undefined> {
   const [first, last] = [oldestIn(run), run[0]];
-  if (first.before === last.after) return undefined;
   const [path, [before, after] = []] = await Promise.all([
     pathIn(scope.bucket, first),
-    work && sidesOf(scope, first, last),
+    work && !isMode(first.file) ? sidesOf(scope, first, last) : undefined,
   ]);
   if (path === undefined) return undefined;
   const kind = first.before === ABSENT ? "added" : last.after === ABSENT ? "deleted" : "modified";
@@ -51,7 +51,11 @@ export async function listChanges(scope: Scope, label: string, options: ChangesO
   checkInteger("limit", options.limit, 1);
   const cursors = cursorsOf([scope.prefix, "changes", label], { after: "" });
   const limit = Math.min(options.limit ?? FILES_PER_PAGE, FILES_PER_PAGE);
-  const [runs, hasMore] = await listRuns(scope.bucket, label, cursors.parse(options.cursor).after, limit);
+  const [listed, hasMore] = await listRuns(scope.bucket, label, cursors.parse(options.cursor).after, limit);
+  // A file's bit has an entry only where nothing else of the file changed.
+  const runs = listed
+    .filter((run) => !cancelsOut(run))
+    .filter(([{ file }], index, all) => file !== modeKeyOf(all[index - 1]?.[0].file ?? ""));
   const work = options.diff === false ? undefined : diffWork();
   const changes: FileChange[] = [];
   let [done, length] = [0, 0];
@@ -63,6 +67,7 @@ export async function listChanges(scope: Scope, label: string, options: ChangesO
     done += some.length;
   }
   await refuseExpired(scope.bucket, label);
-  const after = (hasMore || done < runs.length) && runs[done - 1]?.[0].file;
-  return { changes: changes.sort((a, b) => (precedes(a.path, b.path) ? -1 : 1)), ...cursors.at(!!after && { after }) };
+  const last = done < runs.length ? runs[done - 1] : hasMore ? listed.at(-1) : undefined;
+  changes.sort((a, b) => (precedes(a.path, b.path) ? -1 : 1));
+  return { changes, ...cursors.at(last && { after: modeKeyOf(last[0].file) }) };
 }

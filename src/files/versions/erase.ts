@@ -1,18 +1,9 @@
 import type { Bucket } from "../../bucket/bucket.ts";
-import type { Budget } from "../../bucket/budget.ts";
+import type { Budget, Step } from "../../bucket/budget.ts";
 import { listPages } from "../../bucket/listing.ts";
 import type { Folder } from "../../bucket/scope.ts";
-import { isMarker } from "../../layout/keys.ts";
-import {
-  CONTENTS,
-  contentsKey,
-  contentsOf,
-  EXPIRED,
-  NOTES,
-  type Note,
-  noteKey,
-  notesOf,
-} from "../../layout/version-keys.ts";
+import { isMarker, segmentIn } from "../../layout/keys.ts";
+import { CONTENTS, contentsKey, contentsOf, EXPIRED, NOTES, type Note, noteKey } from "../../layout/version-keys.ts";
 import { inParallel } from "../parallel.ts";
 import { directoryPrefix } from "../paths.ts";
 import { digestOfLabel, directoryKeyOf, fileKeyOf, rootOf } from "./digests.ts";
@@ -24,17 +15,47 @@ export async function eraseNotes(bucket: Bucket, notes: readonly Note[]): Promis
   await bucket.delete(notes.map(noteKey));
 }
 
-/** One step of erasing a label with its undos and redos; true when nothing is left. */
-export async function eraseLabel({ bucket, budget }: Folder & { budget: Budget }, label: string): Promise<boolean> {
-  const digest = digestOfLabel(label);
-  const isRoot = rootOf(digest) === digest;
-  for await (const { objects, next } of listPages(bucket, { prefix: isRoot ? NOTES + digest : notesOf(digest) })) {
+/** Erases the notes whose labels' digests start so, until the budget is spent. True when none is left. */
+async function eraseUnder(bucket: Bucket, digest: string, budget?: Budget): Promise<boolean> {
+  for await (const { objects, next } of listPages(bucket, { prefix: NOTES + digest })) {
     await eraseNotes(bucket, notesIn(objects));
-    if (next && budget.isSpent) return false;
+    if (next && budget?.isSpent) return false;
   }
+  return true;
+}
+
+/** One step of erasing a label with its undos and redos; true when nothing is left. */
+export async function eraseLabel({ bucket, budget }: Step<Folder>, label: string): Promise<boolean> {
+  const digest = digestOfLabel(label);
+  if (!(await eraseUnder(bucket, digest, budget))) return false;
   const { objects } = await bucket.list({ prefix: EXPIRED + digest });
   await bucket.delete(objects.map(({ key }) => key));
   return true;
+}
+
+/** A listing each serves this many labels. One of all the notes serves more. */
+const FEW_LABELS = 8;
+
+/** Erases labels, given as digests, with their undos and redos. */
+export async function eraseLabels(bucket: Bucket, labels: readonly string[]): Promise<void> {
+  const going = new Set(labels);
+  if (going.size <= FEW_LABELS) {
+    await inParallel([...going], (label) => eraseUnder(bucket, label));
+    return;
+  }
+  for await (const { objects } of listPages(bucket, { prefix: NOTES }))
+    await eraseNotes(
+      bucket,
+      notesIn(objects).filter(({ label }) => going.has(rootOf(label))),
+    );
+}
+
+/** The digests of the labels for which anything is kept, if only for an undo. */
+export async function listLabels(bucket: Bucket): Promise<Set<string>> {
+  const labels = new Set<string>();
+  for await (const { prefixes } of listPages(bucket, { prefix: NOTES, shallow: true }))
+    for (const folder of prefixes) labels.add(rootOf(segmentIn(NOTES, folder)));
+  return labels;
 }
 
 // A path's notes hold none of its text. They stay, so that an undo can name the file that it cannot bring back.
@@ -60,7 +81,7 @@ export function eraseContents(bucket: Bucket, notes: readonly Note[], paths: rea
 
 /** Erases the versions of every path in a directory, from the key `after` on. Returns where to go on, if more is left. */
 export async function eraseVersionsIn(
-  { bucket, budget }: Folder & { budget: Budget },
+  { bucket, budget }: Step<Folder>,
   directory: string,
   after: string,
 ): Promise<string | undefined> {

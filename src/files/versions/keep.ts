@@ -1,6 +1,6 @@
 import { base64url } from "jose";
 import { abilitiesOf } from "../../bucket/abilities.ts";
-import { BucketFault, type ObjectHead, OVERWRITE } from "../../bucket/bucket.ts";
+import { BucketFault, OVERWRITE } from "../../bucket/bucket.ts";
 import type { Scope } from "../../bucket/scope.ts";
 import { toBytes } from "../../contract/bytes.ts";
 import { HaversackError } from "../../contract/errors.ts";
@@ -10,7 +10,7 @@ import { concat } from "../../wire/streams.ts";
 import type { KnownFile } from "../changes/memory.ts";
 import { contentTypeOf } from "../content-type.ts";
 import { digestOfLabel, fileKeyOf } from "./digests.ts";
-import { lastingMetadata, stateOf } from "./state.ts";
+import { originOf, stateOf } from "./state.ts";
 import { fetchUpTo, SMALL_BYTES, type Tracking } from "./tracking.ts";
 
 /** A change that is about to be made. */
@@ -57,7 +57,7 @@ async function putContents(scope: Scope, label: string, note: Note, { path, base
   const key = contentsKey(note);
   const hasText = text !== undefined && note.size <= SMALL_BYTES;
   const metadata = {
-    ...(base && lastingMetadata(base)),
+    ...(base && { origin: originOf(base) }),
     label: base64url.encode(label),
     ...(hasText && { text: "1" }),
   };
@@ -100,33 +100,42 @@ async function store(scope: Scope, label: string, note: Note, intent: Intent, is
   return isKept ? store(scope, label, { ...note, time: nextTime(scope, newest) }, intent, false) : "stale";
 }
 
+/** Whatever became of a call that failed here, the change itself has not been sent. */
+function unkept(path: string): (cause: unknown) => never {
+  return (cause) => {
+    if (!(cause instanceof BucketFault)) throw cause;
+    const message = `"${path}" was not changed, since its version could not be kept: ${cause.message}`;
+    throw new HaversackError("unavailable", message, { ...cause.fields, path }, { cause });
+  };
+}
+
+/** Notes a change whose base is at hand, under the key `file`. */
+export function noteChange(
+  scope: Scope,
+  { label, onChange }: Tracking,
+  intent: Intent,
+  from: Pick<Note, "file" | "before">,
+): Promise<Note | "stale"> {
+  const { path, base, after } = intent;
+  onChange?.();
+  const size = base && !isMarker(path) ? base.size : 0;
+  const facts = { ...from, after, size, time: nextTime(scope), nonce: scope.runtime.clock.nonce() };
+  return store(scope, label, { ...facts, label: digestOfLabel(label) }, intent).catch(unkept(path));
+}
+
 /**
  * Keeps what a change will replace, and notes the change. "stale" means that the file is no longer what the writer saw.
  * Nothing is noted for a change that leaves the file as it is.
  */
 export async function keep(scope: Scope, tracking: Tracking, intent: Intent): Promise<Note | "stale" | undefined> {
-  const { path, after } = intent;
-  let release = (): void => {};
+  const { path, base: seen } = intent;
+  const [base = null, release] = seen ? await fetchBase(scope, tracking, path, seen).catch(unkept(path)) : [];
   try {
-    let base: ObjectHead | null = null;
-    if (intent.base) [base, release] = await fetchBase(scope, tracking, path, intent.base);
-    if (intent.base && !base) return "stale";
+    if (seen && !base) return "stale";
     const before = stateOf(path, base);
-    if (before === after) return undefined;
-    tracking.onChange?.();
-    const [label, file, size] = [
-      digestOfLabel(tracking.label),
-      fileKeyOf(path),
-      isMarker(path) ? 0 : (base?.size ?? 0),
-    ];
-    const note = { label, file, time: nextTime(scope), before, after, size, nonce: scope.runtime.clock.nonce() };
-    return await store(scope, tracking.label, note, { ...intent, base });
-  } catch (cause) {
-    if (!(cause instanceof BucketFault)) throw cause;
-    // Whatever became of this call, the change itself has not been sent.
-    const message = `"${path}" was not changed, since its version could not be kept: ${cause.message}`;
-    throw new HaversackError("unavailable", message, { ...cause.fields, path }, { cause });
+    if (before === intent.after) return undefined;
+    return await noteChange(scope, tracking, { ...intent, base }, { file: fileKeyOf(path), before });
   } finally {
-    release();
+    release?.();
   }
 }

@@ -5,6 +5,8 @@ import { HaversackError } from "../../contract/errors.ts";
 import { expiredKey, type Note, noteKey, notesOf, parseVersionKey, pastNotesOn } from "../../layout/version-keys.ts";
 import { digestOfLabel } from "./digests.ts";
 
+import { modeKeyOf } from "./tracked-modes.ts";
+
 /** A label's changes to one file, newest first. */
 export type Run = [Note, ...Note[]];
 
@@ -13,7 +15,9 @@ export const notesIn = (objects: readonly ObjectInfo[]): Note[] =>
 
 export const oldestIn = (run: Run): Note => run.at(-1) ?? run[0];
 
-/** The runs of the next `count` files after the file `after`, and whether more follow. */
+export const cancelsOut = (run: Run): boolean => oldestIn(run).before === run[0].after;
+
+/** The runs of the next `count` files after the file `after`, each with that of its bit, and whether more follow. */
 export async function listRuns(bucket: Bucket, label: string, after: string, count: number): Promise<[Run[], boolean]> {
   const digest = digestOfLabel(label);
   const runs: Run[] = [];
@@ -22,7 +26,7 @@ export async function listRuns(bucket: Bucket, label: string, after: string, cou
     for (const note of notesIn(objects)) {
       const last = runs.at(-1);
       if (last?.[0].file === note.file) last.push(note);
-      else if (runs.length === count) return [runs, true];
+      else if (runs.length >= count && !(last && note.file === modeKeyOf(last[0].file))) return [runs, true];
       else runs.push([note]);
     }
   }
@@ -33,7 +37,7 @@ export async function listRuns(bucket: Bucket, label: string, after: string, cou
 export async function refuseExpired(bucket: Bucket, label: string): Promise<void> {
   // safeguard: expired-is-said
   if (!(await bucket.head(expiredKey(digestOfLabel(label))))) return;
-  const message = `The versions of "${label}" have expired, so its changes can be neither shown nor undone.`;
+  const message = `The versions of "${label}" have expired or were erased, so its changes can be neither shown nor undone.`;
   throw new HaversackError("versions_expired", message);
 }
 

@@ -1,6 +1,7 @@
 import type { ObjectHead } from "../../bucket/bucket.ts";
 import type { Scope } from "../../bucket/scope.ts";
 import { hasCode } from "../../contract/errors.ts";
+import { parseFilePath } from "../../contract/paths.ts";
 import { isMarker, keyOf } from "../../layout/keys.ts";
 import { ABSENT, type Note } from "../../layout/version-keys.ts";
 import { holdFor } from "../accept.ts";
@@ -9,12 +10,14 @@ import { inTurn } from "../changes/line.ts";
 import { type Replacement, sending } from "../changes/replacement.ts";
 import { checkDirectories } from "../clash.ts";
 import { putMarker } from "../directories.ts";
+import { isExecutable, setExecutable } from "../modes.ts";
 import { ancestorsOf, justBefore, missing } from "../paths.ts";
 import { listShards } from "../search/shards.ts";
 import { deleteFound } from "../writes/delete.ts";
 import { inspectPath, putFile } from "../writes/put.ts";
 import { openKept } from "./kept.ts";
-import { lastingMetadata, stateOf } from "./state.ts";
+import { originOf, stateOf } from "./state.ts";
+import { EXECUTABLE_STATE } from "./tracked-modes.ts";
 import { lookingAhead, SMALL_BYTES } from "./tracking.ts";
 
 /** A path that is to be as it was before the change `note`, if it `mayReplace` the state that it is in. */
@@ -51,7 +54,7 @@ async function contentOf(scope: Scope, { path, note }: Restoration): Promise<Rep
   const object = await openKept(scope, note);
   if (!object) throw missing("version of", path);
   const { contentType, size } = object;
-  const metadata = lastingMetadata(object);
+  const metadata = { origin: originOf(object) };
   if (size > SMALL_BYTES) {
     const stream = object.stream();
     return { ...sending(scope.bucket, path, { stream, size }, contentType), metadata, discard: () => stream.cancel() };
@@ -90,4 +93,13 @@ export function restore(scope: Scope, restoration: Restoration): Promise<Restore
       return verdictOn(restoration, await scope.bucket.head(keyOf(path))) ?? "conflict";
     }
   });
+}
+
+/** Sets a file's executable bit as it was before this change. False if it is so already, or the file has gone. */
+export async function restoreMode(scope: Scope, path: string, { before }: Note): Promise<boolean> {
+  const executable = before === EXECUTABLE_STATE;
+  const [file, isSet] = await Promise.all([scope.bucket.head(keyOf(path)), isExecutable(scope.bucket, path)]);
+  if (!fileIn(file) || isSet === executable) return false;
+  await setExecutable(scope, parseFilePath(path), executable);
+  return true;
 }

@@ -1,4 +1,4 @@
-import type { Attributes, ObjectHead } from "../../bucket/bucket.ts";
+import type { ObjectHead } from "../../bucket/bucket.ts";
 import { isMarker } from "../../layout/keys.ts";
 import { ABSENT } from "../../layout/version-keys.ts";
 import { digestOf } from "../../wire/digest.ts";
@@ -10,16 +10,10 @@ import { contentTypeOf } from "../content-type.ts";
  */
 export const originOf = ({ metadata, etag }: ObjectHead): string => metadata?.origin ?? etag;
 
-/** The metadata that belongs to a file, as opposed to one write of it. */
-export function lastingMetadata(file: ObjectHead): Record<string, string> {
-  const executable = file.metadata?.executable;
-  return { origin: originOf(file), ...(executable !== undefined && { executable }) };
-}
-
-/** A digest of all that an undo puts back. `metadata` is the lasting kind. */
-export function stateWith(path: string, { contentType = contentTypeOf(path), metadata }: Attributes): string {
-  return isMarker(path) ? "directory" : digestOf([metadata?.origin, contentType, metadata?.executable]).slice(0, 16);
+/** A digest of all that an undo of a write puts back. */
+export function stateWith(path: string, origin: string, contentType = contentTypeOf(path)): string {
+  return isMarker(path) ? "directory" : digestOf([origin, contentType]).slice(0, 16);
 }
 
 export const stateOf = (path: string, file: ObjectHead | null): string =>
-  file ? stateWith(path, { contentType: file.contentType, metadata: lastingMetadata(file) }) : ABSENT;
+  file ? stateWith(path, originOf(file), file.contentType) : ABSENT;

@@ -43,7 +43,7 @@ function keepingFirst(
       let [isSent, mayLand] = [false, false];
       try {
         // safeguard: keep-first
-        note = await keep(scope, tracking, { path, base, after: stateWith(path, { contentType, metadata }), text });
+        note = await keep(scope, tracking, { path, base, after: stateWith(path, origin, contentType), text });
         if (note === "stale") return null;
         watcher.check();
         isSent = true;

@@ -5,8 +5,9 @@ import { ABSENT, type Note, notesOf } from "../../layout/version-keys.ts";
 import { inParallel } from "../parallel.ts";
 import { inOrder } from "../paths.ts";
 import { digestOfLabel, redoLabelOf, undoLabelOf } from "./digests.ts";
-import { listRuns, notesIn, oldestIn, pathIn, type Run, refuseExpired } from "./notes.ts";
-import { type Restoration, type Restored, restore } from "./restore.ts";
+import { cancelsOut, listRuns, notesIn, oldestIn, pathIn, type Run, refuseExpired } from "./notes.ts";
+import { type Restored, restore, restoreMode } from "./restore.ts";
+import { isMode } from "./tracked-modes.ts";
 import { tracked, trackingOf } from "./tracking.ts";
 
 /** The note, both contents, the looks at the path and its directories, the new version, and the change itself. */
@@ -30,14 +31,29 @@ interface Job {
   force: boolean;
 }
 
-async function planFor(scope: Scope, job: Job, run: Run): Promise<Restoration | undefined> {
+/** Undoes one run, and notes what came of it. */
+async function undoRun(scope: Scope, job: Job, run: Run, outcomes: Map<string, Restored>): Promise<void> {
   const note = oldestIn(run);
   const [path, outdated] = await Promise.all([
     pathIn(scope.bucket, note),
     job.isRedo && isOutdated(scope, job.label, note),
   ]);
-  if (path === undefined || outdated) return undefined;
-  return { path, note, mayReplace: (state) => job.force || leadsTo(run, state) };
+  if (path === undefined || outdated) return;
+  // Where the label's changes cancel out, what others did since is no conflict, and not for `force` to replace.
+  const isIdle = cancelsOut(run);
+  if (isMode(note.file)) {
+    const isDue = !isIdle && outcomes.get(path) !== "conflict";
+    if (isDue && (await restoreMode(scope, path, note))) outcomes.set(path, "restored");
+    return;
+  }
+  const mayReplace = (state: string): boolean => (job.force && !isIdle) || leadsTo(run, state);
+  const outcome = await restore(scope, { path, note, mayReplace });
+  if (!isIdle || outcome !== "conflict") outcomes.set(path, outcome);
+}
+
+function phaseOf(run: Run): "removals" | "writes" | "modes" {
+  if (isMode(run[0].file)) return "modes";
+  return oldestIn(run).before === ABSENT ? "removals" : "writes";
 }
 
 /** Removals come first, since a file may be in the way of a directory that is to come back, or the reverse. */
@@ -62,26 +78,15 @@ async function undoStep(
   });
   const isWhole = !hasMore && runs.length === all.length;
 
-  async function restoreAll(removals: boolean): Promise<void> {
-    const due = runs.filter((run) => (oldestIn(run).before === ABSENT) === removals);
-    await inParallel(due, async (run) => {
-      const restoration = await planFor(scope, job, run);
-      if (!restoration) return;
-      const isIdle = oldestIn(run).before === run[0].after;
-      const { mayReplace } = restoration;
-      // Where the label's changes cancel out, what others did since is no conflict, and not for `force` to replace.
-      const outcome = await restore(scope, {
-        ...restoration,
-        mayReplace: isIdle ? (at) => leadsTo(run, at) : mayReplace,
-      });
-      if (!isIdle || outcome !== "conflict") outcomes.set(restoration.path, outcome);
-    });
-  }
-
-  // safeguard: removals-first
-  if (!removed) await restoreAll(true);
+  const undoAll = (phase: ReturnType<typeof phaseOf>): Promise<unknown> =>
+    inParallel(
+      runs.filter((run) => phaseOf(run) === phase),
+      (run) => undoRun(scope, job, run, outcomes),
+    );
   const isOnePage = isWhole && !after;
-  if (removed || isOnePage) await restoreAll(false);
+  // safeguard: removals-first
+  if (!removed) await undoAll("removals");
+  if (removed || isOnePage) await undoAll("writes").then(() => undoAll("modes"));
   if (!isWhole) return { removed, after: runs.at(-1)?.[0].file ?? after };
   return !removed && !isOnePage && { removed: 1, after: "" };
 }

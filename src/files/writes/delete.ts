@@ -18,6 +18,7 @@ import { directoryPrefix, faultInName, justBefore, missing } from "../paths.ts";
 import { holding, listShards, readShard, type Shard, writeShard } from "../search/shards.ts";
 import { eraseContents, eraseVersionsIn, versionsOf } from "../versions/erase.ts";
 import { removingKept } from "../versions/tracked-changes.ts";
+import { noteMode } from "../versions/tracked-modes.ts";
 import { callsToKeep, lookingAhead, trackingOf } from "../versions/tracking.ts";
 import { partlyDone, seenIn } from "./put.ts";
 
@@ -68,7 +69,9 @@ export async function deleteSeen(
   const gone = objects.filter((_, index) => removal.value[index] === "removed").map(({ key }) => pathOf(key));
   const unmarking = marked.status === "fulfilled" ? gone.filter((path) => marked.value.has(path)) : gone;
   // The sweep takes a mark that stays.
-  if (unmarking.length > 0) await unmark(bucket, unmarking).catch(() => {});
+  await inParallel(marked.status === "fulfilled" ? unmarking : [], (path) => noteMode(scope, path, false))
+    .then(() => unmark(bucket, unmarking))
+    .catch(() => {});
   if (eviction.status === "rejected") partlyDone("The search pack may still hold deleted text.")(eviction.reason);
   return removal.value;
 }

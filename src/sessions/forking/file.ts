@@ -1,10 +1,19 @@
 import { abilitiesOf } from "../../bucket/abilities.ts";
-import { type Attempt, attempt, BucketFault, type ObjectInfo, replacing } from "../../bucket/bucket.ts";
+import {
+  type Attempt,
+  type Attributes,
+  attempt,
+  BucketFault,
+  type ObjectHead,
+  type ObjectInfo,
+  replacing,
+  type StoredObject,
+} from "../../bucket/bucket.ts";
 import type { Folder } from "../../bucket/scope.ts";
 import type { PackedObject } from "../../files/bulk.ts";
 import { isClaim, mayBeClaim, outwaitClaim } from "../../files/changes/claims.ts";
 import { doubtOn, stampFor } from "../../files/changes/stamp.ts";
-import { pathOf } from "../../layout/keys.ts";
+import { pathOf, VERSIONS } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS, PUT_LANDS_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import type { Sides } from "./sides.ts";
@@ -31,21 +40,37 @@ interface Destination {
   metadata?: Record<string, string>;
 }
 
+/** A version keeps all its metadata, and a file what its versions know it by. */
+function metadataOf(key: string, { metadata }: ObjectHead): Attributes["metadata"] {
+  if (key.startsWith(VERSIONS)) return metadata;
+  return metadata?.origin === undefined ? undefined : { origin: metadata.origin };
+}
+
 /** Lost, too, when the source changes meanwhile. */
 async function copyInStore({ from, to, above }: Sides, { key, old }: Destination): Promise<Attempt | undefined> {
   const source = await from.bucket.head(key);
   if (!source || !above.bucket.copy) return undefined;
   const keyIn = (side: Folder): string => side.prefix.slice(above.prefix.length) + key;
-  const options = { sourceEtag: source.etag, attributes: { contentType: source.contentType } };
+  const options = {
+    sourceEtag: source.etag,
+    attributes: { contentType: source.contentType, metadata: metadataOf(key, source) },
+  };
   return attempt(above.bucket.copy(keyIn(from), keyIn(to), replacing(old?.etag), options));
 }
 
-async function readAndWrite({ from, to }: Sides, { key, old, metadata }: Destination): Promise<Attempt | undefined> {
-  const object = await from.bucket.get(key);
+type Open = () => Promise<StoredObject | null>;
+
+async function readAndWrite(
+  { to }: Sides,
+  { key, old, metadata }: Destination,
+  open: Open,
+): Promise<Attempt | undefined> {
+  const object = await open();
   if (!object) return undefined;
   const { size, contentType } = object;
   const body = size > WHOLE_BYTES ? { stream: object.stream(), size } : await object.bytes();
-  return attempt(to.bucket.put(key, body, replacing(old?.etag), { contentType, metadata }));
+  const attributes = { contentType, metadata: { ...metadataOf(key, object), ...metadata } };
+  return attempt(to.bucket.put(key, body, replacing(old?.etag), attributes));
 }
 
 /** What to replace at a key. A first write that raced the fork may be taking itself back, and its DELETE must land first. */
@@ -61,19 +86,20 @@ const writePacked = (
   { content, contentType }: PackedObject,
 ): Promise<Attempt> => attempt(to.bucket.put(key, content, replacing(old?.etag), { contentType }));
 
-/** Copies a file as it is now, or as it was listed if it is `packed`. False when it has gone. */
-export async function copyFile(sides: Sides, [{ key, size }, old]: Copy, packed?: PackedObject): Promise<boolean> {
-  const { copyIfSource, copyIfTarget } = await abilitiesOf(sides.above.bucket);
-  const copy = copyIfSource && copyIfTarget && size <= IN_STORE_BYTES ? copyInStore : readAndWrite;
+/** Stores what `open` gives. `shortWay` makes the first attempt, on `old` if that is given. False when there is nothing. */
+function store(
+  sides: Sides,
+  { key, old }: Destination,
+  open: Open,
+  shortWay?: (destination: Destination) => Promise<Attempt | undefined>,
+): Promise<boolean> {
   const { clock } = sides.to.runtime;
   let failures = 0;
   let metadata: Destination["metadata"];
   async function once(isFirst: boolean): Promise<boolean | TryAgain> {
-    const isKnown = isFirst && !(old && mayBeClaim(old));
+    const isKnown = isFirst && old !== undefined && !(old && mayBeClaim(old));
     const destination = { key, old: isKnown ? old : await occupantOf(sides.to, key), metadata };
-    const result = await (isFirst && packed
-      ? writePacked(sides, destination, packed)
-      : (isFirst ? copy : readAndWrite)(sides, destination));
+    const result = await (isFirst && shortWay ? shortWay(destination) : readAndWrite(sides, destination, open));
     if (!result || result.outcome === "won") return result !== undefined;
     // As after any file's write: a later delete then keeps the key occupied for as long as this PUT can land.
     if (result.outcome === "unsure")
@@ -84,3 +110,16 @@ export async function copyFile(sides: Sides, [{ key, size }, old]: Copy, packed?
   }
   return retry(clock, once);
 }
+
+/** Copies a file as it is now, or as it was listed if it is `packed`. False when it has gone. */
+export async function copyFile(sides: Sides, [{ key, size }, old]: Copy, packed?: PackedObject): Promise<boolean> {
+  const { copyIfSource, copyIfTarget } = await abilitiesOf(sides.above.bucket);
+  const copy = (shortWay?: Parameters<typeof store>[3]): Promise<boolean> =>
+    store(sides, { key, old: old ?? null }, () => sides.from.bucket.get(key), shortWay);
+  if (packed) return copy((destination) => writePacked(sides, destination, packed));
+  const isInStore = copyIfSource && copyIfTarget && size <= IN_STORE_BYTES;
+  return copy(isInStore ? (destination) => copyInStore(sides, destination) : undefined);
+}
+
+/** Puts another object of the source in the place of whatever the fork has at a key. */
+export const replaceFile = (sides: Sides, key: string, open: Open): Promise<boolean> => store(sides, { key }, open);

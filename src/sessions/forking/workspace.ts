@@ -13,7 +13,7 @@ import type { Sides } from "./sides.ts";
 // A file that moves while a workspace is copied can be missed at both of its paths. So unless one listing has shown
 // the whole workspace and all of it was still there, further passes compare the two sides and repair the copy.
 
-const BYTES_PER_STEP = 256 * 1024 * 1024;
+export const BYTES_PER_STEP = 256 * 1024 * 1024;
 /** Sixteen files are copied at once. */
 const MOST_HELD_BYTES = 16 * WHOLE_BYTES;
 const MOST_PASSES = 6;
@@ -45,15 +45,20 @@ function compare(source: ListPage, target: ListPage): { copies: Copy[]; extras: 
   return { copies, extras: [...unmatched.keys()], end };
 }
 
+export function holdForCopies({ to }: Sides, objects: readonly ObjectInfo[]): Promise<() => void> {
+  const small = objects.reduce((sum, { size }) => sum + Math.min(size, WHOLE_BYTES), 0);
+  return to.runtime.hold(Math.min(small, MOST_HELD_BYTES));
+}
+
 /** Copies from the front until the step is full. Returns whether each file that it reached was still there. */
-async function copySome(sides: Sides, copies: readonly Copy[]): Promise<boolean[]> {
-  const small = copies.reduce((sum, [{ size }]) => sum + Math.min(size, WHOLE_BYTES), 0);
-  const release = await sides.to.runtime.hold(Math.min(small, MOST_HELD_BYTES));
+async function copySome(sides: Sides, copies: readonly Copy[], isVersioned: boolean): Promise<boolean[]> {
   const sources = copies.map(([source]) => source);
+  const release = await holdForCopies(sides, sources);
   const paths = sources.map(({ key }) => pathOf(key));
   const executables = executablesAmong(sides.from.bucket, paths);
   executables.catch(() => {});
-  const pack = await readPacked(sides.from, sources);
+  // The pack lacks the metadata by which versions know a file.
+  const pack = await readPacked(sides.from, isVersioned ? [] : sources);
   let bytes = 0;
   const found = await inParallel(copies, async (copy) => {
     if (sides.from.budget.isSpent || bytes >= BYTES_PER_STEP) return undefined;
@@ -72,7 +77,11 @@ async function copySome(sides: Sides, copies: readonly Copy[]): Promise<boolean[
  * One step of copying a workspace into one that nobody else may write to. `place` is "" while the target is empty, and
  * then what the step before returned; a step with such a place may be repeated. Returns nothing once the copy is whole.
  */
-export async function copyWorkspace(sides: Sides, place: string): Promise<string | undefined> {
+export async function copyWorkspace(
+  sides: Sides,
+  place: string,
+  isVersioned?: Promise<boolean>,
+): Promise<string | undefined> {
   const [from, to] = [withoutClaims(sides.from), sides.to];
   const { pass, after, isDisturbed: wasDisturbed }: Place = place ? JSON.parse(place) : { pass: 0 };
   const [source, target] = await Promise.all([
@@ -81,7 +90,7 @@ export async function copyWorkspace(sides: Sides, place: string): Promise<string
   ]);
   const { copies, extras, end } = compare(source, target);
   await to.bucket.delete(extras, { once: true });
-  const found = await copySome({ ...sides, from }, copies);
+  const found = await copySome({ ...sides, from }, copies, (await isVersioned) ?? false);
   // safeguard: fork-vanished
   const hasVanished = found.includes(false);
   const isDisturbed = wasDisturbed || hasVanished || extras.length > 0;
