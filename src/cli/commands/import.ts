@@ -1,151 +1,88 @@
-import { hash } from "node:crypto";
-import { createReadStream } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
-import { join, parse } from "node:path";
-import { text } from "node:stream/consumers";
-import { toBytes } from "../../contract/bytes.ts";
-import { HaversackError, hasCode } from "../../contract/errors.ts";
-import type { HistoryLog } from "../../contract/history.ts";
-import type { Limits } from "../../contract/limits.ts";
-import { parseVersion } from "../../log/format/version.ts";
-import { joinLines, readJsonl } from "../../wire/jsonl.ts";
-import { streamFrom } from "../../wire/streams.ts";
+import pLimit from "p-limit";
+import { HaversackError } from "../../contract/errors.ts";
+import { MAIN_LOG } from "../../contract/history.ts";
+import type { User } from "../../contract/store.ts";
 import { type ConnectOptions, connect, limitsInForce } from "../connect.ts";
-import { countText, report, showProgress } from "../output.ts";
+import { reportFailure } from "../failure.ts";
+import { countText, report, showProgress, warn } from "../output.ts";
 import { eachOf } from "./each.ts";
-import { isJsonlName } from "./paths.ts";
+import { addMissing } from "./importing/add.ts";
+import { openSource, type Salvaged } from "./importing/entries.ts";
+import { type PlanOptions, planImport } from "./importing/plan.ts";
+import { type Imported, keepTimes } from "./importing/times.ts";
 
-const ATTEMPTS = 5;
+/** Setting a session's times mostly waits, so many are set at once, beside the imports that follow. */
+const DATED_AT_ONCE = 64;
 
-interface ImportOptions {
-  limits: Limits;
-  /** Add the file after a history that is not its beginning. */
+interface Options extends ConnectOptions, PlanOptions {
   append?: boolean;
-  /** Told of each batch of entries that is checked, compared or sent. */
-  onEntries(count: number): void;
+  salvage?: boolean;
+  /** False dates the sessions from now. */
+  times?: boolean;
 }
 
-type Batches = AsyncIterable<string[]>;
-
-/** A 128-bit hash and a dot, which keeps a search from matching across two of them. */
-const FINGERPRINT_LENGTH = 23;
-
-/** A few characters for each entry, so that histories of any size are compared as two short strings. */
-async function fingerprintsOf(batches: Batches, { onEntries }: ImportOptions): Promise<string> {
-  let fingerprints = "";
-  for await (const batch of batches) {
-    fingerprints += batch
-      .map((entry) => `${hash("sha256", entry, "base64").slice(0, FINGERPRINT_LENGTH - 1)}.`)
-      .join("");
-    onEntries(batch.length);
-  }
-  return fingerprints;
-}
-
-/** How many of the file's entries are stored already. Throws where adding the others might not be what was meant. */
-function countStored(file: string, stored: string, version: string, { append }: ImportOptions): number {
-  if (stored.includes(file)) return file.length / FINGERPRINT_LENGTH;
-  const isBeginning = file.startsWith(stored);
-  if (isBeginning && (append || parseVersion(version).generation === 0)) return stored.length / FINGERPRINT_LENGTH;
-  if (append) return 0;
-  let same = 0;
-  while (same < file.length && file[same] === stored[same]) same++;
-  const fault = isBeginning
-    ? "Entries were removed from the session's history, and this could bring them back"
-    : `The session's history differs from this file at entry ${Math.floor(same / FINGERPRINT_LENGTH) + 1}`;
-  const advice = "Choose another --session, or add the file with --append";
-  throw new HaversackError("history_changed", `${fault}. Nothing was imported. ${advice}.`);
-}
-
-/** A transcript saved as one JSON array would otherwise pass for a torn file, or for a single entry. */
-async function refuseArray(file: string): Promise<void> {
-  if (!/^\s*\[/.test(await text(createReadStream(file, { end: 16 })))) return;
-  const message = `Line 1 of ${file} starts a JSON array, not JSONL. Put each entry on a line, as jq -c '.[]' does.`;
-  throw new HaversackError("invalid_entry", message, { line: 1 });
-}
-
-async function* jsonlAfter(batches: Batches, skip: number, { onEntries }: ImportOptions): AsyncGenerator<Uint8Array> {
-  for await (const batch of batches) {
-    yield toBytes(joinLines(batch.slice(skip)));
-    skip = Math.max(0, skip - batch.length);
-    onEntries(batch.length);
-  }
-}
-
-/**
- * Adds what the history lacks of a JSONL file, in one commit. The history's own content decides, and not a key that
- * would be forgotten, so a repeat adds nothing however late it comes.
- */
-async function importFile(
-  history: HistoryLog<unknown>,
-  file: string,
-  terms: ImportOptions,
-): Promise<{ entries: number; added: number }> {
-  const stats = await stat(file);
-  if (!stats.isFile())
-    throw new HaversackError("invalid_request", `${file} is read twice, so it must be a plain file.`);
-  // Only up to its present end, since an agent may still be writing to it.
-  const content = (): string | ReadableStream<Uint8Array> =>
-    stats.size ? streamFrom(createReadStream(file, { end: stats.size - 1 })) : "";
-  const read = (): Batches => readJsonl(content(), terms.limits, file);
-  // The whole file is checked before the session is touched.
-  const fingerprints = await fingerprintsOf(read(), terms).catch(async (error: unknown) => {
-    if (hasCode(error, "invalid_entry") && error.fields.line === 1) await refuseArray(file);
-    throw error;
-  });
-  const entries = fingerprints.length / FINGERPRINT_LENGTH;
-  if (entries === 1 && !isJsonlName(file)) await refuseArray(file);
-
-  for (let attempt = 1; ; attempt++) {
-    try {
-      const { body, version } = await history.export();
-      const stored = await fingerprintsOf(readJsonl(body, terms.limits, "the stored history"), terms);
-      const skip = countStored(fingerprints, stored, version, terms);
-      if (skip < entries) await history.import(streamFrom(jsonlAfter(read(), skip, terms)), { ifVersion: version });
-      return { entries, added: entries - skip };
-    } catch (error) {
-      if (attempt === ATTEMPTS || !hasCode(error, "precondition_failed")) throw error;
-    }
-  }
-}
-
-interface Options extends ConnectOptions {
-  session?: string;
+interface Result {
+  user?: string;
+  session: string;
   log: string;
-  append?: boolean;
+  entries: number;
+  added: number;
+  salvaged?: Salvaged[];
 }
 
-async function filesIn(source: string, { session }: Options): Promise<string[]> {
-  if (!(await stat(source)).isDirectory()) return [source];
-  if (session !== undefined) {
-    throw new HaversackError("misconfigured", "--session is for one file; in a folder, each file names its session.");
-  }
-  // Hidden files include the "._chat.jsonl" that macOS leaves beside a copy.
-  const names = (await readdir(source)).filter((name) => isJsonlName(name) && !name.startsWith("."));
-  if (!names.length) throw new HaversackError("not_found", `${source} holds no .jsonl or .ndjson file.`);
-  return names.map((name) => join(source, name));
-}
-
-function describe({ session, entries, added }: { session: string; entries: number; added: number }): string {
-  const already = added < entries ? `, ${entries - added} there already` : "";
-  return `${session}\t${countText(added, "entry", "entries")} added${already}`;
+function describe({ user, session, log, entries, added, salvaged = [] }: Result): string {
+  const dropped = salvaged.filter(({ action }) => action === "dropped").length;
+  const notes = [
+    `${countText(added, "entry", "entries")} added${log === MAIN_LOG ? "" : ` to ${log}`}`,
+    added < entries && `${entries - added} there already`,
+    dropped > 0 && `${countText(dropped, "line")} dropped`,
+    user !== undefined && `for ${user}`,
+  ];
+  return `${session}\t${notes.filter(Boolean).join(", ")}`;
 }
 
 export async function importFiles(source: string, options: Options): Promise<void> {
-  const files = await filesIn(source, options);
-  const user = await connect(options);
-  const limits = await limitsInForce();
+  if (options.perUser && options.token) {
+    throw new HaversackError("misconfigured", "A token is one user's, so --per-user needs HAVERSACK_SECRET instead.");
+  }
+  const plans = await planImport(source, options);
+  const users = new Map<string | undefined, User>();
+  for (const { user } of plans) {
+    if (!users.has(user)) users.set(user, await connect({ ...options, user: user ?? options.user }));
+  }
   const total = { files: 0, entries: 0 };
+  const fileCount = plans.flatMap(({ logs }) => logs.flatMap(({ files }) => files)).length;
 
   function onEntries(count: number): void {
     total.entries += count;
-    showProgress(`${total.files} of ${countText(files.length, "file")}, ${total.entries} entries read`);
+    showProgress(`${total.files} of ${countText(fileCount, "file")}, ${total.entries} entries read`);
   }
 
-  await eachOf(files, String, async (file) => {
-    const { session = parse(file).name, log, append } = options;
-    const result = await importFile(user.session(session).history(log), file, { limits, append, onEntries });
-    total.files++;
-    report({ file, session, ...result }, options, describe);
-  });
+  const terms = { limits: await limitsInForce(), append: options.append, salvage: options.salvage, onEntries };
+  const [inTurn, dating] = [pLimit(DATED_AT_ONCE), [] as Promise<void>[]];
+  await eachOf(
+    plans,
+    ({ session, logs }) => logs[0]?.files[0]?.file ?? session,
+    async ({ user, session: id, logs }) => {
+      const session = (users.get(user) as User).session(id);
+      const before = await session.info();
+      const imported: Imported[] = [];
+      await eachOf(
+        logs,
+        ({ files }) => files[0]?.file ?? id,
+        async ({ log, files }) => {
+          const { salvaged, ...result } = await addMissing(session.history(log), await openSource(files, terms), terms);
+          const { entries, added } = result;
+          imported.push({ ...result, log });
+          total.files += files.length;
+          if (!options.json) for (const { action, cause } of salvaged) warn(`haversack: ${action}: ${cause}`);
+          const told = { file: files[0]?.file, user, session: id, log, entries, added };
+          report(salvaged.length ? { ...told, salvaged } : told, options, describe);
+        },
+      );
+      // A log that failed may be the most recent, and without it the session could pass for idle.
+      if (options.times === false || imported.length < logs.length) return;
+      dating.push(inTurn(() => keepTimes(session, before, imported)).catch((error) => reportFailure(error, id)));
+    },
+  ).finally(() => Promise.all(dating));
 }
