@@ -44,7 +44,7 @@ const app = new Hono()
   })
   .put("/api/chat/:session/branches/:message", async (c) => {
     const { session, message } = c.req.param();
-    return c.json(await chat.switchBranch({ ...owner, session }, message));
+    return c.json((await chat.switchBranch({ ...owner, session }, message)).messages);
   })
   // A link is signed when it is followed, so that an old message's download still works.
   .get("/api/chat/:session/download", async (c) => {

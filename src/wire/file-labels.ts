@@ -7,7 +7,7 @@ export function labelsIn(entry: unknown): string[] {
 }
 
 export function withLabels<T>(message: T, labels: readonly string[]): T {
-  return labels.length ? { ...message, haversack: { files: [...new Set(labels)] } } : message;
+  return labels.length ? { ...message, haversack: { files: labels } } : withoutLabels(message);
 }
 
 export function withoutLabels<T>(entry: T): T {

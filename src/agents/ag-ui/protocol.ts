@@ -78,6 +78,7 @@ export const agUiMessages: Protocol<Message, AGUIEvent, Extras> = {
   isMessage: (entry): entry is Message => Outline.safeParse(entry).success,
   userMessage: (id, content) => ({ id, role: "user", content }),
   pagesNeedAnchor: true,
+  splitsReplies: true,
   isMilestone: ({ type }) => type === EventType.TOOL_CALL_END || type === EventType.TOOL_CALL_RESULT,
   join(first, second) {
     if (first.type !== EventType.TEXT_MESSAGE_CONTENT && first.type !== EventType.REASONING_MESSAGE_CONTENT)

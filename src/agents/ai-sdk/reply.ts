@@ -60,10 +60,9 @@ async function fromAgent(
 /** Opens the stream with the reply's id, which the SDK leaves empty, and keeps that id to the end. */
 function named(
   { chunks, cause }: Streamed,
-  last: UIMessage,
+  messageId: string,
   { brokeOff }: AgentControls<UIMessage>,
 ): ReadableStream<UIMessageChunk> {
-  const messageId = last.role === "assistant" ? last.id : generateId();
   return chunks.pipeThrough(
     new TransformStream<UIMessageChunk, UIMessageChunk>({
       start: (out) => out.enqueue({ type: "start", messageId }),
@@ -88,6 +87,13 @@ export function turnOf(
   // This starts reading the notebook's index, in the same wave as the thread.
   const options = typeof agent === "function" ? run.ids : callOptions(harness, run);
 
+  const newId = generateId();
+
+  function replyId(planned: UIMessage[]): string {
+    const end = planned.at(-1);
+    return end?.role === "assistant" ? end.id : newId;
+  }
+
   async function stream(messages: UIMessage[], controls: AgentControls<UIMessage>): Promise<Streamed> {
     if (typeof agent !== "function") return fromAgent(agent, options, messages, controls);
     const { signal: abortSignal, addUsage } = controls;
@@ -100,8 +106,9 @@ export function turnOf(
     // Only this kind of agent is known to await its callbacks, and only a reply that goes on can hold an approval.
     startsEarly: agent instanceof ToolLoopAgent && last.role === "user",
     reach: reachOf(submission),
+    replyId,
     plan: ({ messages }) => planSubmission(messages, submission),
     produce: async ({ messages }, controls) =>
-      named(await stream(controls.condense(messages), controls), messages.at(-1) as UIMessage, controls),
+      named(await stream(controls.condense(messages), controls), replyId(messages), controls),
   };
 }

@@ -1,3 +1,4 @@
+import { HaversackError } from "../../contract/errors.ts";
 import { checkInteger } from "../../contract/limits.ts";
 import type { Clock } from "../../wire/clock.ts";
 import type { Run } from "../run.ts";
@@ -5,6 +6,7 @@ import { checkCompaction } from "./long/compact.ts";
 import type { RunsOptions, TurnEnd } from "./options.ts";
 import type { Message, Protocol } from "./protocol.ts";
 import { ThreadLog } from "./thread/log.ts";
+import { ThreadFiles } from "./undo/tracking.ts";
 
 const DEFAULT_LEASE_MS = 15_000;
 const MIN_LEASE_MS = 1_000;
@@ -26,6 +28,8 @@ export class Adapter<M extends Message, E, X> {
   readonly #underWay = new Map<Promise<unknown>, Clock>();
 
   constructor(protocol: Protocol<M, E, X>, options: RunsOptions<M>) {
+    if (![undefined, true, false, "shared"].includes(options.trackFiles))
+      throw new HaversackError("invalid_request", 'trackFiles must be true, false or "shared".');
     if (options.compact) checkCompaction(options.compact);
     this.protocol = protocol;
     this.options = options;
@@ -62,6 +66,7 @@ export class RunContext<M extends Message, E, X> {
   readonly clock: Clock;
   readonly leaseMs: number;
   readonly log: ThreadLog<M, E, X>;
+  readonly files: ThreadFiles;
 
   constructor(adapter: Adapter<M, E, X>, run: Run) {
     checkInteger("leaseMs", adapter.options.leaseMs, MIN_LEASE_MS);
@@ -70,6 +75,7 @@ export class RunContext<M extends Message, E, X> {
     this.clock = run.clock;
     this.leaseMs = adapter.options.leaseMs ?? DEFAULT_LEASE_MS;
     this.log = new ThreadLog(run, adapter.protocol);
+    this.files = new ThreadFiles(run, adapter.options);
   }
 
   report(error: unknown): void {

@@ -1,4 +1,5 @@
 import { HaversackError } from "../../contract/errors.ts";
+import type { Changes, ChangesOptions } from "../../contract/versions.ts";
 import { CLOCK_SKEW_MS, DEADLINE_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import type { Run, RunIds } from "../run.ts";
@@ -8,15 +9,20 @@ import { busy } from "./http.ts";
 import { type PageQuery, readPage } from "./long/pages.ts";
 import { WAIT_MS } from "./pace.ts";
 import type { Message, Outcome } from "./protocol.ts";
-import { alternativesOf, eraseBranch, switchBranch } from "./thread/branches.ts";
+import { alternativesOf, eraseBranch } from "./thread/branches.ts";
 import { mayHaveOldRun } from "./thread/format-1.ts";
+import { type Rewound, rewind, switchBranch } from "./thread/rewind.ts";
 import { readSettled } from "./thread/settle.ts";
 import type { RunValues } from "./thread/values.ts";
+import { changesOf } from "./undo/changes.ts";
+import { type FilesLeft, filesLeftBy, isUnfinished } from "./undo/moves.ts";
 
 /** Whether a thread has a live run, and if not, how its last one ended. */
 export interface ThreadStatus {
   running: boolean;
   outcome?: Outcome;
+  /** The files that did not follow the last edit, regeneration, rewind or switch, if any. */
+  files?: FilesLeft;
 }
 
 /** What a host can do with a thread beside answering its turns. `Ids` names the thread. */
@@ -29,9 +35,13 @@ export interface ThreadControls<M, Ids = RunIds> {
   status(ids: Ids): Promise<ThreadStatus>;
   /** The ids of this message and of its alternatives, which edits and regenerations have left, oldest first. */
   branches(ids: Ids, messageId: string): Promise<string[]>;
-  /** Makes this message's branch the thread, keeps what that replaces, and returns the thread's messages. */
-  switchBranch(ids: Ids, messageId: string): Promise<M[]>;
-  /** Takes this message's branch, and those that hang on it, out of the bucket. */
+  /** Makes this message's branch the thread, files included, and keeps what that replaces. */
+  switchBranch(ids: Ids, messageId: string): Promise<Rewound<M>>;
+  /** Takes thread and files back to before this message. What that removes is kept as a branch. */
+  rewind(ids: Ids, messageId: string): Promise<Rewound<M>>;
+  /** What this reply did to the files, whether it is in the thread or in a branch. */
+  changes(ids: Ids, messageId: string, options?: ChangesOptions): Promise<Changes>;
+  /** Takes this message's branch, and those that hang on it, out of the bucket, with their versions of files. */
   eraseBranch(ids: Ids, messageId: string): Promise<void>;
   /** Waits until every run of this replica is saved and its thread is free. Call it before the process exits. */
   drain(options?: DrainOptions): Promise<void>;
@@ -42,7 +52,8 @@ export async function pollSettled<M extends Message, E, X>(
   context: RunContext<M, E, X>,
 ): Promise<RunValues & { oldRun?: { until: number } }> {
   const state = await context.log.poll();
-  return state.lease?.lapsed || mayHaveOldRun(state) ? readSettled(context) : state;
+  const isUnsettled = state.lease ? state.lease.lapsed : isUnfinished(state.moves) || mayHaveOldRun(state);
+  return isUnsettled ? readSettled(context, { last: 0 }) : state;
 }
 
 /** Stops the live run, or only the one of this name, and waits until it is saved. False if there was none. */
@@ -71,12 +82,16 @@ export function controlsOf<M extends Message, E, X, Ids>(
     load: async (ids, page) => (await readPage(contextOf(ids), page)).messages,
     stop: async (ids) => stopRun(contextOf(ids)),
     async status(ids) {
-      const { lease, oldRun, last } = await pollSettled(contextOf(ids));
+      const { lease, oldRun, last, moves } = await pollSettled(contextOf(ids));
       const outcome = last?.value.outcome;
-      return lease || oldRun ? { running: true } : { running: false, ...(outcome && { outcome }) };
+      return lease || oldRun
+        ? { running: true }
+        : { running: false, ...(outcome && { outcome }), ...filesLeftBy(moves) };
     },
     branches: async (ids, messageId) => alternativesOf(contextOf(ids), messageId),
     switchBranch: async (ids, messageId) => switchBranch(contextOf(ids), messageId),
+    rewind: async (ids, messageId) => rewind(contextOf(ids), messageId),
+    changes: async (ids, messageId, options) => changesOf(contextOf(ids), messageId, options),
     eraseBranch: async (ids, messageId) => eraseBranch(contextOf(ids), messageId),
     drain: (options) => adapter.drain(options),
   };

@@ -1,5 +1,6 @@
 import type { Run } from "../run.ts";
 import type { Outcome, TokenUsage } from "./protocol.ts";
+import type { FilesLeft } from "./undo/moves.ts";
 
 /** A turn that is about to be stored and answered. */
 export interface TurnStart<M> {
@@ -20,6 +21,8 @@ export interface TurnEnd<M> {
   messages: M[];
   /** Why it failed, if this replica knows. */
   error?: unknown;
+  /** In an edit or a regeneration: the files that did not follow the thread, if any. */
+  files?: FilesLeft;
 }
 
 /** When and how the early part of a long thread is summarised for the model. */
@@ -46,6 +49,11 @@ export interface RunsOptions<M> {
   waitUntil?: (work: Promise<unknown>) => void;
   /** Gets the failures that no caller is waiting for, the agent's among them; `console.error` by default. */
   onError?: (error: unknown) => void;
+  /**
+   * Whether each turn's changes to the session's own workspace are tracked, so that files follow the thread; true by
+   * default. "shared" also tracks them where the run's files are those of a scope or of the harness.
+   */
+  trackFiles?: boolean | "shared";
   /** Gives the model a summary in place of a long thread's early part, which a turn then does not read. */
   compact?: Compaction<M>;
   /** Called before anything is stored or the model starts. To refuse the turn, return false or a `Response`, or throw. */

@@ -1,5 +1,7 @@
 // A Worker may make 10,000 subrequests, so holder and follower call the bucket less often as they grow old.
 
+import { DEADLINE_MS } from "../../layout/times.ts";
+
 const SECOND = 1_000;
 const MINUTE = 60 * SECOND;
 
@@ -13,6 +15,13 @@ const PACES = [
 const SLOWEST = { record: 1.5 * SECOND, poll: 1.5 * SECOND, follow: 3 * SECOND };
 
 export const paceAt = (age: number): typeof SLOWEST => PACES.find(({ upToAge }) => age < upToAge) ?? SLOWEST;
+
+/** The share of a lease after which it is renewed. The rest is for a slow or repeated commit. */
+export const RENEW_AT = 0.4;
+
+/** The lease to ask for after a commit that took `latency`. One shorter than a commit would run out before it is of use. */
+export const leaseAfter = (leaseMs: number, latency: number): number =>
+  Math.max(leaseMs, Math.min(Math.ceil(3 * latency), DEADLINE_MS));
 
 /** The pause of a request that waits for another replica's run to end. */
 export const WAIT_MS = 250;

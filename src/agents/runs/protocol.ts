@@ -34,6 +34,8 @@ export interface Protocol<M extends Message, E, X> {
   userMessage(id: string, text: string): M;
   /** Whether an edit is placed by the message before it, which a page must therefore hold. */
   pagesNeedAnchor?: boolean;
+  /** Whether one reply may be several messages, such as calls, results and text. */
+  splitsReplies?: boolean;
   /** Only for a framework that has extras. */
   extras?: {
     /** The state document in which format 1 kept them. */
@@ -54,7 +56,7 @@ export interface Plan<M, X> extends ThreadContent<M, X> {
 export interface AgentControls<M = Message> {
   /** Aborts when the run is stopped or has lost its thread. */
   signal: AbortSignal;
-  /** Resolves when the turn is stored and its lease holds. Once the run has ended, it never does. */
+  /** Resolves when the turn is stored, the files have followed, and its lease holds. Once the run has ended, it never does. */
   mayAct(): Promise<void>;
   addUsage(usage: Partial<TokenUsage>): void;
   /** What the model gets of these messages: the thread's summary, if it has one, and those that follow it. */
@@ -82,6 +84,8 @@ export interface Turn<M extends Message, E, X> {
   /** Whether the agent awaits `mayAct` before it does anything that lasts, and so may start before the turn is stored. */
   startsEarly?: boolean;
   reach?: Reach;
+  /** The id that the reply to these messages will have, if the framework lets that be known. */
+  replyId?(planned: M[]): string;
   /** Null if the thread already holds the answer. Throws to refuse the request. */
   plan(thread: ThreadContent<M, X>): Plan<M, X> | null;
   /** Starts the agent on the planned thread. */

@@ -171,7 +171,7 @@ describe("an AG-UI thread", () => {
     const { client, threads } = setUp([text("a1")], [{ type: "MESSAGES_SNAPSHOT", messages: [summary] }]);
     await send(await send(client(), user("u1")), user("u2"));
     expect(await threads.branches(ids, "s1")).toEqual(["u1", "s1"]);
-    expect(said(await threads.switchBranch(ids, "u1"))).toEqual(["u1", "a1", "u2"]);
+    expect(said((await threads.switchBranch(ids, "u1")).messages)).toEqual(["u1", "a1", "u2"]);
   });
 
   it("finds a reply's alternatives from any of its messages", async () => {

@@ -21,7 +21,7 @@ describe.each(WAYS)("branches of %s, store %s", (framework, _, storeOn) => {
         controls,
         tab: await world.a.load(),
         alternativesAt: async (index) => controls.branches(THREAD, (await world.stored()).at(index).id),
-        textsOf: async (id) => said(await controls.switchBranch(THREAD, id)),
+        textsOf: async (id) => said((await controls.switchBranch(THREAD, id)).messages),
       });
     });
 

@@ -33,7 +33,7 @@ for (const part of (await createChat({ harness, agent }).load(ids)).flatMap(({ p
 }
 
 type Own = UIMessage<{ sentAt: number }, { city: string }>;
-(await createChat<Own>({ harness, agent }).switchBranch(ids, "m1")) satisfies Own[];
+(await createChat<Own>({ harness, agent }).switchBranch(ids, "m1")).messages satisfies Own[];
 const own = createChat<Own>({
   harness,
   agent: ({ messages }) => (messages satisfies Own[]) && new ReadableStream(),

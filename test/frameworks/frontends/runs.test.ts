@@ -134,17 +134,19 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
   it.concurrent("nothing is shown and no tool runs until the turn is stored", async (context) => {
     const { storeOn, stall, land } = stallingA();
     const script = createScript({ holds: [] });
-    script.tools.work.execute = vi.fn(async () => said(await world.stored()));
+    // Not a mock, whose calls are cleared whenever a test beside this one starts.
+    const calls = [];
+    script.tools.work.execute = () => calls[calls.push(world.stored().then(said)) - 1];
     const world = await createWorld(context, framework, { storeOn, script });
     const tab = await world.a.load();
     const [stalled, sending] = [stall(), tab.send("work")];
     await stalled;
     await systemClock.sleep(300);
     await eventually(() => expect(script.prompts).toHaveLength(framework === "AI SDK" ? 1 : 0));
-    expect([tab.messages().length, script.tools.work.execute.mock.calls]).toEqual([1, []]);
+    expect([tab.messages().length, calls]).toEqual([1, []]);
     land();
     await sending;
-    expect(script.tools.work.execute.mock.settledResults).toMatchObject([{ value: ["work"] }]);
+    expect(await Promise.all(calls)).toEqual([["work"]]);
   });
 
   it.concurrent("a model does not start before the turn is stored if its provider runs a tool", async (context) => {

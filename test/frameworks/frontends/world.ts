@@ -48,13 +48,20 @@ export async function startService({ onTestFinished }, bucket = memoryBucket()) 
 export async function createWorld(
   { onTestFinished },
   framework,
-  { storeOn = localStore, bucket = memoryBucket(), script = createScript(), leaseOfA = undefined, options = {} } = {},
+  {
+    storeOn = localStore,
+    bucket = memoryBucket(),
+    script = createScript(),
+    leaseOfA = undefined,
+    options = {},
+    harnessOptions = {},
+  } = {},
 ) {
   const errors = [];
   const posts = [];
   let answered = 0;
   async function replica(leaseMs = undefined) {
-    const harness = createHarness({ store: storeOn(bucket), tenant: "acme" });
+    const harness = createHarness({ ...harnessOptions, store: storeOn(bucket), tenant: "acme" });
     const { fetch: host, controls } = HOSTS[framework](
       { harness, onError: (error) => errors.push(error), leaseMs, ...options },
       script,
@@ -81,7 +88,8 @@ export async function createWorld(
         fetch(url + path, { method: "POST", body, headers: { "X-User": "ann", "Content-Type": "application/json" } }),
     };
   }
-  const session = localStore(bucket).user({ tenant: "acme", user: "ann" }).session("t1");
+  const user = localStore(bucket).user({ tenant: "acme", user: "ann" });
+  const session = user.session("t1");
   const run = createHarness({ store: localStore(bucket) }).open({ tenant: "acme", user: "ann", session: "t1" });
   const context = new RunContext(new Adapter(uiMessages, {}), run);
   const state = () => context.log.poll(0);
@@ -90,6 +98,7 @@ export async function createWorld(
     a,
     b,
     script,
+    user,
     session,
     errors,
     posted: () => posts.length,

@@ -5,6 +5,8 @@ import { condenser } from "../long/summary.ts";
 import type { AgentControls, Message, Outcome, Turn, Update, Updates } from "../protocol.ts";
 import { isGone, type Thread } from "../thread/log.ts";
 import { type Lease, NO_USAGE } from "../thread/values.ts";
+import { moveFiles } from "../undo/mover.ts";
+import type { Moves } from "../undo/moves.ts";
 import { type Closed, clearJournal, closeRun } from "./close.ts";
 import { Recorder } from "./recorder.ts";
 
@@ -19,6 +21,8 @@ export class Holder<M extends Message, E, X> {
   #stream: Promise<ReadableStream<E>> | undefined;
   /** There is one from the moment that the turn is stored. */
   #recorder: Recorder<M, E, X> | undefined;
+  /** In an edit or a regeneration, until the files are as they were before what it replaces. */
+  #awaitsFiles = false;
   #brokeOff: Outcome | undefined;
   #outcome: Outcome | undefined;
   #error: unknown;
@@ -67,13 +71,15 @@ export class Holder<M extends Message, E, X> {
     };
     const recorder = new Recorder(this.#context, listener, lease, sentAt);
     this.#recorder = recorder;
+    // safeguard: files-before-tools
+    this.#awaitsFiles = thread.moves !== undefined;
     return new ReadableStream({
       start: (viewer) => {
         this.#tell = (update) => {
           viewer.enqueue(update);
           if (update.type === "end") viewer.close();
         };
-        this.#context.defer(this.#run(thread, recorder));
+        this.#context.defer(this.#run(thread, recorder, sentAt));
       },
       cancel: () => {
         this.#tell = () => {};
@@ -90,6 +96,7 @@ export class Holder<M extends Message, E, X> {
   }
 
   #release(): void {
+    if (this.#awaitsFiles) return;
     // safeguard: tools-wait
     if (this.#recorder?.holdsLease && !this.#outcome) for (const proceed of this.#held.splice(0)) proceed();
   }
@@ -123,7 +130,14 @@ export class Holder<M extends Message, E, X> {
     this.#end(this.#brokeOff ?? "finished");
   }
 
-  async #run(thread: Thread<M, E, X>, recorder: Recorder<M, E, X>): Promise<void> {
+  async #moveFiles(intent: StoredValue<Moves>, sentAt: number): Promise<StoredValue<Moves>> {
+    const moved = await moveFiles(this.#context, intent, sentAt).catch((error: unknown) => this.#fail(error));
+    this.#awaitsFiles = false;
+    this.#release();
+    return moved ?? intent;
+  }
+
+  async #run(thread: Thread<M, E, X>, recorder: Recorder<M, E, X>, sentAt: number): Promise<void> {
     const { adapter } = this.#context;
     this.#tell({ type: "start", thread });
     // A drain is another request, and a Worker lets that resolve this one's promises but not abort its signals.
@@ -134,15 +148,18 @@ export class Holder<M extends Message, E, X> {
     adapter.stops.add(stop);
     if (adapter.isStopping) stop();
     this.#release();
+    const moved = thread.moves && this.#moveFiles(thread.moves, sentAt);
     this.#relay(recorder).catch((error: unknown) => this.#fail(error));
     // An agent must not go on without its lease. What it has produced is saved if the lease turns out to hold.
     await recorder.keep().catch((error: unknown) => this.#fail(error));
     adapter.stops.delete(stop);
-    const closed = await this.#save(thread, recorder).catch((error: unknown): Closed<M, E, X> => {
-      if (isGone(error)) this.#announceGone();
-      else this.#context.report(error);
-      return { thread, outcome: "failed", saved: false };
-    });
+    const closed = await this.#save({ ...thread, moves: await moved }, recorder).catch(
+      (error: unknown): Closed<M, E, X> => {
+        if (isGone(error)) this.#announceGone();
+        else this.#context.report(error);
+        return { thread, outcome: "failed", saved: false };
+      },
+    );
     this.#tell({
       type: "end",
       thread: closed.thread,
@@ -163,6 +180,7 @@ export class Holder<M extends Message, E, X> {
       error: this.#error,
       lastBatch: recorder.lastBatch(),
       isHolder: true,
+      changedFiles: this.#context.files.mayHaveChanged(this.#outcome ?? "failed"),
     });
     if (!closed.saved && !closed.thread.lease && !closed.thread.last) this.#announceGone();
     return closed;

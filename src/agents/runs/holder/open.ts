@@ -13,6 +13,7 @@ import { idsOf, marked, rewrite, sharedLength } from "../thread/changes.ts";
 import { SINCE_SUMMARY, type Thread } from "../thread/log.ts";
 import { readToChange } from "../thread/settle.ts";
 import { ifNoRunSince, type Lease, NO_USAGE } from "../thread/values.ts";
+import { intentTo, stepsBetween } from "../undo/moves.ts";
 import { Holder } from "./holder.ts";
 
 async function admit<M extends Message, E, X>(
@@ -36,7 +37,11 @@ async function open<M extends Message, E, X>(
   const run = clock.nonce();
   // A turn that goes on from a stopped or failed one takes its mark away.
   const messages = branches ? planned : marked(planned, "finished");
-  const { change, keptId, result } = rewrite(thread, { messages, extras }, branches ? run.slice(0, 8) : undefined);
+  const nonce = branches ? run.slice(0, 8) : undefined;
+  // A run that left no reply is noted on the user's message. Answering that anew takes its changes back too.
+  const relabel = messages.at(-1)?.role === "user" ? { index: messages.length - 1, to: (): string[] => [] } : undefined;
+  const { change, keptId, labels, result } = rewrite(thread, { messages, extras }, { nonce, relabel });
+  const moves = intentTo(stepsBetween(labels.before, labels.after), leaseMs);
   const regenerates = sharedLength(messages, thread.messages) === messages.length;
   const sentAt = clock.now();
   const lease: Lease = {
@@ -45,9 +50,15 @@ async function open<M extends Message, E, X>(
     name: turn.name,
     until: sentAt + leaseMs,
     usage: NO_USAGE,
-    replaced: regenerates ? keptId : undefined,
+    ...(regenerates && keptId !== undefined && { replaced: keptId, undone: labels.before }),
+    label: context.files.track(turn.replyId?.(messages), run),
   };
-  const values = { ...change.values, lease: { value: lease, leaseMs }, audience: { value: {}, transient: true } };
+  const values = {
+    ...change.values,
+    lease: { value: lease, leaseMs },
+    audience: { value: {}, transient: true },
+    ...((moves || thread.moves) && { moves }),
+  };
   // safeguard: open-on-free
   const ifValues = ifNoRunSince(thread);
   // Results that only close a call are made up here, and may have the id of one that the host has removed.
@@ -66,7 +77,8 @@ async function open<M extends Message, E, X>(
       throw new HaversackError("entry_removed", "This message was removed from the thread. Reload the thread.");
     });
     const held = { value: { ...lease, base: commit.version }, version: commit.valueVersion };
-    return holder.drive({ ...result, version: commit.version }, held, sentAt);
+    const intent = moves ? { value: moves.value, version: commit.valueVersion } : undefined;
+    return holder.drive({ ...result, version: commit.version, moves: intent }, held, sentAt);
   } catch (error) {
     holder.abandon();
     throw error;

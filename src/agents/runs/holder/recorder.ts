@@ -1,16 +1,12 @@
 import { hasCode } from "../../../contract/errors.ts";
 import type { StoredValue } from "../../../contract/history.ts";
-import { DEADLINE_MS } from "../../../layout/times.ts";
 import { untilUncontended } from "../../contention.ts";
 import type { RunContext } from "../context.ts";
-import { FOLLOWED_MS, paceAt } from "../pace.ts";
+import { FOLLOWED_MS, leaseAfter, paceAt, RENEW_AT } from "../pace.ts";
 import type { Message, TokenUsage } from "../protocol.ts";
 import type { Audience, Lease } from "../thread/values.ts";
 
 const BATCH_CHARACTERS = 512 * 1024;
-
-/** The share of a lease after which it is renewed. The rest is for a slow or repeated commit. */
-const RENEW_AT = 0.4;
 
 /** A run that ends within this time of a tool's call or result needs no commit but its last. */
 const GATHER_MS = 50;
@@ -131,8 +127,7 @@ export class Recorder<M extends Message, E, X> {
 
   async #renew(): Promise<void> {
     const { clock, log } = this.#context;
-    // A lease that is shorter than a commit would have run out before any tool could rely on it.
-    const leaseMs = Math.max(this.#context.leaseMs, Math.min(Math.ceil(3 * this.#latency), DEADLINE_MS));
+    const leaseMs = leaseAfter(this.#context.leaseMs, this.#latency);
     if (this.#closing.signal.aborted) return;
     const sentAt = clock.now();
     const end = this.#batchEnd();

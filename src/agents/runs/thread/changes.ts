@@ -1,4 +1,5 @@
 import type { Change } from "../../../contract/history.ts";
+import { labelsIn, withLabels } from "../../../wire/file-labels.ts";
 import type { Message, Outcome, ThreadContent } from "../protocol.ts";
 import type { Thread } from "./log.ts";
 
@@ -17,27 +18,49 @@ export interface Rewrite<M, E, X> {
   change: Change<unknown>;
   /** The id by which the first displaced message can be found, if it made a branch. */
   keptId?: string;
+  /** The labels of the changes to files that the entries it replaces name, and those that take their place. */
+  labels: { before: string[]; after: string[] };
   /** It still has the old version. */
   result: Thread<M, E, X>;
 }
 
-/**
- * With `nonce`, the messages from the first that differs become a branch. The first of them gets a new id if it has
- * none or its edit takes the old one, so that each alternative can be named.
- */
+interface RewriteOptions {
+  /**
+   * The messages from the first that differs become a branch. The first of them gets this after its id if it has none
+   * or its edit takes the old one, so that each alternative can be named.
+   */
+  nonce?: string;
+  /** Changes the labels of the message at this index of `after`. Every other message keeps those stored with its id. */
+  relabel?: { index: number; to(labels: string[]): string[] };
+}
+
+/** How many of the messages `after` can stay as they are stored. */
+function untouchedLength<M, E, X>(thread: Thread<M, E, X>, after: M[], { nonce, relabel }: RewriteOptions): number {
+  const shared = sharedLength(thread.messages, after);
+  if (!relabel || relabel.index >= shared || nonce !== undefined) return shared;
+  const stored = labelsIn(thread.entries[(thread.positions[relabel.index] ?? 0) - thread.first]);
+  return sameJson(stored, relabel.to(stored)) ? shared : relabel.index;
+}
+
 export function rewrite<M extends Message, E, X>(
   thread: Thread<M, E, X>,
   after: ThreadContent<M, X>,
-  nonce?: string,
+  options: RewriteOptions = {},
 ): Rewrite<M, E, X> {
-  const shared = sharedLength(thread.messages, after.messages);
+  const { nonce, relabel } = options;
+  const shared = untouchedLength(thread, after.messages, options);
   const { first } = thread;
   const from = thread.positions[shared] ?? first + thread.entries.length;
   const displaced = nonce === undefined ? undefined : thread.messages[shared];
   const entries = thread.entries.slice(0, from - first);
   const replaced = thread.entries.slice(from - first);
   const positions = thread.positions.slice(0, shared);
-  const place = (message: M): unknown => positions.push(first + entries.push(message) - 1);
+  const labelsById = new Map(replaced.map((entry) => [Object(entry).id, labelsIn(entry)]));
+  function place(message: M): void {
+    const stored = labelsById.get(message.id) ?? [];
+    const labels = positions.length === relabel?.index ? relabel.to(stored) : stored;
+    positions.push(first + entries.push(withLabels(message, labels)) - 1);
+  }
   const waiting = after.messages.slice(shared).reverse();
   const heldMessages = new Set(thread.positions.slice(shared));
   // Entries that are no messages keep their places.
@@ -48,7 +71,7 @@ export function rewrite<M extends Message, E, X>(
   for (const message of waiting.reverse()) place(message);
 
   const needsId = displaced && (displaced.id !== Object(replaced[0]).id || idsOf(after.messages).has(displaced.id));
-  const keepAs = needsId ? { ...displaced, id: `${displaced.id}~${nonce}` } : undefined;
+  const keepAs = needsId ? { ...Object(replaced[0]), id: `${displaced.id}~${nonce}` } : undefined;
   const splice = displaced ? { from, keep: true, keepAs } : replaced.length ? { from, erase: false } : {};
   const isNew = after.extras !== undefined && !sameJson(after.extras, thread.extras);
   const values = isNew ? { extras: { value: after.extras } } : undefined;
@@ -58,6 +81,7 @@ export function rewrite<M extends Message, E, X>(
   return {
     change: { ...splice, entries: entries.slice(from - first), ifVersion: thread.version, values },
     keptId: (keepAs ?? displaced)?.id,
+    labels: { before: replaced.flatMap(labelsIn), after: entries.slice(from - first).flatMap(labelsIn) },
     result,
   };
 }

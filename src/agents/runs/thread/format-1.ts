@@ -1,12 +1,11 @@
 // Format 1 kept a run's lease and events in the log "run", its stop request in the state "run-to-stop", and a thread's
 // extras in a state document. A host may use those names too, so each is known by what it holds.
-import { hasCode } from "../../../contract/errors.ts";
 import { EMPTY_VERSION } from "../../../contract/history.ts";
 import { CLOCK_SKEW_MS } from "../../../layout/times.ts";
 import type { RunContext } from "../context.ts";
 import { closeRun } from "../holder/close.ts";
 import type { Message, Outcome } from "../protocol.ts";
-import type { RunState, Thread } from "./log.ts";
+import { type RunState, type Thread, unlessOvertaken } from "./log.ts";
 import { ifNoRunSince, NO_USAGE } from "./values.ts";
 
 /** Each entry of the run log repeats where its run stands. */
@@ -34,10 +33,6 @@ function isOldEntry<E>(entry: unknown): entry is OldEntry<E> {
   const { run, request, until } = Object(entry);
   return typeof run === "string" && typeof request === "string" && typeof until === "number";
 }
-
-const unlessOvertaken = (error: unknown): undefined => {
-  if (!hasCode(error, "precondition_failed")) throw error;
-};
 
 export const mayHaveOldRun = ({ createdInFormat, lease, last }: RunState<unknown>): boolean =>
   createdInFormat === 1 && !lease && !last;

@@ -9,6 +9,7 @@ import type {
 } from "../../../contract/history.ts";
 import { DEADLINE_MS } from "../../../layout/times.ts";
 import type { Clock } from "../../../wire/clock.ts";
+import { withoutLabels } from "../../../wire/file-labels.ts";
 import { retry, TryAgain } from "../../../wire/retry.ts";
 import type { Run } from "../../run.ts";
 import type { Summary } from "../long/summary.ts";
@@ -53,7 +54,7 @@ export class ThreadLog<M extends Message, E, X> {
   /** The messages among entries that start at position `first`. */
   messagesIn(entries: readonly unknown[], first = 0): { messages: M[]; positions: number[] } {
     const found = { messages: [] as M[], positions: [] as number[] };
-    for (const [index, entry] of entries.entries()) {
+    for (const [index, entry] of entries.map(withoutLabels).entries()) {
       // Imported messages may lack ids. Their positions give them the same ones on every load.
       const message = Object(entry).id ? entry : { ...Object(entry), id: `position-${first + index}` };
       if (!this.#protocol.isMessage(message)) continue;
@@ -88,7 +89,7 @@ export class ThreadLog<M extends Message, E, X> {
       return this.history
         .commit({ ...change, space: "haversack", idempotencyKey, retryAge })
         .catch((error: unknown) => {
-          if (hasCode(error, "unavailable", "outcome_unknown", "contended", "rate_limited")) return new TryAgain(error);
+          if (isPassing(error)) return new TryAgain(error);
           throw error;
         });
     };
@@ -98,3 +99,12 @@ export class ThreadLog<M extends Message, E, X> {
 
 /** Whether a write failed because the thread's session has gone. */
 export const isGone = (error: unknown): boolean => hasCode(error, "session_deleted", "session_deleting");
+
+/** For a write that has nothing left to do if another came first. */
+export const unlessOvertaken = (error: unknown): undefined => {
+  if (!hasCode(error, "precondition_failed")) throw error;
+};
+
+/** Whether the same call may well succeed a little later. */
+export const isPassing = (error: unknown): boolean =>
+  hasCode(error, "unavailable", "outcome_unknown", "contended", "rate_limited");

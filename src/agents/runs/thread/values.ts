@@ -1,5 +1,6 @@
 import { EMPTY_VERSION, type StoredValue } from "../../../contract/history.ts";
 import type { Outcome, TokenUsage } from "../protocol.ts";
+import type { Moves } from "../undo/moves.ts";
 
 /** The right to run on a thread. It exists only while a run does. */
 export interface Lease {
@@ -14,6 +15,10 @@ export interface Lease {
   usage: TokenUsage;
   /** In a regeneration: the id of the old answer, which is put back if no new one comes. */
   replaced?: string;
+  /** The labels of the old answer's changes to files, which come back with it. */
+  undone?: string[];
+  /** The label under which the run's changes to files are tracked. */
+  label?: string;
 }
 
 /** What others ask of the live run. It is apart from the lease, so that the lease has one writer. */
@@ -41,9 +46,10 @@ export interface RunValues {
   lease?: StoredValue<Lease>;
   audience?: StoredValue<Audience>;
   last?: StoredValue<LastRun>;
+  moves?: StoredValue<Moves>;
 }
 
-export const RUN_VALUES = ["lease", "audience", "last"] satisfies (keyof RunValues)[];
+export const RUN_VALUES = ["lease", "audience", "last", "moves"] satisfies (keyof RunValues)[];
 
 export const NO_USAGE: TokenUsage = { inputTokens: 0, outputTokens: 0, totalTokens: 0 };
 
