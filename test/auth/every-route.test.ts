@@ -25,7 +25,8 @@ async function seeded() {
     await files.track("a").writeMany([`d/${MARK}.txt`, "d/a.txt"].map((path) => ({ path, content: `a ${MARK}` })));
   }
   const ticket = (await session.files.link("d", { kind: "directory" })).url.split("/").at(-2) ?? "";
-  return { ...site, version, branch, ticket };
+  const { id: share } = await session.share();
+  return { ...site, version, branch, ticket, share };
 }
 
 const call = { name: "file_access_write", arguments: { file_name: "new.txt", content: "x" } };
@@ -39,7 +40,8 @@ const BODIES: [RegExp, unknown][] = [
   [/fork$/, { to: "b" }],
   [/(merge|history\/commit)$/, { entries: [1] }],
   [/parts\/\w+$/, { tickets: [] }],
-  [/history\/links$/, {}],
+  [/^POST .*(history\/links|shares)$/, {}],
+  [/^PATCH .*\/stat\//, { executable: true }],
   [/\/links$/, { path: "d/a.txt" }],
   [/(copy|move)$/, { from: "d", to: "e" }],
   [/batch\/write$/, { files: [{ path: "new.txt", content: "x" }] }],
@@ -61,13 +63,14 @@ const OPERATIONS = Object.entries<Record<string, { security: { token: string[] }
 
 /** Sends a request that would succeed for the owner, and says what came of it for Ann's data. */
 async function attempt(name: string, credential: (ticket: string) => Promise<string | null> | string | null) {
-  const { ask, bucket, version, branch, ticket } = await seeded();
+  const { ask, bucket, version, branch, ticket, share } = await seeded();
   const [method = "", template = ""] = name.split(" ");
   const file = /directories|zip/.test(template) ? "d" : "d/a.txt";
   const path = template
     .replace(/(?<=attachments.*)\{path\}/, method === "GET" ? ATTACHED : `${"b".repeat(32)}/b.txt`)
     .replace("{path}", file)
     .replace("{branch}", branch)
+    .replace("{share}", share)
     .replace("{user}", "ann")
     .replace(/\{\w+\}/g, "a");
   const headers = {
@@ -100,23 +103,27 @@ const expired = () =>
 
 const UNTOUCHED = { leaked: false, changed: false };
 
-test("only the console's page, the health check, the document and links are open without a token", () => {
+test("only the console's page, the health check, the document, links and shares are open without a token", () => {
   const open = OPERATIONS.filter(({ isOpen }) => isOpen).map(({ name }) => name);
   expect(open.sort()).toEqual([
     "GET /console",
     "GET /health",
     "GET /openapi.json",
     "GET /v1/links/{ticket}/{path}",
+    "GET /v1/shares/{ticket}",
+    "GET /v1/shares/{ticket}/directories/{path}",
+    "GET /v1/shares/{ticket}/files/{path}",
+    "GET /v1/shares/{ticket}/stat/{path}",
     "PUT /v1/links/{ticket}/{path}",
   ]);
 });
 
-test.each(["GET", "PUT"])("%s of a link ignores even the owner's token", async (method) => {
-  expect(await attempt(`${method} /v1/links/{ticket}/{path}`, () => tokenFor(OWNER))).toEqual({
-    status: 403,
-    ...UNTOUCHED,
-  });
-});
+test.each(OPERATIONS.filter(({ name }) => name.includes("{ticket}")))(
+  "$name ignores even the owner's token",
+  async ({ name }) => {
+    expect(await attempt(name, () => tokenFor(OWNER))).toEqual({ status: 403, ...UNTOUCHED });
+  },
+);
 
 describe.each(OPERATIONS.filter(({ isOpen }) => !isOpen).map(({ name }) => name))("%s", (name) => {
   const as = (options: Partial<TokenOptions>) => attempt(name, () => tokenFor(options));
@@ -133,7 +140,8 @@ describe.each(OPERATIONS.filter(({ isOpen }) => !isOpen).map(({ name }) => name)
     // The upload's id is made up; all else is a request that works, so that the refusals here mean something.
     if (!name.includes("/uploads/")) expect(owner.status).toBeLessThan(300);
     if (isMcp && name !== "POST /v1/mcp") expect(owner.changed).toBe(true);
-    const reads = !isAdmin && /^GET |links$|batch\/read$|mcp$/.test(name);
+    // A share's URL would outlast the token that listed it.
+    const reads = !isAdmin && !name.endsWith("/shares") && /^GET |links$|batch\/read$|mcp$/.test(name);
     expect(reader).toMatchObject({ status: reads ? 200 : 403, changed: false });
   });
 
@@ -156,7 +164,7 @@ const NARROW = {
     `^GET ${FILES}/(files|stat|lines|directories|zip|search|versions|labels)\\b|^POST ${FILES}/(links|batch/read)$`,
   ),
   "files:write": RegExp(
-    `^PUT .*/attachments/files|/attachments/uploads|^(PUT|DELETE) ${FILES}/(files|directories|labels)|${FILES}/(uploads|copy|move|batch/write)`,
+    `^PUT .*/attachments/files|/attachments/uploads|^(PUT|DELETE) ${FILES}/(files|directories|labels)|^PATCH ${FILES}/stat/|${FILES}/(uploads|copy|move|batch/write)`,
   ),
   "sessions:read": /^GET \/v1\/sessions(\/\{id\})?$/,
   "sessions:update": /^$/,
@@ -164,7 +172,7 @@ const NARROW = {
   "shares:write": /^DELETE .*\/shares\//,
 };
 const ONLY_TOGETHER = RegExp(
-  String.raw`/attachments/copy$|^PATCH /v1/sessions/\{id\}$|^PATCH ${FILES}/files|/(undo|redo)$|^GET /v1/search$|/shares$`,
+  String.raw`/attachments/copy$|^PATCH /v1/sessions/\{id\}$|^PATCH ${FILES}/files|${FILES}/labels/.*/(undo|redo)$|^GET /v1/search$|/shares$`,
 );
 
 describe.each(OPERATIONS.filter(({ isOpen }) => !isOpen).map(({ name }) => name))("with narrow scopes, %s", (name) => {

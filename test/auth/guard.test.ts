@@ -37,16 +37,9 @@ describe("a read-only caller", () => {
     const user = as({ scopes: ["read"], workspaces: { "tenant:w": "write" } });
     const session = user.session("s");
     for (const files of [session.files, session.notes, user.workspace("user", "w"), user.workspace("tenant", "w")]) {
-      expect(await allowedIn(files)).toEqual([
-        "link",
-        "list",
-        "read",
-        "readLines",
-        "readMany",
-        "search",
-        "stat",
-        "zip",
-      ]);
+      const reads = ["changes", "link", "list", "read", "readLines", "readMany", "search", "stat", "versions", "zip"];
+      for (const handle of [files, files.track("turn")])
+        expect(await allowedIn(handle, ["track", "mayHaveChanged"])).toEqual(reads);
       expect(await allowedIn(files.uploads)).toEqual([]);
       await refused(() => files.link("b.txt", { kind: "upload" }));
     }

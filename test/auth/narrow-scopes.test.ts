@@ -102,3 +102,18 @@ test("a refusal names the scopes that would do", async () => {
   expect(await verdict(response.clone())).toBe("403 forbidden");
   expect((await response.json()).detail).toBe('This needs a token with the "read" or the "history:read" scope.');
 });
+
+test("making or listing a share takes the scopes to read what a share can show", async () => {
+  const { client } = await seeded();
+  const needed = ["shares:write", "history:read", "files:read"];
+  const { id } = await client({ scopes: needed }).session("s").share({ files: true });
+  for (const scopes of [["read"], ["write"], ...needed.map((scope) => NARROW.filter((other) => other !== scope))]) {
+    await refused(() => client({ scopes }).session("s").share());
+    await refused(() => client({ scopes }).session("s").shares());
+  }
+  expect(
+    await client({ scopes: ["write"] })
+      .session("s")
+      .unshare(id),
+  ).toBe(true);
+});
