@@ -2,10 +2,16 @@ import * as z from "zod";
 import { openShareTicket } from "../../src/auth/share-tickets.ts";
 import type { Workspace } from "../../src/contract/files.ts";
 import { parseId } from "../../src/contract/ids.ts";
+import type { Session } from "../../src/contract/store.ts";
 import { confirmLife } from "../../src/sessions/link-life.ts";
 import { openSession } from "../../src/sessions/session.ts";
 import { sharedFiles } from "../../src/sessions/shares/files.ts";
-import { readSharedPage, requireSharedFiles, type Visit } from "../../src/sessions/shares/visit.ts";
+import {
+  readSharedPage,
+  requireSharedAttachment,
+  requireSharedFiles,
+  type Visit,
+} from "../../src/sessions/shares/visit.ts";
 import type { Exchange } from "../exchange.ts";
 import { content, json, missing } from "../http/answers.ts";
 import { serveFile } from "../http/file.ts";
@@ -17,24 +23,27 @@ import { Entry } from "./directories.ts";
 import { WrittenFile } from "./files.ts";
 import { PAGE, Progress } from "./schemas.ts";
 
-async function visitOf({ params, linkKeys, storeFor }: Exchange): Promise<Visit & { files: Workspace }> {
+/** The share that the URL names, and its owner's handle on the session, which checks nothing. */
+async function visitOf({ params, linkKeys, storeFor }: Exchange): Promise<Visit & { handle: Session }> {
   const ticket = await openShareTicket(params.ticket ?? "", linkKeys);
   const store = await storeFor(ticket);
   const session = openSession(store.folderOf(ticket), parseId(ticket.session, "session"));
-  return {
-    session,
-    id: ticket.id,
-    life: ticket.life,
-    files: sharedFiles(store.user(ticket).session(ticket.session).files),
-  };
+  return { session, id: ticket.id, life: ticket.life, handle: store.user(ticket).session(ticket.session) };
 }
 
-/** Answers from the shared files. None is read for a share that has ended or has none. */
-async function fromFiles<R extends Response>(call: Exchange, answer: (files: Workspace) => Promise<R>): Promise<R> {
+/** Nothing is read unless `allow` passes, and nothing is sent if the session has ended meanwhile. */
+async function ifAllowed<R extends Response>(
+  call: Exchange,
+  allow: (visit: Visit, path: string) => Promise<void>,
+  answer: (session: Session) => Promise<R>,
+): Promise<R> {
   const visit = await visitOf(call);
-  await requireSharedFiles(visit);
-  return forVisitor(await confirmed(answer(visit.files), () => confirmLife(visit.session, visit)));
+  await allow(visit, call.path);
+  return forVisitor(await confirmed(answer(visit.handle), () => confirmLife(visit.session, visit)));
 }
+
+const fromFiles = <R extends Response>(call: Exchange, answer: (files: Workspace) => Promise<R>): Promise<R> =>
+  ifAllowed(call, requireSharedFiles, ({ files }) => answer(sharedFiles(files)));
 
 const visitRoute = routeGroup(["/v1/shares/{ticket}"], async () => ({}));
 
@@ -59,6 +68,17 @@ export const visitRoutes = [
       SENT_IN_PIECES.add(response);
       return response;
     },
+  }),
+  visitRoute("GET", "/attachments/{path}", {
+    summary: "Download an attachment of a shared message, or a range of it",
+    access: "link",
+    query: z.object({ download: z.boolean().optional() }),
+    headers: ["Range", "If-Range", "If-None-Match"],
+    answers: { 200: "*/*", 206: "*/*", 304: null },
+    handle: (call) =>
+      ifAllowed(call, requireSharedAttachment, ({ attachments }) =>
+        serveFile(call.request, attachments.raw, call.path, call.query),
+      ),
   }),
   visitRoute("GET", "/files/{path}", {
     summary: "Download a shared file, or a range of it",

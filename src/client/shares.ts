@@ -1,3 +1,4 @@
+import { pathOfReference } from "../contract/attachments.ts";
 import type { SharedThread, Sharing } from "../contract/shares.ts";
 import { type ClientOptions, createTransport, orNull, type Transport } from "./transport.ts";
 import { remoteWorkspace } from "./workspace.ts";
@@ -15,6 +16,12 @@ export const remoteSharing = ({ json }: Transport, segment: (id: string, kind: s
  * @example const { entries } = await openShare(url).read();
  */
 export function openShare<T = unknown>(url: string, options?: Pick<ClientOptions, "fetch">): SharedThread<T> {
-  const share = createTransport({ ...options, url: url.replace(/[?#].*/, "") });
-  return { read: (query) => share.json({ query }), files: remoteWorkspace(share) };
+  const base = url.replace(/[?#].*/, "");
+  const share = createTransport({ ...options, url: base });
+  return {
+    read: (query) => share.json({ query }),
+    attachmentUrl: (reference) =>
+      `${base}/attachments/${encodeURIComponent(pathOfReference(reference)).replace("%2F", "/")}`,
+    files: remoteWorkspace(share),
+  };
 }

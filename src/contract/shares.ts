@@ -59,6 +59,8 @@ export interface SharedPage<T = unknown> extends ShareTerms, Progress {
 /** A share, as a visitor reads it. */
 export interface SharedThread<T = unknown> {
   read(options?: PageOptions): Promise<SharedPage<T>>;
+  /** Where to get an attachment that a shown entry names by this reference. It lasts as long as the entry is shown. */
+  attachmentUrl(reference: string): string;
   /** Throws `forbidden` unless the files were shared. */
   readonly files: Pick<Workspace, "read" | "stat" | "list">;
 }

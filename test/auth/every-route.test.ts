@@ -111,6 +111,7 @@ test("only the console's page, the health check, the document, links and shares 
     "GET /openapi.json",
     "GET /v1/links/{ticket}/{path}",
     "GET /v1/shares/{ticket}",
+    "GET /v1/shares/{ticket}/attachments/{path}",
     "GET /v1/shares/{ticket}/directories/{path}",
     "GET /v1/shares/{ticket}/files/{path}",
     "GET /v1/shares/{ticket}/stat/{path}",

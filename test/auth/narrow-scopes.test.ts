@@ -42,6 +42,8 @@ for (const [way, as] of Object.entries(WAYS)) {
     await session.update({ title: "Trip", metadata: { pinned: true } });
     expect((await user.sessions()).sessions).toMatchObject([{ title: "Trip", metadata: { pinned: true } }]);
     await refused(() => session.update({ expiresAt: new Date().toISOString() }), "sessions:delete");
+    const long = new Date(0).toISOString();
+    await refused(() => session.update({ times: { createdAt: long, updatedAt: long } }), "sessions:delete");
     await refused(() => session.delete(), "sessions:delete");
   });
 

@@ -58,3 +58,23 @@ test("a long share starts at its first message and reads on to its last", async 
     });
   await expect.poll(scrolled, { timeout: 20_000 }).toBe("129");
 });
+
+test("a message's attachments show in a share as they do in the console", async () => {
+  const { page, user, open } = await visit();
+  const session = user.session("sent");
+  const picture = await session.attachments.add(svg(77), { name: "map.svg", contentType: "image/svg+xml" });
+  const list = await session.attachments.add("tent", { name: "list.txt" });
+  const parts = [
+    { type: "file", mediaType: "image/svg+xml", url: picture.reference },
+    { type: "file", mediaType: "text/plain", url: list.reference },
+  ];
+  await session.history().append([{ id: "q", role: "user", parts }]);
+  const { url } = await session.share();
+  for (const go of [() => page.goto(url), () => open({ session: "sent" })]) {
+    await go();
+    await showsImage(page, "map.svg", 77);
+    const saving = page.waitForEvent("download");
+    await page.getByRole("button", { name: "list.txt" }).click();
+    expect(await readFile(await (await saving).path(), "utf8")).toBe("tent");
+  }
+});

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Link, Workspace } from "../../client/index.ts";
+import { type Link, openShare, type Workspace } from "../../client/index.ts";
 import { createTransport } from "../../client/transport.ts";
 import { remoteWorkspace } from "../../client/workspace.ts";
 import { AccountContext, openAccount } from "../account/account.ts";
@@ -21,6 +21,8 @@ export const shareUrl = /\/v1\/shares\/[^/]+$/.test(location.pathname)
   ? location.origin + location.pathname
   : undefined;
 
+const attachmentUrl = async (reference: string): Promise<string> => openShare(shareUrl ?? "").attachmentUrl(reference);
+
 /** Opens at the start, where a reader of someone else's thread begins. */
 function SharedTranscript({ log, workspace }: { log: SharedLog; workspace: Workspace }): VNode {
   const [keeper, feed] = useMemo(() => [new ScrollKeeper(), openFeed(log, 0, () => false)] as const, [log]);
@@ -30,7 +32,7 @@ function SharedTranscript({ log, workspace }: { log: SharedLog; workspace: Works
     <>
       {!span && !error && <Loading />}
       {span?.count === 0 && <Empty icon="chat" title="Nothing is left to show" />}
-      {!!span?.count && <Scroller {...{ span, feed, keeper, workspace }} />}
+      {!!span?.count && <Scroller {...{ span, feed, keeper, workspace, attachmentUrl }} />}
       {error !== undefined && <Failure error={error} retry={() => location.reload()} />}
     </>
   );

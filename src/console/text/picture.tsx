@@ -7,15 +7,19 @@ import { Icon } from "../parts/icon.tsx";
 import { sizeOf } from "../parts/measures.tsx";
 import { POLL_MS, useQuery } from "../state/query.ts";
 
-const MAX_BYTES = 25_000_000;
+export const MAX_PICTURE_BYTES = 25_000_000;
 
 /** A data URL has no origin, so an SVG can do nothing here even if it is opened in a tab of its own. */
-async function dataUrlOf(workspace: Workspace, { path, contentType }: FileInfo): Promise<string> {
-  const bytes = await (await workspace.read(path))?.bytes();
+export async function dataUrlOf(image: Blob): Promise<string> {
   const reader = new FileReader();
-  reader.readAsDataURL(new Blob(bytes && [bytes], { type: /\.svg$/i.test(path) ? "image/svg+xml" : contentType }));
+  reader.readAsDataURL(image);
   await new Promise((resolve) => reader.addEventListener("loadend", resolve));
   return String(reader.result);
+}
+
+async function readImage(workspace: Workspace, { path, contentType }: FileInfo): Promise<string> {
+  const bytes = await (await workspace.read(path))?.bytes();
+  return dataUrlOf(new Blob(bytes && [bytes], { type: /\.svg$/i.test(path) ? "image/svg+xml" : contentType }));
 }
 
 export function MissingPicture({ name, reason }: { name: string; reason: string }): VNode {
@@ -30,8 +34,8 @@ export function MissingPicture({ name, reason }: { name: string; reason: string 
 }
 
 export function StoredImage({ workspace, file, alt }: { workspace: Workspace; file: FileInfo; alt: string }): VNode {
-  const fits = file.size <= MAX_BYTES;
-  const { data, error } = useQuery(async () => (fits ? dataUrlOf(workspace, file) : undefined), [file.version]);
+  const fits = file.size <= MAX_PICTURE_BYTES;
+  const { data, error } = useQuery(async () => (fits ? readImage(workspace, file) : undefined), [file.version]);
   const [broken, setBroken] = useState<string>();
   const missing = (reason: string): VNode => <MissingPicture name={file.path} reason={reason} />;
   if (!fits) return missing(`is too large to show (${sizeOf(file.size)})`);

@@ -1,4 +1,5 @@
 import type { HistoryPage } from "../../client/index.ts";
+import { referencesIn } from "../../contract/attachments.ts";
 import { type MessageView, viewOf } from "../../wire/messages.ts";
 
 type Fields = Record<string, unknown>;
@@ -35,6 +36,8 @@ export interface Entry {
   line: string;
   view: MessageView | null;
   images: string[];
+  /** The references to attachments, anywhere in it. */
+  attachments: string[];
 }
 
 /** The stretch of a log that is on the page. */
@@ -52,7 +55,9 @@ export const endOf = ({ first, entries }: Span): number => first + entries.lengt
 export function spanOf({ first, entries, count }: Page): Span {
   const parsed = entries.map((line, index) => {
     const value: unknown = JSON.parse(line);
-    return { position: first + index, line, view: viewOf(value), images: imagesIn(value) };
+    const attachments = [...new Set(referencesIn(line))];
+    const images = imagesIn(value).filter((source) => !attachments.includes(source));
+    return { position: first + index, line, view: viewOf(value), images, attachments };
   });
   return { first, entries: parsed, count };
 }

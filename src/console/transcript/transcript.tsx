@@ -65,12 +65,17 @@ function Opened({ session, isMissing, onFork, onJump }: TranscriptProps & { onJu
     return () => stop.abort();
   }, [isWatched, attempt]);
 
+  async function attachmentUrl(reference: string): Promise<string> {
+    const [link] = await session.attachments.links([reference], { expiresIn: 600 });
+    return link?.url ?? "";
+  }
+
   const title = isMissing ? "There is no such session" : "No messages yet";
   return (
     <>
       {!span && !error && <Loading />}
       {span?.count === 0 && <Empty icon="chat" title={title} hint="Entries appear here as they are written." />}
-      {!!span?.count && <Scroller {...{ span, feed, keeper, at, onFork }} workspace={session.files} />}
+      {!!span?.count && <Scroller {...{ span, feed, keeper, at, onFork, attachmentUrl }} workspace={session.files} />}
       {error !== undefined && <Failure error={error} retry={() => setAttempt(attempt + 1)} />}
       {!!span?.count && <Footer count={span.count} onJump={onJump} />}
     </>

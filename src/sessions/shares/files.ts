@@ -1,10 +1,11 @@
+import { COPIES } from "../../contract/attachments.ts";
 import type { DirectoryEntry, Workspace } from "../../contract/files.ts";
 import { parsePath } from "../../contract/paths.ts";
 
 /** The agent's copies of attachments. Those of later messages lie here too, so a share serves only the originals. */
-const COPIES = /^attachments\/[0-9a-f]{8}(\/|$)/;
+const IN_COPIES = RegExp(`^${COPIES}/[0-9a-f]{8}(/|$)`);
 
-const isAttachmentCopy = (path: string): boolean => COPIES.test(parsePath(path));
+const isAttachmentCopy = (path: string): boolean => IN_COPIES.test(parsePath(path));
 
 /** A session's files, as a visitor reads them. */
 export function sharedFiles(files: Workspace): Workspace {
@@ -15,7 +16,7 @@ export function sharedFiles(files: Workspace): Workspace {
     async list(path = "", { recursive, cursor } = {}) {
       if (isAttachmentCopy(path)) return null;
       const above = parsePath(path) && `${parsePath(path)}/`;
-      const isShown = ({ name }: DirectoryEntry): boolean => !COPIES.test(above + name);
+      const isShown = ({ name }: DirectoryEntry): boolean => !IN_COPIES.test(above + name);
       let page = await files.list(path, { recursive, cursor });
       const entries = page?.entries.filter(isShown) ?? [];
       // A cursor holds the last name of its page.

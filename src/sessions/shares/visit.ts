@@ -1,3 +1,4 @@
+import { parseReference, referencesIn } from "../../contract/attachments.ts";
 import type { PageOptions } from "../../contract/calls.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { parseId } from "../../contract/ids.ts";
@@ -92,14 +93,38 @@ async function pageOf(
   return { ...termsOf(share), entries, ...(rest.cursor ? rest : { withheld: share.count - shown }) };
 }
 
+async function openVisit(visit: Visit): Promise<[StoredShare, LogFolder]> {
+  const { session, id } = visit;
+  const share = standing(visit, ...(await Promise.all([readRecord(session), readShare(session, id)])));
+  return [share, namedLog(session, "history", parseId(share.log, "log"))];
+}
+
 /** A page of the shared thread. Its entries are known by their fingerprints, so no race can put another's among them. */
 export async function readSharedPage(visit: Visit, options: PageOptions): Promise<SharedPage<string>> {
   checkInteger("limit", options.limit, 1);
-  const { session, id } = visit;
-  const share = standing(visit, ...(await Promise.all([readRecord(session), readShare(session, id)])));
-  const log = namedLog(session, "history", parseId(share.log, "log"));
+  const [share, log] = await openVisit(visit);
   const page = await withHead(log, (head) => pageOf(log, head, share, options));
   if (page) return page;
   // Thrown out here, because `withHead` would take it as a reason to try again.
   throw new HaversackError("history_changed", "The thread was changed between two pages. Read it from the start.");
+}
+
+async function isNamed(log: LogFolder, head: Head, share: StoredShare, path: string): Promise<boolean> {
+  const [id] = /^[0-9a-f]{32}(?=\/)/.exec(path) ?? [];
+  if (!id || head.incarnation !== share.incarnation) return false;
+  for await (const block of readBlocks(log, head, 0, Math.min(head.count, share.count))) {
+    for (const line of entriesIn(block)) {
+      if (!line.includes(id) || !share.fingerprints.includes(fingerprintOf(line))) continue;
+      const references = referencesIn(withoutPrivateCalls(line, new Set(share.privateCalls)));
+      if (references.some((reference) => parseReference(reference)?.path === path)) return true;
+    }
+  }
+  return false;
+}
+
+/** Throws unless the share stands and one of the entries that it shows names the attachment at `{id}/{name}`. */
+export async function requireSharedAttachment(visit: Visit, path: string): Promise<void> {
+  const [share, log] = await openVisit(visit);
+  if (await withHead(log, (head) => isNamed(log, head, share, path))) return;
+  throw new HaversackError("not_found", "No message of this share has that attachment.", { missing: true });
 }
