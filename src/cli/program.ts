@@ -22,6 +22,7 @@ const change = lazily(() => import("./commands/change.ts"));
 const download = lazily(() => import("./commands/download.ts"));
 const sharing = lazily(() => import("./commands/shares.ts"));
 const folders = lazily(() => import("./commands/sync.ts"));
+const backups = lazily(() => import("./commands/backup.ts"));
 const upkeep = lazily(() => import("./commands/upkeep.ts"));
 
 export const program = new Command("haversack")
@@ -229,3 +230,28 @@ command("sweep", "remove expired sessions, and what crashes left behind", upkeep
 command("doctor", "say whether a bucket is safe to use, and how fast", upkeep("doctor"), ["doctor"]).option(
   ...JSON_LINES,
 );
+
+/** These never take a tenant from the environment, which would narrow a backup unnoticed. */
+function backupCommand(...definition: Parameters<typeof command>): Command {
+  return command(...definition)
+    .option(...JSON_LINES)
+    .option("--tenant <id>", "only this tenant")
+    .option("--user <id>", "only this user of the tenant");
+}
+
+backupCommand("backup <folder>", "copy what has changed to a folder or another bucket", backups("backup"), [
+  "backup ./backup",
+  "backup s3://backups/acme --tenant acme",
+]);
+
+backupCommand("restore <folder>", "bring back from a backup what is missing", backups("restore"), [
+  "restore ./backup",
+  "restore ./backup --tenant acme --user u1 --session chat",
+])
+  .option("--session <id>", "only this session of the user")
+  .option("--overwrite", "replace live sessions, and the files of live workspaces");
+
+backupCommand("verify [folder]", "read the bucket, or a backup, against its checksums", backups("verify"), [
+  "verify",
+  "verify ./backup",
+]);
