@@ -5,7 +5,9 @@ export type Schema = z.core.JSONSchema.JSONSchema;
 
 /** The API has no fractions, and calls its times "…At". */
 function withFormats({ $schema: _, propertyNames: __, ...schema }: Schema, name: string): Schema {
-  if (schema.type === "number") return { ...schema, type: "integer", format: "int64" };
+  const types = [schema.type ?? []].flat().map((type) => (type === "number" ? "integer" : type));
+  if (types.includes("integer"))
+    return { ...schema, type: types.length > 1 ? types : "integer", format: "int64" } as Schema;
   return schema.type === "string" && name.endsWith("At") ? { ...schema, format: "date-time" } : schema;
 }
 

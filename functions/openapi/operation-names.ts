@@ -3,9 +3,11 @@ import type { Route } from "../route.ts";
 /** Each prefix, and the word for it in an operation's id. The first that fits counts. */
 const PLACES: readonly [prefix: string, word: string][] = [
   ["/v1/sessions/{id}/notes/", "Notes"],
+  ["/v1/sessions/{id}/attachments/", "Attachment"],
   ["/v1/sessions/{id}", "Session"],
   ["/v1/workspaces/{owner}/{name}", "Workspace"],
   ["/v1/links/{ticket}", "Linked"],
+  ["/v1/shares/{ticket}", "Share"],
   ["/v1/admin", "Tenant"],
   ["/v1", ""],
   ["", ""],

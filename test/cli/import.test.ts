@@ -189,13 +189,17 @@ describe("original times", () => {
   const expiring = useFolder();
 
   test("decide idle expiry", async () => {
-    await expiring.serve([], { env: { HAVERSACK_IDLE_SECONDS: "86400" } });
+    const server = await expiring.serve();
     expiring.write({
       "idle/stale.jsonl": jsonl({ timestamp: at(1) }),
       "idle/fresh.jsonl": jsonl({ timestamp: Date.now() - 3_600_000 }),
     });
     await expiring.run("import idle");
-    expect((await expiring.run("sweep --json")).json()).toMatchObject([{ expiredSessions: 1 }]);
+    await server.stop();
+    // The sweep spares a session for a moment after its times are set.
+    const later = "--import=data:text/javascript,const{now}=Date;Date.now=()=>now()+120000";
+    const env = { HAVERSACK_IDLE_SECONDS: "86400", NODE_OPTIONS: later };
+    expect((await expiring.run("sweep --json", { env })).json()).toMatchObject([{ expiredSessions: 1 }]);
     expect((await expiring.run("sessions --json")).json()).toMatchObject([{ id: "fresh" }]);
   });
 });
