@@ -4,7 +4,7 @@ import { Command } from "commander";
 import { positive } from "../src/cli/values.ts";
 
 const DEFAULT_PARTS = ["history", "files", "worker-cpu", "bundles", "cost"];
-const CHAT_PARTS = ["chat-turn", "short-logs"];
+const CHAT_PARTS = ["chat-turn", "short-logs", "long-thread"];
 const OTHER_PARTS = [
   ...CHAT_PARTS,
   "scale",
@@ -26,7 +26,7 @@ const program = new Command("npm run bench --")
   )
   .argument(
     "[parts...]",
-    `of ${[...DEFAULT_PARTS, ...OTHER_PARTS].join(", ")}; chat for ${CHAT_PARTS.join(" and ")}; or all`,
+    `of ${[...DEFAULT_PARTS, ...OTHER_PARTS].join(", ")}; chat for ${CHAT_PARTS.join(", ")}; or all`,
     DEFAULT_PARTS,
   )
   .option("--rows <pattern>", "only the rows of a table that match", (pattern) => new RegExp(pattern, "i"))

@@ -24,6 +24,7 @@ export interface Outcome {
 const STUDIES: Record<string, () => Promise<{ study(rig: Rig, options: Options): Promise<string | Outcome> }>> = {
   "chat-turn": () => import("./studies/chat-turn.ts"),
   "agent-task": () => import("./studies/agent-task.ts"),
+  "long-thread": () => import("./studies/long-thread.ts"),
   "worker-cpu": () => import("./studies/worker-cpu.ts"),
   bundles: () => import("./studies/bundles.ts"),
   cost: () => import("./studies/cost.ts"),

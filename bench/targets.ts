@@ -46,6 +46,8 @@ const TARGETS: Target[] = [
   ["Chat turn: PUTs and LISTs", "chat-turn", "≤ 12", own("PUTs and LISTs")],
   ["Chat turn: ms until a reload has caught up", "chat-turn", "≤ 2000", own("A reload has caught up")],
   ["Chat turn: ms until a second tab has caught up", "chat-turn", "≤ 2000", own("A second tab has caught up")],
+  ["Cold turn on a compacted thread of 10,000 messages: round trips, times those at 100", "long-thread", "≤ 1", (best) => best("Round trips", ["10000"], "value") / best("Round trips", ["100"], "value")],
+  ["Cold turn on a compacted thread of 10,000 messages: bytes, times those at 100", "long-thread", "≤ 2", (best) => best("Bytes", ["10000"], "value") / best("Bytes", ["100"], "value")],
   ["Cold turn on a log that fits its head: times Strands'", "short-logs", "≤ 1.05", besideStrands([10, 25], 0)],
   ["Cold turn at 50 to 200 entries: times Strands' with one read more", "short-logs", "≤ 1.05", besideStrands([50, 100, 200], 1)],
   ["Turn at 1,000, warm: times faster than the peers", "history", "≥ 2", lead("Turn at 1,000, warm", PEERS)],
