@@ -5,31 +5,37 @@ import { json, missing, noContent, versioned } from "../http/answers.ts";
 import { receiveFile, serveFile } from "../http/file.ts";
 import { workspaceRoute } from "../route.ts";
 
-export const WrittenFile = z.object({ path: z.string(), size: z.number(), version: z.string() });
+export const WrittenFile = z
+  .object({ path: z.string(), size: z.number(), version: z.string() })
+  .meta({ title: "WrittenFile" });
 
 export const CONTENT_TYPE = { contentType: z.string().optional().describe("Taken from the extension by default.") };
 
-const Edit = z.union(
-  [
-    z.strictObject({ oldText: z.string(), newText: z.string(), replaceAll: z.boolean().optional() }),
-    z.strictObject({ line: z.number(), newText: z.string(), expectedText: z.string().optional() }),
-    z.strictObject({ append: z.string() }),
-  ],
-  "give {oldText, newText, replaceAll?}, {line, newText, expectedText?} or {append}",
-);
+const Edit = z
+  .union(
+    [
+      z.strictObject({ oldText: z.string(), newText: z.string(), replaceAll: z.boolean().optional() }),
+      z.strictObject({ line: z.number(), newText: z.string(), expectedText: z.string().optional() }),
+      z.strictObject({ append: z.string() }),
+    ],
+    "give {oldText, newText, replaceAll?}, {line, newText, expectedText?} or {append}",
+  )
+  .meta({ title: "Edit" });
 
-const LineWindow = z.object({
-  version: z.string(),
-  totalLines: z.number(),
-  lines: z.array(z.object({ line: z.number(), text: z.string() })),
-  next: z.object({ startLine: z.number(), column: z.number() }).optional(),
-});
+const LineWindow = z
+  .object({
+    version: z.string(),
+    totalLines: z.number(),
+    lines: z.array(z.object({ line: z.number(), text: z.string() })),
+    next: z.object({ startLine: z.number(), column: z.number() }).optional(),
+  })
+  .meta({ title: "LineWindow" });
 
 const Stat = WrittenFile.extend({
   contentType: z.string(),
   modifiedAt: z.string(),
   executable: z.literal(true).optional(),
-});
+}).meta({ title: "FileInfo" });
 
 export const fileRoutes = [
   workspaceRoute("PUT", "/files/{path}", {

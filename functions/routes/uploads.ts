@@ -10,7 +10,7 @@ import { CONTENT_TYPE, WrittenFile } from "./files.ts";
 
 const UPLOAD = { upload: z.string() };
 
-const Part = z.object({ etag: z.string(), size: z.number() });
+const Part = z.object({ etag: z.string(), size: z.number() }).meta({ title: "UploadedPart" });
 
 export const uploadRoutesOf = (
   route: ReturnType<typeof routeGroup<{ workspace: Pick<Workspace, "uploads"> }>>,

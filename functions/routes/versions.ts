@@ -3,19 +3,23 @@ import { json, stepped } from "../http/answers.ts";
 import { workspaceRoute } from "../route.ts";
 import { PAGE, Progress, STEPS } from "./schemas.ts";
 
-const FileChange = z.object({
-  path: z.string(),
-  kind: z.enum(["added", "modified", "deleted"]),
-  diff: z.string().optional().describe("A unified diff, where both sides are text of up to 1 MiB."),
-});
+const FileChange = z
+  .object({
+    path: z.string(),
+    kind: z.enum(["added", "modified", "deleted"]),
+    diff: z.string().optional().describe("A unified diff, where both sides are text of up to 1 MiB."),
+  })
+  .meta({ title: "FileChange" });
 
-const FileVersion = z.object({
-  version: z.string().describe("Download it with this in If-Match, or link to it."),
-  size: z.number(),
-  contentType: z.string(),
-  label: z.string(),
-  replacedAt: z.string(),
-});
+const FileVersion = z
+  .object({
+    version: z.string().describe("Download it with this in If-Match, or link to it."),
+    size: z.number(),
+    contentType: z.string(),
+    label: z.string(),
+    replacedAt: z.string(),
+  })
+  .meta({ title: "FileVersion" });
 
 const STEP = { cursor: z.string().optional().describe("From the step before.") };
 

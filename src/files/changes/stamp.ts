@@ -91,7 +91,9 @@ export function stampFor(id: string, base: ObjectHead | null, doubts: readonly D
   const latest = new Map(doubts.toSorted((a, b) => a.until - b.until).map((doubt) => [doubt.etag, doubt]));
   const kept = [...latest.values()].slice(-MOST_DOUBTS).map(({ until, size, etag }) => `${until}:${size}:${etag}`);
   const earlier = trailOf(base).slice(0, TRAIL_LENGTH).join();
-  return { write: id, earlier, ...(kept.length > 0 && { doubts: kept.join() }) };
+  // When the last tracked change was noted, so that the next is dated after it.
+  const noted = base?.metadata?.noted;
+  return { write: id, earlier, ...(noted && { noted }), ...(kept.length > 0 && { doubts: kept.join() }) };
 }
 
 /** A listed object with its metadata, where that can matter: an old file has no doubts left. */

@@ -45,7 +45,6 @@ async function fetchBase(scope: Scope, tracking: Tracking, path: string, base: K
     base.size > SMALL_BYTES
       ? [await scope.bucket.head(base.key), () => {}]
       : await fetchUpTo(scope, base.key, SMALL_BYTES, 2);
-  // safeguard: keep-what-is-replaced
   return [file?.etag === base.etag ? file : null, release];
 }
 
@@ -82,11 +81,11 @@ async function newestBeside({ bucket }: Scope, note: Note): Promise<number> {
   return parseVersionKey(objects.find(({ key }) => key !== contentsKey(note))?.key ?? "")?.time ?? 0;
 }
 
-/** One wave. It is made again, under a later time, where a replica whose clock is ahead made the last change. */
-async function store(scope: Scope, label: string, note: Note, intent: Intent, isFirst = true): Promise<Note | "stale"> {
+/** One wave. If it `lists`, it is made again under a later time where a clock that is ahead dated the last change. */
+async function store(scope: Scope, label: string, note: Note, intent: Intent, lists: boolean): Promise<Note | "stale"> {
   const wave = [
     putContents(scope, label, note, intent),
-    isFirst ? newestBeside(scope, note) : 0,
+    lists ? newestBeside(scope, note) : 0,
     scope.bucket.put(noteKey(note), toBytes(intent.path), OVERWRITE),
   ] as const;
   await Promise.allSettled(wave);
@@ -112,15 +111,19 @@ function unkept(path: string): (cause: unknown) => never {
 /** Notes a change whose base is at hand, under the key `file`. */
 export function noteChange(
   scope: Scope,
-  { label, onChange }: Tracking,
+  { label, onChange, isUndoing }: Tracking,
   intent: Intent,
   from: Pick<Note, "file" | "before">,
 ): Promise<Note | "stale"> {
   const { path, base, after } = intent;
   onChange?.();
   const size = base && !isMarker(path) ? base.size : 0;
-  const facts = { ...from, after, size, time: nextTime(scope), nonce: scope.runtime.clock.nonce() };
-  return store(scope, label, { ...facts, label: digestOfLabel(label) }, intent).catch(unkept(path));
+  // A file says when its last change was noted. Where there is no file, only a listing can.
+  // safeguard: notes-follow-file
+  const time = nextTime(scope, Number(base?.metadata?.noted) || 0);
+  const lists = !base || isMarker(path) || isUndoing === true;
+  const facts = { ...from, after, size, time, nonce: scope.runtime.clock.nonce() };
+  return store(scope, label, { ...facts, label: digestOfLabel(label) }, intent, lists).catch(unkept(path));
 }
 
 /**

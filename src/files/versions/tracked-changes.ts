@@ -47,7 +47,10 @@ function keepingFirst(
         if (note === "stale") return null;
         watcher.check();
         isSent = true;
-        const stored = await next.send(mode, attributes);
+        const stored = await next.send(mode, {
+          ...attributes,
+          metadata: { ...attributes.metadata, ...(note && { noted: String(note.time) }) },
+        });
         mayLand = stored !== null;
         return stored;
       } catch (error) {

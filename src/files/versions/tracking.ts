@@ -15,6 +15,8 @@ export interface Tracking {
   readonly label: string;
   /** Called before a change is noted. */
   onChange?(): void;
+  /** An undo's notes must follow even those of changes that never landed, since a redo goes by the last. */
+  readonly isUndoing?: boolean;
   /** The files that the call is about to replace. */
   readonly ahead?: ReadonlyMap<string, Promise<KnownFile | null>>;
 }

@@ -99,7 +99,8 @@ export async function undoLabel(
   options: UndoOptions,
 ): Promise<UndoResult> {
   const job = { label, isRedo, force: options.force === true };
-  const own = trackingOf(scope) ? scope : tracked(scope, { label: (isRedo ? redoLabelOf : undoLabelOf)(label) });
+  const ownLabel = (isRedo ? redoLabelOf : undoLabelOf)(label);
+  const own = tracked(scope, { label: ownLabel, ...trackingOf(scope), isUndoing: true });
   const outcomes = new Map<string, Restored>();
   const progress = await runSteps(own, ["undo", label, isRedo], START, options, (step, at) =>
     undoStep(step, job, at, outcomes),

@@ -43,7 +43,7 @@ interface Destination {
 /** A version keeps all its metadata, and a file what its versions know it by. */
 function metadataOf(key: string, { metadata }: ObjectHead): Attributes["metadata"] {
   if (key.startsWith(VERSIONS)) return metadata;
-  return metadata?.origin === undefined ? undefined : { origin: metadata.origin };
+  return Object.fromEntries(Object.entries(metadata ?? {}).filter(([name]) => name === "origin" || name === "noted"));
 }
 
 /** Lost, too, when the source changes meanwhile. */
