@@ -18,6 +18,7 @@ export interface ConnectOptions extends IdentityOptions {
 
 export interface WorkspaceOptions extends ConnectOptions {
   in: WorkspaceId["kind"];
+  label?: string;
 }
 
 interface Needs {
@@ -76,8 +77,10 @@ export async function connect(options: ConnectOptions, needs: Needs = {}): Promi
 export async function connectWorkspace(name: string, options: WorkspaceOptions, needs?: Needs): Promise<Workspace> {
   const workspaces = options.in === "tenant" ? { [`tenant:${name}`]: "write" as const } : undefined;
   const user = await connect(options, { ...needs, workspaces });
-  if (options.in === "user" || options.in === "tenant") return user.workspace(options.in, name);
-  return options.in === "notes" ? user.session(name).notes : user.session(name).files;
+  const { in: place, label } = options;
+  const isShared = place === "user" || place === "tenant";
+  const files = isShared ? user.workspace(place, name) : user.session(name)[place === "notes" ? "notes" : "files"];
+  return label === undefined ? files : files.track(label);
 }
 
 /** A mistyped id must not pass for a session with nothing in it. */

@@ -23,6 +23,7 @@ const download = lazily(() => import("./commands/download.ts"));
 const sharing = lazily(() => import("./commands/shares.ts"));
 const folders = lazily(() => import("./commands/sync.ts"));
 const backups = lazily(() => import("./commands/backup.ts"));
+const versions = lazily(() => import("./commands/versions.ts"));
 const upkeep = lazily(() => import("./commands/upkeep.ts"));
 
 export const program = new Command("haversack")
@@ -72,6 +73,8 @@ function sessionCommand(...definition: Parameters<typeof command>): Command {
     .addOption(url.helpGroup("Where:"))
     .addOption(token.conflicts(["tenant", "user"]).helpGroup("Who:"));
 }
+
+const LABEL = ["--label <label>", "keep what this replaces, so that undo can bring it back"] as const;
 
 function fileCommand(...definition: Parameters<typeof command>): Command {
   const place = new Option("--in <place>", "the session's notes, or a shared workspace named in place of the session");
@@ -135,7 +138,9 @@ fileCommand("put <session> <source> [path]", "upload a file or a folder", change
   "put chat report.md out/",
   "put chat ./workspace /",
   "put chat - notes.txt < notes.txt",
-]).option("--no-clobber", "refuse to replace a file");
+])
+  .option(...LABEL)
+  .option("--no-clobber", "refuse to replace a file");
 
 fileCommand("get <session> [path] [target]", "download a file or a directory", download("get"), [
   "get chat out/report.md",
@@ -158,8 +163,9 @@ fileCommand("rm <session> [paths...]", "delete files, or a whole session", chang
   "rm chat -r out",
   "rm chat --session",
 ])
+  .option(...LABEL)
   .option("-r, --recursive", "directories too, with all that they hold")
-  .option("--session", "the session itself: its files, notes, logs and state");
+  .addOption(new Option("--session", "the session itself: its files, notes, logs and state").conflicts("label"));
 
 fileCommand("grep <session> <pattern> [path]", "search files, by RE2 syntax", browse("grep"), [
   "grep chat 'TODO|FIXME'",
@@ -169,6 +175,22 @@ fileCommand("grep <session> <pattern> [path]", "search files, by RE2 syntax", br
   .option("-F, --fixed-strings", "take the pattern as plain text")
   .option("-l, --files-with-matches", "print only the files' paths")
   .option("--glob <pattern>", "only files whose names match");
+
+const FORCE = ["--force", "also replace what has changed since; that is kept as a version"] as const;
+
+fileCommand("changes <session> <label>", "list what a label changed", versions("changes"), [
+  "changes chat reply-7 --diff",
+]).option("--diff", "print a unified diff of each text file");
+
+fileCommand("undo <session> <label>", "put back what a label changed", versions("undo"), ["undo chat reply-7"]).option(
+  ...FORCE,
+);
+
+fileCommand("redo <session> <label>", "take back an undo", versions("redo"), ["redo chat reply-7"]).option(...FORCE);
+
+fileCommand("versions <session> <path> [version]", "list earlier versions, or print one", versions("versions"), [
+  "versions chat out/report.md",
+]);
 
 fileCommand("link <session> <path>", "sign a URL that needs no token", browse("link"), [
   "link chat out/report.pdf --expires 1d",

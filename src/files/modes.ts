@@ -10,6 +10,7 @@ import { afterChanges } from "./changes/line.ts";
 import { inParallel } from "./parallel.ts";
 import { inOrder, justBefore, missing, precedes } from "./paths.ts";
 import { listAround } from "./search/fill.ts";
+import { noteMode } from "./versions/tracked-modes.ts";
 
 // A file's executable bit is an object of its own, a mark. As metadata it would show in no listing, would cost an upload
 // to change, and would be lost to a writer who had seen the same content before it was set.
@@ -22,6 +23,12 @@ export const isExecutable = async (bucket: Bucket, path: string): Promise<boolea
 /** Sets or clears the bit. It is for the `send` of a fenced write. */
 export async function markExecutable(bucket: Bucket, path: string, executable: boolean): Promise<void> {
   await (executable ? bucket.put(markOf(path), new Uint8Array(), CREATE) : unmark(bucket, [path]));
+}
+
+/** The same for a bit that is known to differ. A tracked scope notes that first. */
+async function flip(scope: Scope, path: string, executable: boolean): Promise<void> {
+  await noteMode(scope, path, executable);
+  await markExecutable(scope.bucket, path, executable);
 }
 
 export const unmark = (bucket: Bucket, paths: readonly string[]): Promise<void> =>
@@ -59,13 +66,13 @@ export async function executablesAmong(bucket: Bucket, paths: readonly string[])
  * pair, null if its source had gone.
  */
 export async function withModes<T>(
-  bucket: Bucket,
+  scope: Scope,
   pairs: readonly (readonly [from: string, to: string])[],
   copying: Promise<(T | null)[]>,
 ): Promise<(T | null)[]> {
   const side = (index: 0 | 1): Promise<Set<string>> =>
     executablesAmong(
-      bucket,
+      scope.bucket,
       pairs.map((pair) => pair[index]),
     );
   const reading = Promise.all([side(0), side(1)]);
@@ -73,7 +80,7 @@ export async function withModes<T>(
   const copied = await copying;
   const [sources, targets] = await reading;
   const differing = pairs.filter(([from, to], index) => copied[index] && sources.has(from) !== targets.has(to));
-  await inParallel(differing, ([from, to]) => markExecutable(bucket, to, sources.has(from)));
+  await inParallel(differing, ([from, to]) => flip(scope, to, sources.has(from)));
   return copied;
 }
 
@@ -85,7 +92,7 @@ export async function setExecutable(scope: Scope, path: Path, executable: boolea
     () => Promise.all([bucket.head(keyOf(path)), isExecutable(bucket, path)]),
     ([found, isSet]) => {
       if (!fileIn(found)) throw missing("file", path);
-      return isSet === executable ? { answer: undefined } : { send: () => markExecutable(bucket, path, executable) };
+      return isSet === executable ? { answer: undefined } : { send: () => flip(scope, path, executable) };
     },
   );
 }

@@ -3,9 +3,10 @@ import { MAIN_LOG } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
 import type { ForkOptions } from "../contract/store.ts";
 import { cleanUpWorkspace } from "../files/cleanup.ts";
+import { sweepVersions } from "../files/versions/expire.ts";
 import { planDirectory, type ZipPlan } from "../files/zip.ts";
 import { sweepLog } from "../history/sweep.ts";
-import { isInternalFolder } from "../layout/keys.ts";
+import { isInternalFolder, VERSIONS } from "../layout/keys.ts";
 import { type LogKind, type PartName, SESSION_PARTS } from "../layout/parts.ts";
 import { segmentOf } from "../layout/segment.ts";
 import { logFolder } from "../log/folder.ts";
@@ -14,7 +15,8 @@ import { copyAttachments, watchingReferences } from "./attachments/fork.ts";
 import { planAttachments, sweepAttachmentsFolder } from "./attachments/part.ts";
 import { copyLogs, copyOneLog } from "./forking/logs.ts";
 import { type Sides, sidesAt } from "./forking/sides.ts";
-import { copyWorkspace } from "./forking/workspace.ts";
+import { copyWithVersions } from "./forking/versions.ts";
+import { withReplyVersions } from "./replies/erasure.ts";
 import { sweepShare } from "./shares/sweep.ts";
 
 /** What sweeping a part removed or finished. */
@@ -24,6 +26,8 @@ export interface Leftovers {
   unfinishedErasures: number;
   /** Branches older than the limit `branchSeconds`. */
   expiredBranches: number;
+  /** Tracked changes older than the limit `versionSeconds`. */
+  expiredVersions: number;
   stalePacks: number;
   abandonedUploads: number;
 }
@@ -53,19 +57,25 @@ function logs(kind: LogKind): SessionPart {
 
     archive: (session, names) => planLogs(session, kind, names),
 
-    sweep: (session, segment, dryRun) => sweepLog(logFolder(session, kind, segment), dryRun),
+    sweep: (session, segment, dryRun) =>
+      sweepLog(withReplyVersions(session, logFolder(session, kind, segment)), dryRun),
   };
 }
 
 /** Sweeps one folder of a workspace. Its files need no upkeep, however many they are. */
-export const sweepWorkspace: SessionPart["sweep"] = async (workspace, folder, dryRun) =>
-  isInternalFolder(folder) ? cleanUpWorkspace(workspace, { dryRun }) : {};
+export const sweepWorkspace: SessionPart["sweep"] = async (workspace, folder, dryRun) => {
+  if (`${folder}/` === VERSIONS) return sweepVersions(workspace, dryRun);
+  return isInternalFolder(folder) ? cleanUpWorkspace(workspace, { dryRun }) : {};
+};
 
 function workspace(part: "files" | "notes"): SessionPart {
   const prefix = SESSION_PARTS[part];
   const open = (session: Scope): Scope => subfolder(session, prefix);
   return {
-    copy: async (sides, { files = true }, place) => (files ? copyWorkspace(sidesAt(sides, prefix), place) : undefined),
+    copy: async (sides, options, place) =>
+      options.files !== false
+        ? copyWithVersions(sidesAt(sides, prefix), place, part === "files" ? options : {})
+        : undefined,
     archive: (session) => planDirectory(open(session), "", `${part}/`),
     sweep: (session, folder, dryRun) => sweepWorkspace(open(session), folder, dryRun),
   };

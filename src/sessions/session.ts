@@ -23,6 +23,7 @@ import { sessionFence } from "./record/fence.ts";
 import { holdLife } from "./record/hold.ts";
 import { readRecord, sessionInfoOf } from "./record/record.ts";
 import { updateSession } from "./record/update.ts";
+import { withReplyVersions } from "./replies/erasure.ts";
 import { openSharing } from "./shares/sharing.ts";
 
 export function openSession<T extends UserFolder>(user: T, id: Id, pin?: Pin): T & OpenSession {
@@ -49,7 +50,7 @@ export function sessionHandle(user: UserFolder, id: Id, pin?: Pin): Session {
   }
 
   const rawLog = (log: Id): RawLog => ({
-    ...openErasingLog(session, namedLog(session, "history", log)),
+    ...openErasingLog(session, withReplyVersions(session, namedLog(session, "history", log))),
     followLink: (options) => link({ kind: "follow", log }, options?.expiresIn),
   });
 

@@ -34,7 +34,7 @@ async function planCopies(
       copyOne(inner, [source, path, head ?? packed.get(source.key)], found.value.get(keyOf(path)), overwrite),
     );
     const pairs = copies.map(([source, path]) => [pathOf(source.key), path] as const);
-    const copied = await withModes(scope.bucket, pairs, copying.finally(release));
+    const copied = await withModes(scope, pairs, copying.finally(release));
     return copied.filter((object) => object !== null);
   });
   return { ...step, recheck: copies.some(([{ size }]) => size > HELD_BYTES) ? "afterwards" : undefined };

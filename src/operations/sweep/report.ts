@@ -30,6 +30,7 @@ export const emptyCounts = (): SweepCounts => ({
   abandonedUploads: 0,
   catalogRepairs: 0,
   expiredBranches: 0,
+  expiredVersions: 0,
 });
 
 /** What each chore is told, and where it counts its work. */
