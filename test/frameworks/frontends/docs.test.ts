@@ -52,9 +52,9 @@ it.each([
   expect(JSON.parse(await start(client + reload))).toEqual(reloaded.messages());
 });
 
-it("the Worker in docs/runs.md finishes a run on R2 after the browser has left", async () => {
+async function startWorker(contents) {
   const { outputFiles } = await build({
-    stdin: { contents: (await examplesOf("runs"))[0], loader: "ts", resolveDir: import.meta.dirname },
+    stdin: { contents, loader: "ts", resolveDir: import.meta.dirname },
     bundle: true,
     write: false,
     format: "esm",
@@ -63,14 +63,31 @@ it("the Worker in docs/runs.md finishes a run on R2 after the browser has left",
   });
   const worker = await startWorkerd({ script: outputFiles[0].text, env: { BUCKET: { type: "r2", name: "chats" } } });
   onTestFinished(() => worker.dispose());
+  return worker;
+}
 
-  const browser = new AbortController();
-  const response = await fetch(await worker.ready, {
+const ask = async (worker, text, signal?) =>
+  fetch(await worker.ready, {
     method: "POST",
     headers: { "X-User": "ann", "Content-Type": "application/json", "Accept-Encoding": "identity" },
-    body: JSON.stringify({ id: "t1", messages: [{ id: "u1", role: "user", parts: [{ type: "text", text: "300" }] }] }),
-    signal: browser.signal,
+    body: JSON.stringify({ id: "t1", messages: [{ id: text, role: "user", parts: [{ type: "text", text }] }] }),
+    signal,
   });
+
+it("a Worker's drain stops a run that another request holds", async () => {
+  const route = `request.method === "DELETE" ? chat.drain({ stopAfterMs: 50 }).then(() => new Response("drained")) : chat.respond(`;
+  const worker = await startWorker((await examplesOf("runs"))[0].replace("chat.respond(", route));
+  const response = await ask(worker, "100000");
+  expect(await (await fetch(await worker.ready, { method: "DELETE" })).text()).toBe("drained");
+  expect(await response.text()).toContain('"type":"abort"');
+  expect(await (await ask(worker, "next")).text()).toContain('"type":"finish"');
+});
+
+it("the Worker in docs/runs.md finishes a run on R2 after the browser has left", async () => {
+  const worker = await startWorker((await examplesOf("runs"))[0]);
+
+  const browser = new AbortController();
+  const response = await ask(worker, "300", browser.signal);
   expect(String(Buffer.from((await response.body.getReader().read()).value))).not.toContain("finish");
   browser.abort();
 
@@ -78,4 +95,20 @@ it("the Worker in docs/runs.md finishes a run on R2 after the browser has left",
   const session = store.user({ tenant: "acme", user: "ann" }).session("t1");
   await eventually(async () => expect((await session.history().read()).count).toBe(2));
   expect(said((await session.history().read()).entries)).toEqual(["300", `Answer 1 to 300.${".".repeat(300)}`]);
+});
+
+it("the host in docs/long-threads.md pages and summarises", async () => {
+  const talk = `
+    const headers = { "X-User": "ann", "Content-Type": "application/json" };
+    for (let turn = 0; turn < 52; turn++) {
+      const body = JSON.stringify({ id: "t1", messages: [{ id: "u" + turn, role: "user", parts: [{ type: "text", text: "hi" }] }] });
+      await (await app.request("/api/chat", { method: "POST", headers, body })).text();
+      await chat.drain();
+    }
+    const page = async (query) => (await (await app.request("/api/chat/t1" + query, { headers })).json()).map(({ id }) => id);
+    const history = store.user({ tenant: "acme", user: "ann" }).session("t1").history();
+    const { summary } = (await history.snapshot({ space: "haversack" })).values;
+    console.log(JSON.stringify([(await page(""))[0], (await page("?before=u27"))[0], summary.upTo, summary.value.text]));`;
+  const printed = await start((await examplesOf("long-threads"))[0] + talk);
+  expect(JSON.parse(printed)).toEqual(["u27", "u2", 52, expect.stringContaining("Answer")]);
 });

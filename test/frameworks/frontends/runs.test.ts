@@ -1,5 +1,6 @@
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { NO_RESULT } from "../../../src/agents/runs/protocol.ts";
+import { recover } from "../../../src/agents/runs/thread/settle.ts";
 import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
 import { intercept } from "../../../src/bucket/wrappers/intercept.ts";
 import { HaversackError } from "../../../src/contract/errors.ts";
@@ -129,6 +130,17 @@ describe.each(FRAMEWORKS.slice(0, 2))("runs of %s", (framework) => {
     await editing;
     expect([tab.error(), await world.stored()]).toEqual([expect.stringContaining("history_changed"), before]);
     expect([await world.session.history().branches(), await world.session.files.stat("plan.md")]).toEqual([[], null]);
+  });
+
+  it.concurrent("a run that has renewed its lease since it was taken for dead is left alone", async (context) => {
+    const world = await createWorld(context, framework);
+    const tab = await world.a.load();
+    const sending = tab.send("slow");
+    await world.recorded("Answer 1");
+    await recover(world.context);
+    world.script.open();
+    await sending;
+    expect([tab.error(), said(await world.stored())]).toEqual([undefined, ["slow", "Answer 1 to slow."]]);
   });
 
   it.concurrent("nothing is shown and no tool runs until the turn is stored", async (context) => {

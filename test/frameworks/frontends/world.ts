@@ -106,6 +106,7 @@ export async function createWorld(
     lastPost: () => posts.at(-1),
     stored: async () => (await session.history().read()).entries,
     state,
+    context,
     /** Asks for the run's events as a follower does, and waits until they hold this text. */
     async recorded(text) {
       await vi.waitUntil(async () => (await state()).lease, { timeout: 30_000 });

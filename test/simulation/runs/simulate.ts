@@ -35,6 +35,13 @@ async function rush(world: World) {
   await Promise.all([sender(), sender(), bystander(), bystander()]);
 }
 
+async function switchRace(world: World) {
+  const { random, time } = world;
+  const soon = (kind: string) => time.wait(random.between(0, 100)).then(() => callsOf(world, world.replica())[kind]());
+  await callsOf(world, world.replica()).regenerate();
+  for (let round = 0; round < 2; round++) await Promise.all([soon("switchBranch"), soon("goOn")]);
+}
+
 /** With the faults over, the thread must be free by every clock, and take a turn. */
 async function recover(world: World) {
   await world.time.wait(2 * MINUTE);
@@ -55,7 +62,7 @@ export async function simulate(seed: number, print?: (line: string) => void) {
   world.stormy = false;
   await time.run(callsOf(world, world.replica()).send());
   world.stormy = true;
-  await time.run(scenario.isRush ? rush(world) : storm(world));
+  await time.run((scenario.isSwitchRace ? switchRace : scenario.isRush ? rush : storm)(world));
   world.stormy = false;
   await time.run(recover(world));
   const reader = createStore({ bucket: world.bucket, clock: world.replica().clock });
