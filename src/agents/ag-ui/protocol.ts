@@ -9,6 +9,7 @@ import {
 } from "@ag-ui/client";
 import { from } from "rxjs";
 import * as z from "zod";
+import { agUiAttachments } from "../attachments/ag-ui.ts";
 import { NO_RESULT, type Protocol } from "../runs/protocol.ts";
 import { sameJson } from "../runs/thread/changes.ts";
 import { closeCalls } from "./calls.ts";
@@ -75,6 +76,7 @@ const Outline = z.discriminatedUnion("role", [
 
 /** A run's events start with a snapshot of its state, so folding them twice gives the same extras. */
 export const agUiMessages: Protocol<Message, AGUIEvent, Extras> = {
+  attachments: agUiAttachments,
   isMessage: (entry): entry is Message => Outline.safeParse(entry).success,
   userMessage: (id, content) => ({ id, role: "user", content }),
   pagesNeedAnchor: true,

@@ -70,8 +70,11 @@ export async function recordRun(
   makeAgent: () => Agent | Promise<Agent>,
 ): Promise<ReadableStream<AGUIEvent>> {
   let plan: RunPlan | null = null;
-  const updates = await startRun(new RunContext(adapter, run), {
-    asks: questionOf(input),
+  const context = new RunContext(adapter, run);
+  const { attachments } = context;
+  attachments.receive(input.messages);
+  const updates = await startRun(context, {
+    asks: structuredClone(questionOf(input)),
     name: input.runId,
     body: input,
     reach: reachOf(input),
@@ -80,17 +83,20 @@ export async function recordRun(
       return plan;
     },
     async produce(_, controls) {
-      const messages = controls.condense(plan?.prompt ?? []);
       const resume = plan?.resume.length ? plan.resume : undefined;
-      const stored = { threadId: privateThreadId(run), messages, state: plan?.state, resume };
-      return eventsOf(await makeAgent(), { ...input, ...stored }, controls);
+      const stored = { threadId: privateThreadId(run), state: plan?.state, resume };
+      const { chunks } = await attachments.answer(controls.condense(plan?.prompt ?? []), async (messages) => ({
+        chunks: eventsOf(await makeAgent(), { ...input, ...stored, messages }, controls),
+      }));
+      return chunks;
     },
   });
-  return present(updates, input);
+  return attachments.forPage(present(updates, input));
 }
 
 /** The thread's messages, state and open interrupts, and its live run to the end if it has one. */
 export async function reloadThread(run: Run, adapter: AgUiAdapter, viewer: Viewer): Promise<ReadableStream<AGUIEvent>> {
-  const { thread, live } = await watchRun(new RunContext(adapter, run));
-  return present(live ?? atRest(thread), viewer);
+  const context = new RunContext(adapter, run);
+  const { thread, live } = await watchRun(context);
+  return context.attachments.forPage(present(live ?? atRest(thread), viewer));
 }

@@ -60,8 +60,9 @@ export function createChat({
     const submission = await parseBody(request, parseSubmission);
     return harness.withSession({ ...owner, session: submission.body.id }, async (run) => {
       const context = new RunContext(adapter, run);
-      const updates = await startRun(context, turnOf(harness, agent as Agent<RunIds> | Reply, run, submission));
-      return keptAlive(present(updates, submission.last), run.clock, () => noteLeaving(context));
+      context.attachments.receive([submission.previous, submission.last]);
+      const updates = await startRun(context, turnOf(harness, agent as Agent<RunIds> | Reply, context, submission));
+      return keptAlive(present(updates, context.attachments, submission.last), run.clock, () => noteLeaving(context));
     });
   }
 
@@ -69,13 +70,16 @@ export function createChat({
     const context = new RunContext(adapter, harness.open(ids));
     const updates = await resumeThread(context);
     if (!updates) return new Response(null, { status: 204 });
-    return keptAlive(present(updates), context.clock, () => noteLeaving(context));
+    return keptAlive(present(updates, context.attachments), context.clock, () => noteLeaving(context));
   }
 
   return {
     respond: (request, owner) => respond(request, owner).catch(refuse),
     resume: (ids) => resume(ids).catch(refuse),
     ...controlsOf(adapter, (ids: RunIds) => harness.open(ids)),
-    load: async (ids, page) => loadThread(new RunContext(adapter, harness.open(ids)), page),
+    async load(ids, page) {
+      const context = new RunContext(adapter, harness.open(ids));
+      return context.attachments.withAddresses(await loadThread(context, page));
+    },
   };
 }

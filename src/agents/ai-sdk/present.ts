@@ -1,4 +1,5 @@
 import { createUIMessageStreamResponse, type UIMessage, type UIMessageChunk } from "ai";
+import type { ThreadAttachments } from "../attachments/thread.ts";
 import type { End, Outcome, Update, Updates } from "../runs/protocol.ts";
 import { catchUp, chunksOf } from "./chunks.ts";
 
@@ -76,12 +77,16 @@ class Presenter {
 }
 
 /** The answer for `useChat`. `sent` is the last message of the browser's request; a resuming browser has none. */
-export function present(updates: Updates<UIMessage, UIMessageChunk, never>, sent?: UIMessage): Response {
+export function present(
+  updates: Updates<UIMessage, UIMessageChunk, never>,
+  attachments: ThreadAttachments<UIMessage, UIMessageChunk>,
+  sent?: UIMessage,
+): Response {
   const presenter = new Presenter(sent);
   const toChunks = new TransformStream<Update<UIMessage, UIMessageChunk, never>, UIMessageChunk>({
     transform(update, browser) {
       for (const chunk of presenter.chunksFor(update)) browser.enqueue(chunk);
     },
   });
-  return createUIMessageStreamResponse({ stream: updates.pipeThrough(toChunks) });
+  return createUIMessageStreamResponse({ stream: attachments.forPage(updates.pipeThrough(toChunks)) });
 }

@@ -1,5 +1,6 @@
 import { createUIMessageStream, type UIMessage, type UIMessageChunk } from "ai";
 import { HaversackError, messageOf } from "../../contract/errors.ts";
+import { uiAttachments } from "../attachments/ai-sdk.ts";
 import type { Protocol } from "../runs/protocol.ts";
 import { sameJson } from "../runs/thread/changes.ts";
 import { closeInterrupted } from "./parts.ts";
@@ -28,6 +29,7 @@ const MILESTONES = /^tool-(input-(available|error)|output-|approval-)/;
 
 /** A thread is a list of `UIMessage`s, and a run adds one reply or continues the last. */
 export const uiMessages: Protocol<UIMessage, UIMessageChunk, never> = {
+  attachments: uiAttachments,
   isMessage: isUIMessage,
   userMessage: (id, text) => ({ id, role: "user", parts: [{ type: "text", text }] }),
   isMilestone: ({ type }) => MILESTONES.test(type),

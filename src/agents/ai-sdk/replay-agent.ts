@@ -14,6 +14,7 @@ import {
   type UIMessageChunk,
   type UIMessageStreamOptions,
 } from "ai";
+import { withNotesAsText } from "../attachments/ai-sdk.ts";
 import { replayable } from "./replay.ts";
 
 /** The stored output is not given instead, since `toModelOutput` may be there to hide a part of it. */
@@ -28,7 +29,7 @@ function lenient(tool: Tool): Tool {
   const { toModelOutput } = tool;
   if (!toModelOutput) return tool;
   async function convert(call: Parameters<NonNullable<typeof toModelOutput>>[0]): Promise<unknown> {
-    const output = await tool.toModelOutput?.(call);
+    const output = withNotesAsText(Object(await tool.toModelOutput?.(call)));
     const result = { type: "tool-result", toolCallId: call.toolCallId, toolName: "", output };
     toolModelMessageSchema.parse({ role: "tool", content: [result] });
     return output;

@@ -1,6 +1,8 @@
 import { type Agent, generateId, ToolLoopAgent, type ToolSet, type UIMessage, type UIMessageChunk } from "ai";
+import type { Streamed } from "../attachments/answer.ts";
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
+import type { RunContext } from "../runs/context.ts";
 import type { AgentControls, TokenUsage, Turn } from "../runs/protocol.ts";
 import { planSubmission, reachOf, type Submission } from "./plan.ts";
 import { replayable } from "./replay.ts";
@@ -25,18 +27,12 @@ export type Reply<Message extends UIMessage = UIMessage> = (
   turn: ChatTurn<Message>,
 ) => ReadableStream<UIMessageChunk> | Promise<ReadableStream<UIMessageChunk>>;
 
-/** A reply's chunks, and the error behind the last `error` chunk if it is known. */
-interface Streamed {
-  chunks: ReadableStream<UIMessageChunk>;
-  cause?(): unknown;
-}
-
 async function fromAgent(
   agent: Agent<RunIds>,
   options: RunIds,
   messages: UIMessage[],
   { signal, mayAct, addUsage }: AgentControls<UIMessage>,
-): Promise<Streamed> {
+): Promise<Streamed<UIMessageChunk>> {
   let cause: unknown;
   const chunks = await streamReply(agent, {
     messages,
@@ -59,7 +55,7 @@ async function fromAgent(
 
 /** Opens the stream with the reply's id, which the SDK leaves empty, and keeps that id to the end. */
 function named(
-  { chunks, cause }: Streamed,
+  { chunks, cause }: Streamed<UIMessageChunk>,
   messageId: string,
   { brokeOff }: AgentControls<UIMessage>,
 ): ReadableStream<UIMessageChunk> {
@@ -80,7 +76,7 @@ function named(
 export function turnOf(
   harness: Harness,
   agent: Agent<RunIds> | Reply,
-  run: Run,
+  { run, attachments }: RunContext<UIMessage, UIMessageChunk, never>,
   submission: Submission,
 ): Turn<UIMessage, UIMessageChunk, never> {
   const { body, last } = submission;
@@ -94,14 +90,14 @@ export function turnOf(
     return end?.role === "assistant" ? end.id : newId;
   }
 
-  async function stream(messages: UIMessage[], controls: AgentControls<UIMessage>): Promise<Streamed> {
+  async function stream(messages: UIMessage[], controls: AgentControls<UIMessage>): Promise<Streamed<UIMessageChunk>> {
     if (typeof agent !== "function") return fromAgent(agent, options, messages, controls);
     const { signal: abortSignal, addUsage } = controls;
     return { chunks: await agent({ messages: await replayable(messages), run, abortSignal, body, addUsage }) };
   }
 
   return {
-    asks: last,
+    asks: structuredClone(last),
     body,
     // Only this kind of agent is known to await its callbacks, and only a reply that goes on can hold an approval.
     startsEarly: agent instanceof ToolLoopAgent && last.role === "user",
@@ -109,6 +105,12 @@ export function turnOf(
     replyId,
     plan: ({ messages }) => planSubmission(messages, submission),
     produce: async ({ messages }, controls) =>
-      named(await stream(controls.condense(messages), controls), replyId(messages), controls),
+      named(
+        await attachments.answer(controls.condense(messages), (given) => stream(given, controls), {
+          mayRepeat: typeof agent !== "function",
+        }),
+        replyId(messages),
+        controls,
+      ),
   };
 }

@@ -1,6 +1,7 @@
 import { HaversackError } from "../../contract/errors.ts";
 import { checkInteger } from "../../contract/limits.ts";
 import type { Clock } from "../../wire/clock.ts";
+import { ThreadAttachments } from "../attachments/thread.ts";
 import type { Run } from "../run.ts";
 import { checkCompaction } from "./long/compact.ts";
 import type { RunsOptions, TurnEnd } from "./options.ts";
@@ -66,6 +67,7 @@ export class RunContext<M extends Message, E, X> {
   readonly clock: Clock;
   readonly leaseMs: number;
   readonly log: ThreadLog<M, E, X>;
+  readonly attachments: ThreadAttachments<M, E>;
   readonly files: ThreadFiles;
 
   constructor(adapter: Adapter<M, E, X>, run: Run) {
@@ -74,6 +76,7 @@ export class RunContext<M extends Message, E, X> {
     this.run = run;
     this.clock = run.clock;
     this.leaseMs = adapter.options.leaseMs ?? DEFAULT_LEASE_MS;
+    this.attachments = new ThreadAttachments(run, adapter.protocol.attachments, adapter.options.attachments);
     this.log = new ThreadLog(run, adapter.protocol);
     this.files = new ThreadFiles(run, adapter.options);
   }

@@ -78,8 +78,16 @@ export function controlsOf<M extends Message, E, X, Ids>(
   open: (ids: Ids) => Run,
 ): ThreadControls<M, Ids> {
   const contextOf = (ids: Ids): RunContext<M, E, X> => new RunContext(adapter, open(ids));
+  async function shown<T extends { messages: M[] }>(
+    ids: Ids,
+    read: (context: RunContext<M, E, X>) => Promise<T>,
+  ): Promise<T> {
+    const context = contextOf(ids);
+    const found = await read(context);
+    return { ...found, messages: await context.attachments.withAddresses(found.messages) };
+  }
   return {
-    load: async (ids, page) => (await readPage(contextOf(ids), page)).messages,
+    load: async (ids, page) => (await shown(ids, (context) => readPage(context, page))).messages,
     stop: async (ids) => stopRun(contextOf(ids)),
     async status(ids) {
       const { lease, oldRun, last, moves } = await pollSettled(contextOf(ids));
@@ -89,8 +97,8 @@ export function controlsOf<M extends Message, E, X, Ids>(
         : { running: false, ...(outcome && { outcome }), ...filesLeftBy(moves) };
     },
     branches: async (ids, messageId) => alternativesOf(contextOf(ids), messageId),
-    switchBranch: async (ids, messageId) => switchBranch(contextOf(ids), messageId),
-    rewind: async (ids, messageId) => rewind(contextOf(ids), messageId),
+    switchBranch: (ids, messageId) => shown(ids, (context) => switchBranch(context, messageId)),
+    rewind: (ids, messageId) => shown(ids, (context) => rewind(context, messageId)),
     changes: async (ids, messageId, options) => changesOf(contextOf(ids), messageId, options),
     eraseBranch: async (ids, messageId) => eraseBranch(contextOf(ids), messageId),
     drain: (options) => adapter.drain(options),

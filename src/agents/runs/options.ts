@@ -1,3 +1,4 @@
+import type { AttachmentOptions } from "../attachments/options.ts";
 import type { Run } from "../run.ts";
 import type { Outcome, TokenUsage } from "./protocol.ts";
 import type { FilesLeft } from "./undo/moves.ts";
@@ -45,6 +46,8 @@ export type TurnPermission = void | boolean | Response;
 export interface RunsOptions<M> {
   /** How long a run that has gone silent keeps its thread, in milliseconds; 15,000 by default. */
   leaseMs?: number;
+  /** Bounds on attachments. False leaves their bytes inside the stored messages. */
+  attachments?: AttachmentOptions | false;
   /** In a Worker, `waitUntil`: it keeps a run alive after the browser has left. */
   waitUntil?: (work: Promise<unknown>) => void;
   /** Gets the failures that no caller is waiting for, the agent's among them; `console.error` by default. */

@@ -1,3 +1,5 @@
+import type { AttachmentFormat } from "../attachments/format.ts";
+
 export interface Message {
   id: string;
   role: string;
@@ -36,6 +38,8 @@ export interface Protocol<M extends Message, E, X> {
   pagesNeedAnchor?: boolean;
   /** Whether one reply may be several messages, such as calls, results and text. */
   splitsReplies?: boolean;
+  /** Where its messages and events hold files. */
+  attachments?: AttachmentFormat<M, E>;
   /** Only for a framework that has extras. */
   extras?: {
     /** The state document in which format 1 kept them. */

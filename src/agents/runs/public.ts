@@ -1,4 +1,6 @@
 // The types that every chat adapter's entry point exports.
+
+export type { AttachmentOptions } from "../attachments/options.ts";
 export type { DrainOptions } from "./context.ts";
 export type { ThreadControls, ThreadStatus } from "./controls.ts";
 export type { Owner } from "./http.ts";

@@ -111,6 +111,7 @@ export function startRun<M extends Message, E, X>(
       if (lease.request === digestOf(turn.asks)) return streamFrom(follow(context, lease.run));
       throw busy(lease);
     }
+    context.attachments.recognise(thread.messages);
     const plan = turn.plan(thread);
     if (!plan) return atRest(thread);
     // A page that holds only the end of a thread may take its first message for the thread's.
@@ -121,6 +122,7 @@ export function startRun<M extends Message, E, X>(
       throw stale("Another turn came first, which this one would replace.");
     if (!admitted) await admit(context, turn, plan);
     admitted ??= thread;
+    await context.attachments.store(plan.messages);
     return open(context, turn, thread, plan).catch((error: unknown) => {
       if (!hasCode(error, "precondition_failed")) throw error;
       return new TryAgain(new HaversackError("contended", "Other writers kept changing the thread. Try again."));

@@ -70,7 +70,11 @@ async function summarizeBacklog<M extends Message, E, X>(
   for (const [index, end] of ends.entries()) {
     const messages = thread.messages.slice(ends[index - 1] ?? 0, end);
     // A copy, since the entries are compared with the log afterwards.
-    const text = await options.summarize({ run, messages: structuredClone(messages), previous: summary?.text });
+    const text = await options.summarize({
+      run,
+      messages: structuredClone(context.attachments.asNotes(messages)),
+      previous: summary?.text,
+    });
     if (typeof text !== "string" || !text.trim())
       throw new HaversackError("invalid_request", "compact.summarize must return a text that is not empty.");
     summary = extended(summary, text.toWellFormed(), messages);
