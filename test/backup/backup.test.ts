@@ -4,6 +4,7 @@ import { memoryBucket } from "../../src/bucket/memory/memory.ts";
 import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
 import { claimBody, claimMetadata } from "../../src/files/changes/claims.ts";
+import { shareKey } from "../../src/layout/keys.ts";
 import { sweep } from "../../src/operations/sweep/sweep.ts";
 import format1 from "../fixtures/format-1.json" with { type: "json" };
 import { PREFIX } from "../support/deployment.ts";
@@ -119,13 +120,25 @@ describe("backup", () => {
     expect(await textOf(user(other).session("s").files, "a.txt")).toBe("moved");
   });
 
-  it("leaves out claims, and takes what another tool has written", async () => {
+  it("drops a file that came and went while it ran", async () => {
+    const { user, live, backup, backUp } = site();
+    const session = user().session("s");
+    await session.history().append([1]);
+    await backUp({ bucket: before(live, /head.jsonl/, () => session.files.write("brief", "SECRET")) });
+    expect(await keysHolding(backup, "SECRET")).toHaveLength(1);
+    await session.files.delete("brief");
+    await backUp();
+    expect(await keysHolding(backup, "SECRET")).toEqual([]);
+  });
+
+  it("leaves out claims and shares, and takes what another tool has written", async () => {
     const { user, live, backup, other, backUp, restore } = await backedUp();
     await live.put(`${PREFIX}files/deleted.txt`, claimBody("1"), OVERWRITE, { metadata: claimMetadata(0) });
+    await live.put(PREFIX + shareKey("1"), toBytes("grant"), OVERWRITE);
     const foreign = ["tenants/t/users/u/sessions/tool/files/a", "tenants/t/loose", "tenants/t/workspaces/w/g"];
     for (const key of foreign) await live.put(key, toBytes("theirs"), OVERWRITE, { metadata: { by: "tool" } });
     expect(await backUp()).toMatchObject({ units: 3, faults: [] });
-    expect((await keysIn(backup)).join()).not.toContain("deleted.txt");
+    expect((await keysIn(backup)).join()).not.toMatch(/deleted.txt|share/);
     expect((await restore({ bucket: other })).faults).toEqual([]);
     for (const key of foreign) expect((await other.head(key))?.metadata?.by).toBe("tool");
     expect(await listed(user(other))).toContain("tool");

@@ -13,6 +13,7 @@ import { reportFailure } from "../failure.ts";
 import { callerIn } from "../identity.ts";
 import { isDataFolder } from "../local.ts";
 import { countText, report, showProgress, sizeText, warn } from "../output.ts";
+import { servedBucket } from "../served-bucket.ts";
 import { findStorage, takeFolder, usesS3 } from "../storage.ts";
 
 interface Options extends Selection {
@@ -38,12 +39,14 @@ async function bucketIn(
 }
 
 /** The bucket that holds a tenant, or the deployment's main one. */
-async function liveBucket(data: string, tenant: string | undefined, mayBeNew = false): ReturnType<typeof bucketIn> {
-  const isNew = mayBeNew && !usesS3() && !isDataFolder(data);
+async function liveBucket(data: string, tenant: string | undefined, isWritten = false): ReturnType<typeof bucketIn> {
+  const isNew = isWritten && !usesS3() && !isDataFolder(data);
   const { server, disk } = isNew
     ? { server: undefined, disk: await takeFolder(data) }
     : await findStorage(data, "or set S3_BUCKET");
-  if (server) refuse(`The server at ${server.url} holds ${data}, and a folder serves one process. Stop it first.`);
+  if (server && isWritten)
+    refuse(`The server at ${server.url} holds ${data}, and only one process can write to a folder. Stop it first.`);
+  if (server) return { bucket: await servedBucket(server) };
   const others = Object.keys(settingsIn(process.env).HAVERSACK_TENANT_BUCKETS ?? {});
   if (tenant === undefined && others.length)
     warn(`haversack: Tenants with a bucket of their own need a run each, with --tenant: ${others.join(", ")}.`);

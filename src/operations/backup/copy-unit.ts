@@ -96,13 +96,15 @@ class UnitCopy {
       );
       const keys = (await inParallel(logs, (log) => this.#copyLog(log))).flat();
       // Listed again after the logs, so that each attachment which they name is there.
-      const files = await this.#copyFiles(logs.length ? await listAll(from.bucket, this.#name) : listed);
+      const relisted = logs.length ? await listAll(from.bucket, this.#name) : listed;
+      const files = await this.#copyFiles(relisted);
       if (!files || (await stateOf(from, this.#name)).life !== life) continue;
       const owed = [...keys, ...files];
       if (record)
         owed.push(await this.#put(this.#name + RECORD, record.nonce, encodeRecord(record), "application/json"));
       const stamps = Object.fromEntries(owed.map((key) => [key.slice(this.#name.length), this.#held.get(key) ?? ""]));
-      const listing = this.#faults.length ? undefined : digestOfListing(listed);
+      const digest = digestOfListing(listed);
+      const listing = this.#faults.length === 0 && digest === digestOfListing(relisted) ? digest : undefined;
       if (owed.length) await writeInventory(to.bucket, this.#name, { life, listing, stamps });
       await this.#keepOnly(owed.length ? [...owed, inventoryKey(this.#name)] : []);
       this.#job.faults.push(...this.#faults);
