@@ -7,24 +7,28 @@ import { LOG, Match, PAGE, Progress, STEPS } from "./schemas.ts";
 
 const Metadata = z.record(z.string(), z.unknown());
 
-const SessionInfo = z.object({
-  id: z.string(),
-  title: z.string().optional(),
-  metadata: Metadata.optional(),
-  createdAt: z.string(),
-  updatedAt: z.string(),
-  expiresAt: z.string().optional(),
-  version: z.string(),
-});
+const SessionInfo = z
+  .object({
+    id: z.string(),
+    title: z.string().optional(),
+    metadata: Metadata.optional(),
+    createdAt: z.string(),
+    updatedAt: z.string(),
+    expiresAt: z.string().optional(),
+    version: z.string(),
+  })
+  .meta({ title: "SessionInfo" });
 
 const AcrossSessions = Progress.extend({
   unreadable: z
     .array(
-      z.object({
-        session: z.string().optional(),
-        code: z.enum(["damaged", "unsupported_format"]),
-        message: z.string(),
-      }),
+      z
+        .object({
+          session: z.string().optional(),
+          code: z.enum(["damaged", "unsupported_format"]),
+          message: z.string(),
+        })
+        .meta({ title: "Unreadable" }),
     )
     .optional(),
 });
@@ -33,7 +37,7 @@ const SessionMatch = Match.extend({
   session: z.string(),
   title: z.string().optional(),
   inTitle: z.literal(true).optional().describe("The title itself matched."),
-});
+}).meta({ title: "SessionMatch" });
 
 export const sessionRoutes = [
   userRoute("GET", "/sessions", {

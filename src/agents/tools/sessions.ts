@@ -32,7 +32,11 @@ const list = defineTool({
   description: "List the user's conversations that you may see, most recently active first.",
   access: "read",
   input: {
-    where: z.string().optional().describe('Metadata that must be equal, as JSON: {"pinned":true}'),
+    // Text, because a strict schema allows no object with fields of any name.
+    where: z
+      .preprocess((value) => (value instanceof Object ? JSON.stringify(value) : value), z.string())
+      .optional()
+      .describe('Metadata that must be equal, as JSON: {"pinned":true}'),
     cursor: cursorInput,
   },
   execute: (run, { where: json, cursor }) =>

@@ -1,6 +1,6 @@
 import { hasLapsed } from "../../bucket/store-time.ts";
 import { HaversackError } from "../../contract/errors.ts";
-import { DELETE_LANDS_MS, DELETE_LEASE_MS, LEASE_CHECK_MS, TOMBSTONE_MS } from "../../layout/times.ts";
+import { DELETE_LANDS_MS, DELETE_LEASE_MS, LEASE_CHECK_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import type { SessionFolder } from "../folder.ts";
 import { sessionDeleting } from "../record/activate.ts";
@@ -10,7 +10,6 @@ import {
   inspectRecord,
   putRecord,
   type RecordState,
-  readRecord,
   type SessionRecord,
   type UnfinishedFork,
 } from "../record/record.ts";
@@ -29,19 +28,6 @@ export function replaceRecord(
     if (current.etag !== seen.etag) return undefined;
     return new TryAgain(new HaversackError("unavailable", "The session's record could not be written."));
   });
-}
-
-/**
- * Keeps the sweep from purging a deleted session under a write. Replacing the record afterwards would not notice that
- * on a store where `If-Match` creates a missing key.
- */
-export async function putOffPurge(session: SessionFolder, seen: RecordState): Promise<RecordState> {
-  const { clock } = session.runtime;
-  const { record } = seen;
-  // safeguard: put-off-purge
-  if (record?.status !== "deleted" || clock.now() - record.deletedAt < TOMBSTONE_MS / 2) return seen;
-  const renewed = await replaceRecord(session, seen, { ...record, nonce: clock.nonce(), deletedAt: clock.now() });
-  return renewed ?? putOffPurge(session, await readRecord(session));
 }
 
 /** Whether someone may still be at work under the record's lease. */

@@ -1,6 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
+import { gunzipSync } from "node:zlib";
 import { expect, it } from "vitest";
+import { createStore } from "../../../src/store.ts";
+import { systemClock } from "../../../src/wire/clock.ts";
 import { pages } from "../../../src/wire/steps.ts";
 import { expectError, idsOf, newTenant } from "../../support/sessions.ts";
 import type { Site } from "../../support/ways.ts";
@@ -88,6 +91,36 @@ export function sidebarBehaviour(site: Site) {
     expect((await user().sessions()).sessions).toMatchObject([{ id: "moved", createdAt: times.createdAt }, {}]);
     const backwards = { createdAt: times.updatedAt, updatedAt: times.createdAt };
     await expectError(session().update({ times: backwards }), "invalid_request", "in order");
+  });
+
+  it("builds a compressed index on this store, answers from it, and takes a deleted session out of it", async () => {
+    const { tenant, user, session, keys } = newTenant(site);
+    const clock = { ...systemClock, now: () => Date.now() - 3_600_000 };
+    const earlier = createStore({ bucket: site.bucket, clock }).user({ tenant, user: "u" });
+    const write = (index) =>
+      earlier
+        .session(`s${index}`)
+        .history()
+        .append([`word-${index}- ${"hay ".repeat(200)}`]);
+    for (let index = 0; index < 80; index += 8)
+      await Promise.all([0, 1, 2, 3, 4, 5, 6, 7].map((n) => write(index + n)));
+    async function found(text) {
+      const sessions = [];
+      for await (const { matches } of pages((cursor) => user().search({ text, cursor })))
+        sessions.push(...matches.map((match) => match.session));
+      return sessions;
+    }
+    async function indexedText() {
+      const shards = (await keys()).filter((key) => key.includes("/index/"));
+      const bodies = await Promise.all(shards.map(async (key) => (await site.bucket.get(key))?.bytes()));
+      return bodies.map((bytes) => (bytes?.[0] === 0x1f ? String(gunzipSync(bytes)) : "")).join();
+    }
+    expect(await found("word-7-")).toEqual(["s7"]);
+    await expect.poll(indexedText, { timeout: 20_000 }).toContain("word-7-");
+    expect(await found("word-7-")).toEqual(["s7"]);
+    await session("s7").delete();
+    expect(await indexedText()).not.toContain("word-7-");
+    expect([await found("word-7-"), await found("word-8-")]).toEqual([[], ["s8"]]);
   });
 
   it("finds titles, text and tools' values, and neither a format's fields nor bytes", async () => {
