@@ -210,9 +210,10 @@ sessionCommand("history <session>", "print a history as JSONL", sessions("histor
   .option("--limit <count>", "no more than this many", whole)
   .addOption(new Option("-f, --follow", "go on printing entries as they are added").conflicts("limit"));
 
-sessionCommand("import <source>", "import a JSONL file, or a folder of them", imports("importFiles"), [
+sessionCommand("import <source>", "import a JSONL file, a folder of them, or a zip", imports("importFiles"), [
   "import chat.jsonl",
   "import ./transcripts",
+  "import chat.zip",
   "import ~/.claude/projects --salvage",
   "import part-2.jsonl --session chat --append",
 ])

@@ -5,6 +5,7 @@ import type { User } from "../../contract/store.ts";
 import { type ConnectOptions, connect, limitsInForce } from "../connect.ts";
 import { reportFailure } from "../failure.ts";
 import { countText, report, showProgress, warn } from "../output.ts";
+import { importZip, isZipName } from "./archives/import-zip.ts";
 import { eachOf } from "./each.ts";
 import { addMissing } from "./importing/add.ts";
 import { openSource, type Salvaged } from "./importing/entries.ts";
@@ -42,6 +43,7 @@ function describe({ user, session, log, entries, added, salvaged = [] }: Result)
 }
 
 export async function importFiles(source: string, options: Options): Promise<void> {
+  if (isZipName(source)) return importZip(source, options);
   if (options.perUser && options.token) {
     throw new HaversackError("misconfigured", "A token is one user's, so --per-user needs HAVERSACK_SECRET instead.");
   }

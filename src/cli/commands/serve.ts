@@ -13,6 +13,7 @@ import { forgetServer, localSecret, noteServer } from "../local.ts";
 import { type Handler, listen, type NodeServer } from "../node-server.ts";
 import { report } from "../output.ts";
 import { terminateWithParent } from "../parent.ts";
+import { serveObjects } from "../served-bucket.ts";
 import { type Storage, takeFolder, usesS3 } from "../storage.ts";
 import { serveUpkeep, upkeepOf } from "../upkeep.ts";
 import { welcome } from "../welcome.ts";
@@ -44,6 +45,7 @@ async function openHandler(secret: string | undefined, disk: Storage["disk"], ke
   await openService(options, runtimeOf(options).cache);
   const app = createApp({ ...options, log: (line) => report(line, { json: true }) });
   for (const sweep of disk ? await sweepsIn(process.env, disk) : []) serveUpkeep(app, upkeepOf(sweep), key);
+  if (disk) serveObjects(app, disk(), key);
   return (request, context) => app.fetch(request, {}, context);
 }
 
