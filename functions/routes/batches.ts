@@ -6,13 +6,15 @@ import { validate } from "../http/validate.ts";
 import { workspaceRoute } from "../route.ts";
 import { CONTENT_TYPE, WrittenFile } from "./files.ts";
 
-const TextFile = z.strictObject({
-  path: z.string(),
-  content: z.string(),
-  ...CONTENT_TYPE,
-  ifAbsent: z.boolean().optional(),
-  ifVersion: z.string().optional(),
-});
+const TextFile = z
+  .strictObject({
+    path: z.string(),
+    content: z.string(),
+    ...CONTENT_TYPE,
+    ifAbsent: z.boolean().optional(),
+    ifVersion: z.string().optional(),
+  })
+  .meta({ title: "TextFile" });
 
 const TextFiles = z.strictObject({ files: z.array(TextFile) });
 

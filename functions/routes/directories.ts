@@ -4,23 +4,27 @@ import { isUnchanged, json, missing, noContent, notModified, stepped, versioned,
 import { workspaceRoute } from "../route.ts";
 import { PAGE, Progress, STEPS } from "./schemas.ts";
 
-export const Entry = z.object({
-  name: z.string(),
-  type: z.enum(["file", "directory"]),
-  size: z.number().optional(),
-  version: z.string().optional(),
-  modifiedAt: z.string().optional(),
-  executable: z.literal(true).optional().describe("Only in a listing with modes."),
-  invalid: z.string().optional().describe("Why this name, which another tool wrote, cannot be addressed."),
-});
+export const Entry = z
+  .object({
+    name: z.string(),
+    type: z.enum(["file", "directory"]),
+    size: z.number().optional(),
+    version: z.string().optional(),
+    modifiedAt: z.string().optional(),
+    executable: z.literal(true).optional().describe("Only in a listing with modes."),
+    invalid: z.string().optional().describe("Why this name, which another tool wrote, cannot be addressed."),
+  })
+  .meta({ title: "DirectoryEntry" });
 
 const lines = z.array(z.string()).optional();
 
-const FileMatches = z.object({
-  path: z.string(),
-  snippet: z.string(),
-  matches: z.array(z.object({ line: z.number(), text: z.string(), before: lines, after: lines })),
-});
+const FileMatches = z
+  .object({
+    path: z.string(),
+    snippet: z.string(),
+    matches: z.array(z.object({ line: z.number(), text: z.string(), before: lines, after: lines })),
+  })
+  .meta({ title: "FileMatches" });
 
 const STEP = { cursor: z.string().optional().describe("From the 202 of the step before.") };
 

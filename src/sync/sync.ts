@@ -1,16 +1,14 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { HaversackError } from "../contract/errors.ts";
-import type { Workspace } from "../contract/files.ts";
-import { inParallel } from "../files/parallel.ts";
-import { piecesOf } from "../wire/streams.ts";
 import { Folder } from "./folder.ts";
 import { attempt, noteSynced, type Pass } from "./pass.ts";
-import { copyNameFor, type Plan, planSync, type Step } from "./plan.ts";
+import { copyNameFor, type Plan, type Step } from "./plan.ts";
 import { pull } from "./pull.ts";
 import { push, upload } from "./push.ts";
 import { SyncRecord } from "./record.ts";
-import { hashOfPieces, listAll, type Survey, surveyBoth } from "./survey.ts";
+import { listAll, type Survey, surveyBoth } from "./survey.ts";
+import { makePlan } from "./trust.ts";
 import { DIRECTORY, fileAt, type SyncChange, type SyncOptions, type SyncReport, type SyncSource } from "./types.ts";
 
 /** A conflict or a race takes another pass. */
@@ -23,47 +21,6 @@ const changeOf = ({ path, isDirectory, side, kind }: Step): SyncChange => ({
   side,
   kind,
 });
-
-/** The files that differ from the record on both sides and are alike, as after a sync that was killed. */
-async function findAlike(files: Workspace, { local, stored }: Survey, record: SyncRecord): Promise<Set<string>> {
-  const alike = await inParallel([...local.tree.keys()], async (path) => {
-    const [ours, theirs, base] = [fileAt(local.tree, path), fileAt(stored.tree, path), fileAt(record.tree, path)];
-    if (!ours || ours.size !== theirs?.size || ours.hash === base?.hash || theirs.version === base?.version) return [];
-    if (ours.hash === theirs.version) return [path];
-    const file = await files.read(path);
-    const hash = file && (await hashOfPieces(piecesOf(file.body)));
-    return hash === ours.hash && file?.version === theirs.version ? [path] : [];
-  });
-  return new Set(alike.flat());
-}
-
-/** A folder that has lost all its files may be a new disk, and is not taken at its word. */
-function isEmptied({ local }: Survey, { tree }: SyncRecord): boolean {
-  const hasFiles = (entries: Iterable<unknown>): boolean => [...entries].some((entry) => entry !== DIRECTORY);
-  return local.tree.size === 0 || (!hasFiles(local.tree.values()) && hasFiles(tree.values()));
-}
-
-/** Whether the record may be of another session with this id. Asked only before something would be lost. */
-async function isForeign(
-  source: SyncSource,
-  { stored }: Survey,
-  { createdAt }: SyncRecord,
-  plan: Plan,
-): Promise<boolean> {
-  if (!plan.steps.some(({ side, kind }) => kind === "deleted" || (side === "folder" && kind === "modified")))
-    return false;
-  return createdAt === undefined ? stored.tree.size === 0 : (await source.info?.())?.createdAt !== createdAt;
-}
-
-async function makePlan(source: SyncSource, survey: Survey, record: SyncRecord, options: SyncOptions): Promise<Plan> {
-  const plan = async (): Promise<Plan> =>
-    planSync(survey, record.tree, await findAlike(source.files, survey, record), options.direction);
-  if (isEmptied(survey, record)) record.forget();
-  const first = await plan();
-  if (!(await isForeign(source, survey, record, first))) return first;
-  record.forget();
-  return plan();
-}
 
 function noteAgreed(pass: Pass, { agreed }: Plan, { local, stored }: Survey): void {
   const { tree } = pass.record;
@@ -101,14 +58,13 @@ function rootOf(folder: string, { direction = "both" }: SyncOptions): string {
   return statSync(folder).isDirectory() ? realpathSync(folder) : refuse(`${folder} is not a folder.`);
 }
 
-/**
- * Makes a local folder and a session's files agree, from the record of their last sync. It loses no change: a file that
- * changed on both sides is kept twice. If it is interrupted, call it again.
- *
- * @example
- * const { conflicts } = await sync(user.session("build"), "/work");
- */
-export async function sync(source: SyncSource, folderName: string, options: SyncOptions = {}): Promise<SyncReport> {
+/** `isRepeat` says that a watch has synced the folder before. */
+export async function runSync(
+  source: SyncSource,
+  folderName: string,
+  options: SyncOptions,
+  isRepeat: boolean,
+): Promise<SyncReport> {
   const { files, id } = source;
   if (typeof id !== "string" || !files)
     throw new HaversackError("invalid_request", "Give a session, or { id, files }.");
@@ -131,7 +87,7 @@ export async function sync(source: SyncSource, folderName: string, options: Sync
     options.signal?.throwIfAborted();
     const folder = new Folder(root);
     const survey = await surveyBoth({ files, folder, listing: await listAll(files), synced: record.tree }, options);
-    const plan = await makePlan(source, survey, record, options);
+    const plan = await makePlan(source, survey, record, options, isRepeat);
     const conflicts = plan.conflicts.map((path) => ({ path, copy: copyNameFor(path, survey) }));
     Object.assign(report, { skipped: survey.skipped, failed: survey.failed });
     if (options.dryRun) return { ...report, changes: plan.steps.map(changeOf), conflicts };
@@ -170,4 +126,15 @@ export async function sync(source: SyncSource, folderName: string, options: Sync
     if (!pass.wasRaced && !bitsLeft && (isPush || conflicts.length === 0)) break;
   }
   return report;
+}
+
+/**
+ * Makes a local folder and a session's files agree, from the record of their last sync. It loses no change: a file that
+ * changed on both sides is kept twice. If it is interrupted, call it again.
+ *
+ * @example
+ * const { conflicts } = await sync(user.session("build"), "/work");
+ */
+export function sync(source: SyncSource, folder: string, options: SyncOptions = {}): Promise<SyncReport> {
+  return runSync(source, folder, options, false);
 }

@@ -1,6 +1,6 @@
 import { HaversackError, hasCode } from "../contract/errors.ts";
 import { systemClock } from "../wire/clock.ts";
-import { sync } from "./sync.ts";
+import { runSync } from "./sync.ts";
 import type { SyncOptions, SyncReport, SyncSource } from "./types.ts";
 
 /** What `watch` takes. */
@@ -24,13 +24,15 @@ export async function* watch(
 ): AsyncGenerator<SyncReport> {
   const { seconds = 2, signal, onOutage } = options;
   if (!(seconds > 0)) throw new HaversackError("invalid_request", `seconds must be more than 0, not ${seconds}.`);
+  let isRepeat = false;
   while (!signal?.aborted) {
-    const report = await sync(source, folder, options).catch((error: unknown) => {
+    const report = await runSync(source, folder, options, isRepeat).catch((error: unknown) => {
       if (signal?.aborted) return;
       // An ignore file may be saved just as it is read.
       if (!hasCode(error, "unavailable", "precondition_failed")) throw error;
       onOutage?.(error);
     });
+    isRepeat ||= !!report;
     if (report) yield report;
     await systemClock.sleep(seconds * 1000, signal);
   }

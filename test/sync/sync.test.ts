@@ -240,3 +240,12 @@ test("a watch carries changes until it is aborted", async () => {
   }
   expect([seen, await inBucket(files)]).toEqual([[[], ["a"]], { a: "2" }]);
 });
+
+test("a watch does not bring back a session that is deleted", async () => {
+  const { session, folder } = await synced({ a: "1" });
+  const watching = watch(session, folder, { seconds: 0.001 });
+  await watching.next();
+  await session.delete();
+  await expect(watching.next()).rejects.toMatchObject({ code: "session_deleted" });
+  expect([await session.info(), inFolder(folder)]).toEqual([null, { a: "1" }]);
+});
