@@ -26,11 +26,12 @@ export async function* watch(
   if (!(seconds > 0)) throw new HaversackError("invalid_request", `seconds must be more than 0, not ${seconds}.`);
   let isRepeat = false;
   while (!signal?.aborted) {
-    const report = await runSync(source, folder, options, isRepeat).catch((error: unknown) => {
-      if (signal?.aborted) return;
+    const report: SyncReport | undefined = await runSync(source, folder, options, isRepeat).catch((error: unknown) => {
+      if (signal?.aborted) return undefined;
       // An ignore file may be saved just as it is read.
       if (!hasCode(error, "unavailable", "precondition_failed")) throw error;
       onOutage?.(error);
+      return undefined;
     });
     isRepeat ||= !!report;
     if (report) yield report;
