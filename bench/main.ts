@@ -15,6 +15,7 @@ const OTHER_PARTS = [
   "checkpoints",
   "deep-agent",
   "agent-task",
+  "sandbox",
   "large",
   "soak",
 ];

@@ -29,6 +29,7 @@ const STUDIES: Record<string, () => Promise<{ study(rig: Rig, options: Options):
   bundles: () => import("./studies/bundles.ts"),
   cost: () => import("./studies/cost.ts"),
   "deep-agent": () => import("./studies/deep-agent.ts"),
+  sandbox: () => import("./studies/sandbox.ts"),
   large: () => import("./studies/large.ts"),
   soak: () => import("./studies/soak.ts"),
 };

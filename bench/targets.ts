@@ -75,6 +75,13 @@ const TARGETS: Target[] = [
   ["Last 50 of 100,000: times that of 1,000", "scale", "≤ 1.1", ratio("Last 50 of 100,000, cold", "Last 50 of 1,000, cold")],
   ["Newest of 10,000 sessions, cold: times that of 100", "scale", "≤ 1.1", ratio("Newest 50 of 10,000 sessions, cold", "Newest 50 of 100 sessions, cold")],
   ["Newest of 10,000 sessions, warm: times that of 100", "scale", "≤ 1.1", ratio("Newest 50 of 10,000 sessions, warm", "Newest 50 of 100 sessions, warm")],
+  ["grep -r over 300 files: requests", "sandbox", "≤ 20", (best) => best("grep -r over 300 files, cold", [OURS], "requests")],
+  ["grep -r over 300 files: times faster than a plain adapter", "sandbox", "≥ 10", lead("grep -r over 300 files, cold", ["Plain adapter"])],
+  ["Read 200 files: requests", "sandbox", "≤ 12", (best) => best("Read 200 files", [OURS], "requests")],
+  ["Zip 1,000 files: times faster than with no pack", "sandbox", "≥ 10", lead("Zip 1,000 files", ["No pack"])],
+  ["Pull 1,000 files: times faster than rclone", "sandbox", "≥ 5", lead("Pull 1,000 files", ["rclone"])],
+  ["Sync with nothing changed: round trips", "sandbox", "≤ 1", (best) => best("Sync 300 files, none changed", [OURS], "depth")],
+  ["Sync with one file changed: round trips", "sandbox", "≤ 3", (best) => best("Sync 300 files, one changed", [OURS], "depth")],
   ["Appends back to back: writes that meet R2's limit on a key", "r2", "≤ 0", (best) => best("20 appends, back to back", [OURS], "refused")],
   ["Latest checkpoint after 1,000 steps: times that after 10", "checkpoints", "≤ 1.1", (best) => best("Latest checkpoint after 1,000 steps, cold", ["LangGraph"]) / best("Latest checkpoint after 10 steps, cold", ["LangGraph"])],
 ];
