@@ -4,10 +4,11 @@ import type { Changes, ChangesOptions, FileChange } from "../../contract/version
 import { isMarker } from "../../layout/keys.ts";
 import { ABSENT, contentsKey, type Note } from "../../layout/version-keys.ts";
 import { cursorsOf } from "../../wire/cursor.ts";
+import type { KnownFile } from "../changes/memory.ts";
 import { inParallel } from "../parallel.ts";
 import { precedes } from "../paths.ts";
 import { type DiffWork, diffWork, unifiedDiff } from "./diff.ts";
-import { cancelsOut, listRuns, oldestIn, pathIn, type Run, refuseExpired } from "./notes.ts";
+import { cancelsOut, firstFound, listRuns, oldestIn, pathIn, type Run, refuseExpired, startsOf } from "./notes.ts";
 import { isMode, modeKeyOf } from "./tracked-modes.ts";
 import { fetchUpTo, SMALL_BYTES } from "./tracking.ts";
 
@@ -21,23 +22,27 @@ const PAGE_LENGTH = 4 * SMALL_BYTES;
 const FILES_AT_ONCE = 6;
 
 /** Both sides of a run. One is missing if it is large, is not text, or has been erased. */
-async function sidesOf(scope: Scope, first: Note, last: Note): Promise<[Uint8Array?, Uint8Array?]> {
-  if (first.size > SMALL_BYTES) return [];
-  const fetch = async (note: Note): Promise<{ content?: Uint8Array; hasText: boolean }> => {
+async function sidesOf(scope: Scope, run: Run): Promise<[Uint8Array?, Uint8Array?]> {
+  const [{ size }, last] = [oldestIn(run), run[0]];
+  if (size > SMALL_BYTES) return [];
+  async function fetch(note: Note): Promise<KnownFile | null> {
     const [file, release] = await fetchUpTo(scope, contentsKey(note), 2 * SMALL_BYTES, 4);
     release();
-    return { content: file?.content, hasText: file?.metadata?.text !== undefined };
-  };
-  const [old, latest = old] = await Promise.all([fetch(first), first === last ? undefined : fetch(last)]);
-  const text = latest.hasText ? latest.content?.subarray(last.size) : undefined;
-  return [old.content?.subarray(0, first.size), last.after === ABSENT ? new Uint8Array() : text];
+    return file;
+  }
+  const [old, latest = old] = await Promise.all([
+    firstFound(startsOf(run), fetch),
+    run.length > 1 ? fetch(last) : undefined,
+  ]);
+  const text = latest?.metadata?.text ? latest.content?.subarray(last.size) : undefined;
+  return [old?.content?.subarray(0, size), last.after === ABSENT ? new Uint8Array() : text];
 }
 
 async function changeIn(scope: Scope, run: Run, work?: DiffWork): Promise<FileChange | undefined> {
   const [first, last] = [oldestIn(run), run[0]];
   const [path, [before, after] = []] = await Promise.all([
     pathIn(scope.bucket, first),
-    work && !isMode(first.file) ? sidesOf(scope, first, last) : undefined,
+    work && !isMode(first.file) ? sidesOf(scope, run) : undefined,
   ]);
   if (path === undefined) return undefined;
   const kind = first.before === ABSENT ? "added" : last.after === ABSENT ? "deleted" : "modified";

@@ -15,6 +15,21 @@ export const notesIn = (objects: readonly ObjectInfo[]): Note[] =>
 
 export const oldestIn = (run: Run): Note => run.at(-1) ?? run[0];
 
+/** The changes that started from the run's first state, oldest first. A note whose PUT landed late has no contents. */
+export const startsOf = (run: Run): Note[] => run.filter(({ before }) => before === oldestIn(run).before).reverse();
+
+/** What `find` gives for the first of the notes for which it gives anything. */
+export async function firstFound<T>(
+  notes: readonly Note[],
+  find: (note: Note) => Promise<T | null | undefined>,
+): Promise<T | undefined> {
+  for (const note of notes) {
+    const found = await find(note);
+    if (found) return found;
+  }
+  return undefined;
+}
+
 export const cancelsOut = (run: Run): boolean => oldestIn(run).before === run[0].after;
 
 /** The runs of the next `count` files after the file `after`, each with that of its bit, and whether more follow. */

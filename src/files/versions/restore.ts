@@ -16,6 +16,7 @@ import { listShards } from "../search/shards.ts";
 import { deleteFound } from "../writes/delete.ts";
 import { inspectPath, putFile } from "../writes/put.ts";
 import { openKept } from "./kept.ts";
+import { firstFound } from "./notes.ts";
 import { originOf, stateOf } from "./state.ts";
 import { EXECUTABLE_STATE } from "./tracked-modes.ts";
 import { lookingAhead, SMALL_BYTES } from "./tracking.ts";
@@ -24,6 +25,8 @@ import { lookingAhead, SMALL_BYTES } from "./tracking.ts";
 export interface Restoration {
   path: string;
   note: Note;
+  /** The changes whose contents may hold that state. */
+  sources: readonly Note[];
   mayReplace(state: string): boolean;
 }
 
@@ -50,8 +53,8 @@ async function remove(scope: Scope, restoration: Restoration): Promise<Restored>
   return verdict ?? "restored";
 }
 
-async function contentOf(scope: Scope, { path, note }: Restoration): Promise<Replacement> {
-  const object = await openKept(scope, note);
+async function contentOf(scope: Scope, { path, sources }: Restoration): Promise<Replacement> {
+  const object = await firstFound(sources, (note) => openKept(scope, note));
   if (!object) throw missing("version of", path);
   const { contentType, size } = object;
   const metadata = { origin: originOf(object) };

@@ -5,7 +5,7 @@ import { ABSENT, type Note, notesOf } from "../../layout/version-keys.ts";
 import { inParallel } from "../parallel.ts";
 import { inOrder } from "../paths.ts";
 import { digestOfLabel, redoLabelOf, undoLabelOf } from "./digests.ts";
-import { cancelsOut, listRuns, notesIn, oldestIn, pathIn, type Run, refuseExpired } from "./notes.ts";
+import { cancelsOut, listRuns, notesIn, oldestIn, pathIn, type Run, refuseExpired, startsOf } from "./notes.ts";
 import { type Restored, restore, restoreMode } from "./restore.ts";
 import { isMode } from "./tracked-modes.ts";
 import { tracked, trackingOf } from "./tracking.ts";
@@ -47,7 +47,7 @@ async function undoRun(scope: Scope, job: Job, run: Run, outcomes: Map<string, R
     return;
   }
   const mayReplace = (state: string): boolean => (job.force && !isIdle) || leadsTo(run, state);
-  const outcome = await restore(scope, { path, note, mayReplace });
+  const outcome = await restore(scope, { path, note, sources: startsOf(run), mayReplace });
   if (!isIdle || outcome !== "conflict") outcomes.set(path, outcome);
 }
 

@@ -7,7 +7,7 @@ import { inParallel } from "../../files/parallel.ts";
 import { ancestorsOf } from "../../files/paths.ts";
 import { rootOf } from "../../files/versions/digests.ts";
 import { openKept } from "../../files/versions/kept.ts";
-import { notesIn, pathIn } from "../../files/versions/notes.ts";
+import { firstFound, notesIn, pathIn } from "../../files/versions/notes.ts";
 import { EXECUTABLE_STATE, isMode } from "../../files/versions/tracked-modes.ts";
 import { isMarker, keyOf, VERSIONS } from "../../layout/keys.ts";
 import { ABSENT, CONTENTS, EXPIRED, type Note, parseVersionKey } from "../../layout/version-keys.ts";
@@ -26,17 +26,21 @@ type Pass = "removals" | "copies";
 
 const PLACE = /^(removals|copies) (.*)$/s;
 
-/** The oldest change to each file among those to undo. One on a later page is older still, and has the last word. */
-function firstChanges(objects: readonly ObjectInfo[], { undone }: LeftOut): Note[] {
+/** Each file's changes among those to undo, oldest first. One on a later page is older still, and has the last word. */
+function changesToUndo(objects: readonly ObjectInfo[], { undone }: LeftOut): Note[][] {
   const notes = notesIn(objects.filter(({ key }) => key.startsWith(CONTENTS))).filter(({ label }) => undone.has(label));
-  return [...new Map(notes.map((note) => [note.file, note])).values()];
+  const byFile = new Map<string, Note[]>();
+  for (const note of notes) byFile.set(note.file, [note, ...(byFile.get(note.file) ?? [])]);
+  return [...byFile.values()];
 }
 
-/** Makes a path of the fork as it was before this change, unless a later file or directory is in its way. */
-async function revert(sides: Sides, note: Note): Promise<void> {
+/** Makes a path of the fork as it was before these changes, unless a later file or directory is in its way. */
+async function revert(sides: Sides, notes: readonly Note[]): Promise<void> {
   const { from, to } = sides;
-  const path = await pathIn(from.bucket, note);
-  if (path === undefined) return;
+  // Contents without a note are of a change that was never made.
+  const { path, note } =
+    (await firstFound(notes, (note) => pathIn(from.bucket, note).then((path) => (path ? { path, note } : null)))) ?? {};
+  if (!path || !note) return;
   if (isMode(note.file)) return markExecutable(to.bucket, path, note.before === EXECUTABLE_STATE);
   if (note.before === ABSENT) {
     await Promise.all([to.bucket.delete([keyOf(path)], { once: true }), isMarker(path) || unmark(to.bucket, [path])]);
@@ -71,10 +75,10 @@ async function copyPage(sides: Sides, pass: Pass, after: string, leftOut: LeftOu
   });
   refuseExpired(objects, leftOut);
   const isKept = ({ key }: ObjectInfo): boolean => pass === "copies" && !leftOut.all.has(rootOf(labelOf(key)));
-  const reverts = firstChanges(objects, leftOut).filter(({ before }) => pass === "copies" || before === ABSENT);
+  const reverts = changesToUndo(objects, leftOut).filter(([first]) => pass === "copies" || first?.before === ABSENT);
   const release = await holdForCopies(sides, objects);
   try {
-    await inParallel(reverts, (note) => revert(sides, note));
+    await inParallel(reverts, (notes) => revert(sides, notes));
     await inParallel(objects.filter(isKept), (object) => copyFile(sides, [object]));
   } finally {
     release();

@@ -139,6 +139,63 @@ export function versionBehaviour(site: Site) {
     expect(await files.stat("a")).toMatchObject({ contentType: "text/csv", size: 5 });
   });
 
+  test("the executable bit is undone and redone with deletes, moves and changes of its own", async () => {
+    const { files } = freshSession(site);
+    await writeAll(files, { deleted: "1", moved: "2", set: "3", edited: "4" });
+    for (const path of ["deleted", "moved", "edited"]) await files.setExecutable(path, true);
+    const turn = files.track("t");
+    await Promise.all([
+      turn.delete("deleted"),
+      turn.move("moved", "there"),
+      turn.setExecutable("set", true),
+      turn.write("edited", "5"),
+    ]);
+    const executables = async () =>
+      (await files.list("", { modes: true }))?.entries.flatMap(({ name, executable }) => (executable ? name : []));
+    expect(await kindsOf(files, "t")).toEqual([
+      "deleted deleted",
+      "modified edited",
+      "deleted moved",
+      "modified set",
+      "added there",
+    ]);
+    expect((await files.undo("t")).restored).toHaveLength(5);
+    expect(await executables()).toEqual(["deleted", "edited", "moved"]);
+    await files.redo("t");
+    expect(await executables()).toEqual(["edited", "set", "there"]);
+  });
+
+  test("a fork has the versions, and at a position the files of that moment", async () => {
+    const { files, session, caller } = freshSession(site);
+    await writeAll(files, { a: "0", "run.sh": "run", was: "file" });
+    await files.setExecutable("run.sh", true);
+    await files.track("one").write("a", inPieces(patterned(2 * MiB)), { size: 2 * MiB });
+    await files.track("one").write("a", "1", { contentType: "text/csv" });
+    await files.track("one").write("streamed", inPieces(new Uint8Array(2 * MiB)), { size: 2 * MiB });
+    const later = files.track("label of two");
+    await Promise.all([later.write("a", "later"), later.delete("run.sh"), later.delete("was")]);
+    await later.write("was/new", "later");
+    await files.track("three").write("a", "later still");
+    await files.write("upload", "the user's");
+    await session
+      .history()
+      .append([{ id: "one" }, { id: "two", haversack: { files: ["label of two"] } }, { id: "three" }]);
+    const user = site.replica().user(caller);
+    await Promise.all([user.fork("s", "whole"), user.fork("s", "early", { at: 1 })]);
+    await session.delete();
+
+    const [whole, early] = ["whole", "early"].map((id) => user.session(id).files);
+    expect(await keysHolding(site.bucket, "later", `tenants/${caller.tenant}/users/u/sessions/early/`)).toEqual([]);
+    expect(await undoAll(whole, ["label of two", "three"])).toMatchObject({ conflicts: [] });
+    for (const fork of [whole, early]) {
+      expect(await namesIn(fork)).toEqual(["a", "run.sh", "streamed", "upload", "was"]);
+      expect(await fork.stat("a")).toMatchObject({ contentType: "text/csv" });
+      expect(await fork.stat("run.sh")).toMatchObject({ executable: true });
+      expect(await fork.undo("one")).toEqual({ restored: ["a", "streamed"], conflicts: [] });
+      expect(await treeOf(fork)).toEqual({ a: "0", "run.sh": "run", upload: "the user's", was: "file" });
+    }
+  });
+
   test("large files are kept and brought back", async () => {
     const { files } = freshSession(site);
     const [first, second] = [patterned(9 * MiB), patterned(9 * MiB + 7).subarray(4)];
