@@ -16,21 +16,23 @@ import { Link } from "./schemas.ts";
 
 const target = { path: z.string(), expiresIn: z.number().optional().describe("Seconds; one hour by default.") };
 
-const LinkRequest = z.discriminatedUnion("kind", [
-  z.strictObject({
-    ...target,
-    kind: z.literal("file").optional(),
-    version: z.string().optional(),
-    download: z.boolean().optional(),
-  }),
-  z.strictObject({ ...target, kind: z.literal("directory") }),
-  z.strictObject({
-    ...target,
-    kind: z.literal("upload"),
-    maxBytes: z.number().optional(),
-    overwrite: z.boolean().optional(),
-  }),
-]);
+const LinkRequest = z
+  .discriminatedUnion("kind", [
+    z.strictObject({
+      ...target,
+      kind: z.literal("file").optional(),
+      version: z.string().optional(),
+      download: z.boolean().optional(),
+    }),
+    z.strictObject({ ...target, kind: z.literal("directory") }),
+    z.strictObject({
+      ...target,
+      kind: z.literal("upload"),
+      maxBytes: z.number().optional(),
+      overwrite: z.boolean().optional(),
+    }),
+  ])
+  .meta({ title: "LinkRequest" });
 
 function refuse(reason: string): never {
   throw new HaversackError("invalid_link", reason);

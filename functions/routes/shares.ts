@@ -3,15 +3,17 @@ import { json, missing, noContent } from "../http/answers.ts";
 import { sessionRoute } from "../route.ts";
 import { LOG, PAGE, Progress } from "./schemas.ts";
 
-const Share = z.object({
-  id: z.string(),
-  url: z.string(),
-  log: z.string(),
-  count: z.number(),
-  files: z.boolean(),
-  createdAt: z.string(),
-  expiresAt: z.string().optional(),
-});
+const Share = z
+  .object({
+    id: z.string(),
+    url: z.string(),
+    log: z.string(),
+    count: z.number(),
+    files: z.boolean(),
+    createdAt: z.string(),
+    expiresAt: z.string().optional(),
+  })
+  .meta({ title: "Share" });
 
 export const shareRoutes = [
   sessionRoute("POST", "/shares", {

@@ -98,6 +98,9 @@ describe("sessions", () => {
     await page.getByRole("link", { name: "I saw a ZEBRA." }).click();
     await expect.poll(() => titles(page)).toEqual(["Zebra crossing"]);
     expect(await page.locator("article[aria-current=true]").innerText()).toContain("I saw a ZEBRA.");
+    expect(await page.locator(".matches .item").count()).toBe(1);
+    await page.getByRole("searchbox").fill("zebra saw");
+    await expect.poll(() => page.locator(".matches mark").allTextContents()).toEqual(["saw", "ZEBRA"]);
   });
 
   test("are renamed, forked and exported, and deleted only when that is confirmed", async () => {

@@ -1,11 +1,11 @@
 import type { VNode } from "preact";
-import type { HistoryMatch, SessionInfo, SessionList } from "../../client/index.ts";
+import type { SessionInfo, SessionList, SessionMatch } from "../../client/index.ts";
 import { excerpt } from "../../wire/text.ts";
 import { useAccount } from "../account/account.ts";
 import { Age } from "../parts/measures.tsx";
 import { Empty, ListEnd } from "../parts/status.tsx";
 import { address, hrefOf } from "../state/address.ts";
-import { POLL_MS, usePaged, useQuery } from "../state/query.ts";
+import { POLL_MS, usePaged } from "../state/query.ts";
 
 function SessionLinks({ sessions = [] }: { sessions: SessionInfo[] | undefined }): VNode {
   const open = address.use().session;
@@ -52,34 +52,33 @@ const LEAD = 24;
 
 const folded = (text: string): string => text.normalize().toLowerCase();
 
-function Marked({ preview, text }: { preview: string; text: string }): VNode {
-  const start = preview.toLowerCase().indexOf(text.toLowerCase());
-  if (start < 0) return <>{preview}</>;
-  const end = start + text.length;
+function Marked({ preview, highlights = [] }: SessionMatch): VNode {
+  const first = highlights[0]?.start;
+  if (first === undefined) return <>{preview}</>;
   return (
     <>
-      {start > LEAD && "…"}
-      {excerpt(preview, start - LEAD, start)}
-      <mark>{preview.slice(start, end)}</mark>
-      {preview.slice(end)}
+      {first > LEAD && "…"}
+      {excerpt(preview, first - LEAD, first)}
+      {highlights.flatMap(({ start, end }, index) => [
+        <mark key={start}>{preview.slice(start, end)}</mark>,
+        preview.slice(end, highlights[index + 1]?.start),
+      ])}
     </>
   );
 }
 
-function MatchesIn({ session, matches, text }: { session: string; matches: HistoryMatch[]; text: string }): VNode {
-  const { user } = useAccount();
-  const info = useQuery(() => user.session(session).info(), [session]);
+function MatchesIn({ session, matches }: { session: string; matches: SessionMatch[] }): VNode {
   const open = address.use();
   return (
     <li class="matches">
-      <strong class="clipped">{info.data?.title || session}</strong>
-      {matches.map(({ position, preview }) => {
-        const at = String(position);
+      <strong class="clipped">{matches[0]?.title || session}</strong>
+      {matches.map((match) => {
+        const at = String(match.position);
         const isOpen = open.session === session && open.at === at;
         return (
           <a key={at} class="item" href={hrefOf({ session, at })} aria-current={isOpen} data-item>
             <span>
-              <Marked preview={preview} text={text} />
+              <Marked {...match} />
             </span>
           </a>
         );
@@ -97,7 +96,11 @@ export function SearchResults({ text }: { text: string }): VNode {
     return { ...page, sessions: page.sessions.filter(isNamed) };
   }
   const named = usePaged(namedSessions, "sessions", [text]);
-  const said = usePaged((cursor) => user.search({ text, cursor, limit: 20 }), "matches", [text]);
+  async function messages(cursor?: string): Promise<{ matches: SessionMatch[]; cursor?: string }> {
+    const page = await user.search({ text, cursor, limit: 20 });
+    return { ...page, matches: page.matches.filter(({ inTitle }) => !inTitle) };
+  }
+  const said = usePaged(messages, "matches", [text]);
   return (
     <>
       <h2>Titles and ids</h2>
@@ -107,7 +110,7 @@ export function SearchResults({ text }: { text: string }): VNode {
       <ul>
         {[...new Set(said.data?.map((match) => match.session))].map((session) => {
           const matches = said.data?.filter((match) => match.session === session) ?? [];
-          return <MatchesIn key={session} session={session} matches={matches} text={text} />;
+          return <MatchesIn key={session} session={session} matches={matches} />;
         })}
       </ul>
       <ListEnd list={said} empty={<p class="none">No match</p>} />

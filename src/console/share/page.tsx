@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { type Link, openShare, type Workspace } from "../../client/index.ts";
-import { createTransport } from "../../client/transport.ts";
+import { createTransport, orNull } from "../../client/transport.ts";
 import { remoteWorkspace } from "../../client/workspace.ts";
 import { AccountContext, openAccount } from "../account/account.ts";
 import { Preview } from "../files/preview.tsx";
@@ -12,6 +12,7 @@ import { Notice } from "../parts/notice.tsx";
 import { Empty, Failure, Loading } from "../parts/status.tsx";
 import { address } from "../state/address.ts";
 import { useQuery } from "../state/query.ts";
+import type { AttachmentSource } from "../transcript/attachment.tsx";
 import { openFeed } from "../transcript/feed.ts";
 import { Scroller, ScrollKeeper } from "../transcript/scroller.tsx";
 import { openSharedLog, type SharedLog } from "./log.ts";
@@ -21,7 +22,18 @@ export const shareUrl = /\/v1\/shares\/[^/]+$/.test(location.pathname)
   ? location.origin + location.pathname
   : undefined;
 
-const attachmentUrl = async (reference: string): Promise<string> => openShare(shareUrl ?? "").attachmentUrl(reference);
+const attachmentUrl = (reference: string): string => openShare(shareUrl ?? "").attachmentUrl(reference);
+
+const attachments: AttachmentSource = {
+  read: (reference) =>
+    orNull(
+      createTransport({ url: attachmentUrl(reference) }).send({}, async (response) => {
+        const bytes = new Uint8Array(await response.arrayBuffer());
+        return { bytes: async () => bytes };
+      }),
+    ),
+  urlOf: async (reference) => `${attachmentUrl(reference)}?download`,
+};
 
 /** Opens at the start, where a reader of someone else's thread begins. */
 function SharedTranscript({ log, workspace }: { log: SharedLog; workspace: Workspace }): VNode {
@@ -32,7 +44,7 @@ function SharedTranscript({ log, workspace }: { log: SharedLog; workspace: Works
     <>
       {!span && !error && <Loading />}
       {span?.count === 0 && <Empty icon="chat" title="Nothing is left to show" />}
-      {!!span?.count && <Scroller {...{ span, feed, keeper, workspace, attachmentUrl }} />}
+      {!!span?.count && <Scroller {...{ span, feed, keeper, workspace, attachments }} />}
       {error !== undefined && <Failure error={error} retry={() => location.reload()} />}
     </>
   );

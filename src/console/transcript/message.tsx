@@ -6,7 +6,7 @@ import { excerpt } from "../../wire/text.ts";
 import { Action, Icon } from "../parts/icon.tsx";
 import { imageOf, Markdown } from "../text/markdown.tsx";
 import { Plain } from "../text/plain.tsx";
-import { Attached, type AttachmentUrls } from "./attachment.tsx";
+import { Attached, type AttachmentSource } from "./attachment.tsx";
 import type { Exchange, Row } from "./rows.ts";
 
 interface FoldProps {
@@ -51,7 +51,7 @@ function ToolUse({ call, result, startsOpen }: Exchange & { startsOpen: boolean 
 /** What every row of a transcript is given. */
 export interface RowSettings {
   workspace: Workspace;
-  attachmentUrl: AttachmentUrls;
+  attachments: AttachmentSource;
   /** The position to mark and to start at. */
   at?: number;
   onFork?: (entries: number) => void;
@@ -97,7 +97,7 @@ function Content({ row: { entry, exchanges }, view, workspace, startsOpen }: Con
   );
 }
 
-export function Message({ row, workspace, attachmentUrl, at, onFork }: MessageProps): VNode {
+export function Message({ row, workspace, attachments, at, onFork }: MessageProps): VNode {
   const [isRaw, setRaw] = useState(false);
   const { entry, exchanges, folded } = row;
   const { position, line } = entry;
@@ -126,7 +126,7 @@ export function Message({ row, workspace, attachmentUrl, at, onFork }: MessagePr
         {view && isRaw && entries.map((held) => <Plain key={held.position} text={held.line} />)}
         {!isRaw &&
           [...new Set(entries.flatMap((held) => held.attachments))].map((reference) => (
-            <Attached key={reference} reference={reference} urlOf={attachmentUrl} />
+            <Attached key={reference} reference={reference} source={attachments} />
           ))}
       </div>
     </article>

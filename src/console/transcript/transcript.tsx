@@ -6,6 +6,7 @@ import { countOf } from "../parts/measures.tsx";
 import { Empty, Failure, Loading } from "../parts/status.tsx";
 import { address, go, hrefWith } from "../state/address.ts";
 import { inForeground } from "../state/query.ts";
+import type { AttachmentSource } from "./attachment.tsx";
 import { openFeed } from "./feed.ts";
 import { Scroller, ScrollKeeper } from "./scroller.tsx";
 
@@ -65,17 +66,16 @@ function Opened({ session, isMissing, onFork, onJump }: TranscriptProps & { onJu
     return () => stop.abort();
   }, [isWatched, attempt]);
 
-  async function attachmentUrl(reference: string): Promise<string> {
-    const [link] = await session.attachments.links([reference], { expiresIn: 600 });
-    return link?.url ?? "";
-  }
-
+  const attachments: AttachmentSource = {
+    read: session.attachments.read,
+    urlOf: async (reference) => (await session.attachments.links([reference], { expiresIn: 600 }))[0]?.url,
+  };
   const title = isMissing ? "There is no such session" : "No messages yet";
   return (
     <>
       {!span && !error && <Loading />}
       {span?.count === 0 && <Empty icon="chat" title={title} hint="Entries appear here as they are written." />}
-      {!!span?.count && <Scroller {...{ span, feed, keeper, at, onFork, attachmentUrl }} workspace={session.files} />}
+      {!!span?.count && <Scroller {...{ span, feed, keeper, at, onFork, attachments }} workspace={session.files} />}
       {error !== undefined && <Failure error={error} retry={() => setAttempt(attempt + 1)} />}
       {!!span?.count && <Footer count={span.count} onJump={onJump} />}
     </>
