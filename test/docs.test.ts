@@ -39,6 +39,12 @@ it.each([
     prints: /1 true 9000000 Sales rose: !\[Q1\]\(http:.*q1.png\)$/,
   },
   {
+    page: "docs/versions.md",
+    before: USER,
+    after: "console.log(changes.map(({ kind }) => kind).join(), restored.join(), conflicts.length, undone);",
+    prints: /^added,modified notes.md,plan.md 0 Budget: 100$/,
+  },
+  {
     page: "docs/sharing.md",
     before: USER,
     after: "console.log(entries.map((entry) => entry.id), shares.length, (await fetch(url)).status);",
