@@ -8,6 +8,7 @@ const CHAT_PARTS = ["chat-turn", "short-logs", "long-thread"];
 const OTHER_PARTS = [
   ...CHAT_PARTS,
   "scale",
+  "sidebar",
   "r2",
   "r2-writers",
   "wide",

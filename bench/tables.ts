@@ -8,6 +8,7 @@ import type { Scenario } from "./runner.ts";
 import * as files from "./scenarios/files.ts";
 import * as history from "./scenarios/history.ts";
 import * as sessions from "./scenarios/sessions.ts";
+import * as sidebar from "./scenarios/sidebar.ts";
 
 export interface Table {
   profile: Profile;
@@ -110,6 +111,17 @@ export const TABLES = {
       "Write 100 files one by one": files.writeMany(100, "one by one"),
       "Write 100 files in one call": files.writeMany(100, "together"),
       "Create and delete a directory": files.directory(),
+    },
+  },
+  sidebar: {
+    profile: LIKE_R2,
+    contenders: (rig) => waysIn(rig, true),
+    rows: {
+      "The sidebar's first page, cold": sidebar.indexed(500, "first page"),
+      "A filter among 500 threads, cold": sidebar.indexed(500, "filter"),
+      "A rare word in 500 threads, with no index yet": sidebar.firstSearch(500),
+      "A rare word in 500 threads, cold": sidebar.indexed(500, "rare word"),
+      "A rare word in 5,000 threads, cold": sidebar.indexed(5000, "rare word"),
     },
   },
   r2: {

@@ -82,6 +82,13 @@ const TARGETS: Target[] = [
   ["Pull 1,000 files: times faster than rclone", "sandbox", "≥ 5", lead("Pull 1,000 files", ["rclone"])],
   ["Sync with nothing changed: round trips", "sandbox", "≤ 1", (best) => best("Sync 300 files, none changed", [OURS], "depth")],
   ["Sync with one file changed: round trips", "sandbox", "≤ 3", (best) => best("Sync 300 files, one changed", [OURS], "depth")],
+  ["The sidebar's first page: requests", "sidebar", "≤ 6", (best) => best("The sidebar's first page, cold", [OURS], "requests")],
+  ["The sidebar's first page: round trips", "sidebar", "≤ 3", (best) => best("The sidebar's first page, cold", [OURS], "depth")],
+  ["A filter among 500 threads: requests", "sidebar", "≤ 10", (best) => best("A filter among 500 threads, cold", [OURS], "requests")],
+  ["A rare word in 500 threads: requests", "sidebar", "≤ 25", (best) => best("A rare word in 500 threads, cold", [OURS], "requests")],
+  ["A rare word in 500 threads: round trips", "sidebar", "≤ 4", (best) => best("A rare word in 500 threads, cold", [OURS], "depth")],
+  ["A rare word in 500 threads: times faster than with no index", "sidebar", "≥ 25", ratio("A rare word in 500 threads, with no index yet", "A rare word in 500 threads, cold")],
+  ["A rare word in 5,000 threads: times that in 500", "sidebar", "≤ 10", ratio("A rare word in 5,000 threads, cold", "A rare word in 500 threads, cold")],
   ["Appends back to back: writes that meet R2's limit on a key", "r2", "≤ 0", (best) => best("20 appends, back to back", [OURS], "refused")],
   ["Latest checkpoint after 1,000 steps: times that after 10", "checkpoints", "≤ 1.1", (best) => best("Latest checkpoint after 1,000 steps, cold", ["LangGraph"]) / best("Latest checkpoint after 10 steps, cold", ["LangGraph"])],
 ];

@@ -31,6 +31,7 @@ it.each([
     after: "console.log(report.finished, await tenant.users());",
     prints: /^\[ 'Summer trip' \]\ntrue\n\[ 'u1' \] .*\ntrue { users: \[\] }$/,
   },
+  { page: "docs/search.md", prints: /^Winter trip m1 2$/ },
   {
     page: "docs/files.md",
     before: `${USER} const blob = new Blob([new Uint8Array(9e6)]);`,
