@@ -89,6 +89,9 @@ function keep(
     const mode = probed.safe ? replacing(file.etag) : OVERWRITE;
     const { outcome } = await attempt(bucket.put(FORMAT_KEY, body, mode, { contentType: "application/json" }));
     if (outcome === "won") return probed;
+    // The winner has usually stored the same result, which will do even when the time for another attempt is up.
+    const theirs = outcome === "lost" && settle(await readFormatFile(bucket));
+    if (theirs) return theirs;
     const fault = new BucketFault("unsure", `The bucket would not store ${FORMAT_KEY}. Try again.`);
     return new TryAgain(fault, outcome === "throttled" ? KEY_INTERVAL_MS : 0);
   }
