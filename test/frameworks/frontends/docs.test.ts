@@ -75,12 +75,33 @@ const ask = async (worker, text, signal?) =>
   });
 
 it("a Worker's drain stops a run that another request holds", async () => {
-  const route = `request.method === "DELETE" ? chat.drain({ stopAfterMs: 50 }).then(() => new Response("drained")) : chat.respond(`;
-  const worker = await startWorker((await examplesOf("runs"))[0].replace("chat.respond(", route));
-  const response = await ask(worker, "100000");
-  expect(await (await fetch(await worker.ready, { method: "DELETE" })).text()).toBe("drained");
-  expect(await response.text()).toContain('"type":"abort"');
-  expect(await (await ask(worker, "next")).text()).toContain('"type":"finish"');
+  const worker = await startWorker(
+    onSource(`
+    import { env, waitUntil } from "cloudflare:workers";
+    import { createStore, r2Bucket } from "haversack";
+    import { createHarness } from "haversack/agents";
+    import { createChat } from "haversack/ai-sdk";
+    const [started, heard] = [[], []];
+    function agent({ abortSignal }) {
+      started.push(true);
+      // A wait that holds the signal ties it to this request.
+      scheduler.wait(60_000, { signal: abortSignal }).catch(() => heard.push("aborted"));
+      return new ReadableStream();
+    }
+    const harness = createHarness({ store: createStore({ bucket: r2Bucket(env.BUCKET), waitUntil }) });
+    const chat = createChat({ harness, waitUntil, agent });
+    export default {
+      async fetch(request) {
+        if (request.method === "POST") return chat.respond(request, { tenant: "acme", user: "ann" });
+        while (!started.length) await scheduler.wait(10);
+        await chat.drain({ stopAfterMs: 50 });
+        return Response.json(heard);
+      },
+    };`),
+  );
+  const asking = ask(worker, "wait");
+  expect(await (await fetch(await worker.ready)).json()).toEqual(["aborted"]);
+  expect(await (await asking).text()).toContain('"type":"abort"');
 });
 
 it("the Worker in docs/runs.md finishes a run on R2 after the browser has left", async () => {

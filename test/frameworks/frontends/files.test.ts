@@ -2,9 +2,11 @@ import { describe, expect, it } from "vitest";
 import { BucketFault } from "../../../src/bucket/bucket.ts";
 import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
 import { intercept } from "../../../src/bucket/wrappers/intercept.ts";
+import { sweep } from "../../../src/operations/sweep/sweep.ts";
+import { systemClock } from "../../../src/wire/clock.ts";
 import { STORES } from "../../agents/stores.ts";
 import { createScript } from "./script.ts";
-import { createWorld, eventually, FRAMEWORKS, said, THREAD } from "./world.ts";
+import { createWorld, eventually, FRAMEWORKS, keysHolding, said, THREAD } from "./world.ts";
 
 const WAYS = FRAMEWORKS.flatMap((framework) => STORES.map(([way, storeOn]) => [framework, way, storeOn]));
 
@@ -184,6 +186,105 @@ describe.each(WAYS)("the files of %s, store %s", (framework, _, storeOn) => {
     },
     { leaseOfA: 2_000 },
   );
+
+  test("an erased branch takes the versions of its files along", async ({ tab, controls, idAt, bucket }) => {
+    await tab.send("save");
+    await tab.edit(0, "other");
+    expect(await keysHolding(bucket, "Oslo")).toContainEqual(expect.stringContaining("/versions/"));
+    await controls.eraseBranch(THREAD, (await controls.branches(THREAD, await idAt(0)))[0]);
+    expect(await keysHolding(bucket, "Oslo")).toEqual([]);
+  });
+
+  slowTest(
+    "a rewind that stalls past its lease is finished by another replica, and then does nothing more",
+    async (world) => {
+      const { tab, text, hooks, a, b } = world;
+      await tab.send("grow");
+      await tab.send("save");
+      const [reached, gate] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+      let hasUndone = false;
+      hooks.bucket = ({ writes, keys }) => {
+        hasUndone ||= writes && keys[0].endsWith("files/plan.md");
+        if (!hasUndone || !writes || !keys[0].includes("/history/")) return;
+        hooks.bucket = () => {};
+        reached.resolve();
+        return gate.promise;
+      };
+      const rewinding = a.controls.rewind(THREAD, await world.idAt(0));
+      await reached.promise;
+      await (await b.load()).send("grow");
+      gate.resolve();
+      expect(said((await rewinding).messages)).toEqual(["grow", "Answer 3 to grow."]);
+      expect([await text(), await text("plan.md")]).toEqual(["100", undefined]);
+    },
+    { leaseOfA: 2_000 },
+  );
+
+  test("changes that have expired are named, and block nothing", async ({ tab, text, controls, idAt, bucket }) => {
+    await tab.send("grow");
+    await sweep({ bucket, clock: { ...systemClock, now: () => Date.now() + 31 * 24 * 3_600_000 } });
+    await expect(controls.changes(THREAD, await idAt(-1))).rejects.toMatchObject({ code: "versions_expired" });
+    await tab.edit(0, "other");
+    const files = { conflicts: [], skipped: [{ label: expect.any(String), code: "versions_expired" }] };
+    expect([await controls.status(THREAD), await text()]).toEqual([
+      { running: false, outcome: "finished", files },
+      "100",
+    ]);
+  });
+
+  test("a reply that went on after an approval is shown and undone as one", async (world) => {
+    const { tab, text, controls, script, a } = world;
+    const { execute } = script.tools.pay;
+    const write = async (path) => (await a.harness.open().files()).write(path, "paid");
+    // The AG-UI agent of these tests pays by itself.
+    script.pay = () => write("receipt.md");
+    script.tools.pay.execute = (...call) => write("receipt.md").then(() => execute(...call));
+    world.hooks.model = (prompt) => prompt.at(-1).role === "user" && script.prompts.length === 1 && write("order.md");
+    await tab.send("pay");
+    await tab.approve();
+    const [reply, paths] = [await world.idAt(-1), []];
+    for (let page = { cursor: undefined }; paths.length === 0 || page.cursor; ) {
+      page = await controls.changes(THREAD, reply, { limit: 1, cursor: page.cursor });
+      paths.push(page.changes.map(({ path }) => path).join());
+    }
+    expect(paths.filter(Boolean).sort()).toEqual(["order.md", "receipt.md"]);
+    await controls.rewind(THREAD, reply);
+    expect([await text("order.md"), await text("receipt.md"), said(await world.stored())]).toEqual([
+      undefined,
+      undefined,
+      ["pay"],
+    ]);
+  });
+
+  test("a fork has the files of its position, and its own branches", async ({ tab, user, stored, controls, text }) => {
+    await tab.send("save");
+    const [first, at] = [(await stored()).at(-1).id, (await stored()).length];
+    await tab.send("grow");
+    await user.fork("t1", "t2", { at });
+    const inFork = async (path) => (await user.session("t2").files.read(path))?.text();
+    expect([await inFork("n.txt"), await inFork("plan.md")]).toEqual(["10", "Oslo"]);
+    const fork = { ...THREAD, session: "t2", threadId: "t2" };
+    expect(await controls.rewind(fork, first)).toMatchObject(NOTHING_LEFT);
+    expect([await inFork("plan.md"), await text("plan.md")]).toEqual([undefined, "Oslo"]);
+  });
+
+  test("a rewind does not bring back a session that is deleted meanwhile", async (world) => {
+    const { tab, hooks, session } = world;
+    await tab.send("grow");
+    hooks.bucket = ({ method, keys }) => {
+      if (method !== "get" || !keys[0].includes("/versions/contents/")) return;
+      hooks.bucket = () => {};
+      return session.delete();
+    };
+    await world.controls.rewind(THREAD, await world.idAt(0)).catch((error) => expect(error.status).toBeLessThan(500));
+    expect([await session.info(), await world.text()]).toEqual([null, undefined]);
+  });
+
+  test("the notebook is not tracked", async ({ tab, session }) => {
+    await tab.send("note");
+    await tab.edit(0, "other");
+    expect(await (await session.notes.read("likes.md")).text()).toContain("Fjords");
+  });
 
   test(
     "tracking can be turned off",

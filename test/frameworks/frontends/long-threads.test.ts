@@ -141,6 +141,15 @@ describe.each(WAYS)("compaction of %s, store %s", (framework, _, storeOn) => {
     expect(world.prompt()).toEqual(["<a,b>", "c", "d"]);
   });
 
+  test("a fork has it, unless the fork ends before it", async ({ say, user }) => {
+    await say("a", "b", "c");
+    const summaryOf = async (at) => {
+      await user.fork("t1", `fork-${at}`, { at });
+      return (await user.session(`fork-${at}`).history().snapshot({ space: "haversack" })).values.summary?.value.text;
+    };
+    expect([await summaryOf(4), await summaryOf(2)]).toEqual(["<a,b>", undefined]);
+  });
+
   test("a failure costs only the summary", async ({ host, say, prompt, errors, tab }) => {
     host.summarize = () => Promise.reject(new Error("No summary today."));
     await say("a", "b", "c");

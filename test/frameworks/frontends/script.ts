@@ -9,6 +9,7 @@ const CALLS = {
   work: ["work", {}],
   locate: ["locate", {}],
   save: ["file_access_write", { file_name: "plan.md", content: "Oslo" }],
+  note: ["file_memory_write", { file_name: "likes.md", content: "Fjords" }],
   look: ["file_access_read", { file_name: "n.txt" }],
   grow: ["file_access_replace", { file_name: "n.txt", old_string: "10", new_string: "100" }],
 };

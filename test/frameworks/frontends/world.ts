@@ -79,6 +79,7 @@ export async function createWorld(
       url,
       open,
       controls,
+      harness,
       async load(user = "ann") {
         const tab = await open(user);
         await tab.loaded;
