@@ -1,15 +1,14 @@
 import { HaversackError, hasCode } from "../../../contract/errors.ts";
-import { type Branch, type Change, EMPTY_VERSION } from "../../../contract/history.ts";
-import { withLabels } from "../../../wire/file-labels.ts";
+import { EMPTY_VERSION } from "../../../contract/history.ts";
 import { retry, TryAgain } from "../../../wire/retry.ts";
 import type { RunContext } from "../context.ts";
 import { LINGER_MS } from "../pace.ts";
 import type { Message, Outcome, ThreadContent } from "../protocol.ts";
 import { idsOf, marked, rebase, rewrite, sameJson } from "../thread/changes.ts";
-import { isGone, type Thread, unlessOvertaken } from "../thread/log.ts";
+import { isGone, type Thread } from "../thread/log.ts";
 import { ifNoRunSince, type Lease } from "../thread/values.ts";
-import { moveFiles } from "../undo/mover.ts";
-import { filesLeftBy, intentTo, stepsBetween } from "../undo/moves.ts";
+import { filesLeftBy } from "../undo/moves.ts";
+import { giveWay } from "./give-way.ts";
 
 /** A run that is to be saved. */
 export interface Ending<M, E, X> {
@@ -92,8 +91,9 @@ class Closing<M extends Message, E, X> {
 
   async #store(result: ThreadContent<M, X>): Promise<Closed<M, E, X>> {
     const { log, clock } = this.#context;
-    const { lease, outcome, lastBatch } = this.#ending;
+    const { lease, outcome, lastBatch, changedFiles } = this.#ending;
     const now = this.#now;
+    const labels = changedFiles && lease.label !== undefined ? [lease.label] : [];
     const messages = outcome === "finished" ? result.messages : marked(result.messages, outcome);
     const [stored, left] = [idsOf(now.messages), idsOf(messages)];
     const added = messages.filter(({ id }) => !stored.has(id));
@@ -109,13 +109,17 @@ class Closing<M extends Message, E, X> {
     // safeguard: old-answer-back
     const givesWay = outcome === "failed" || (outcome === "stopped" && !added.length);
     const old = givesWay && lease.replaced && now.branches.findLast(({ firstId }) => firstId === lease.replaced);
-    if (old) return this.#giveWay(closing, old, added);
+    if (old) {
+      const version = await giveWay(this.#context, now, { closing, old, undone: lease.undone, added, labels });
+      return { thread: await log.read({ from: now.first }), outcome, saved: true, lingers: lastBatch && version };
+    }
     // An agent's snapshot may drop messages, which then become a branch.
     const nonce = now.messages.every(({ id }) => left.has(id)) ? undefined : clock.nonce().slice(0, 8);
     // The reply's first message names its changes. If the run has added none, the thread's last message does.
-    const index = messages.indexOf(added[0] ?? (messages.at(-1) as M));
-    const relabel =
-      index < 0 ? undefined : { index, to: (labels: string[]) => [...new Set([...labels, ...this.#labels])] };
+    const index = messages.indexOf(
+      messages.findLast(({ id }) => id === lease.label) ?? added[0] ?? (messages.at(-1) as M),
+    );
+    const relabel = index < 0 ? undefined : { index, to: (stored: string[]) => [...new Set([...stored, ...labels])] };
     const { change, result: saved } = rewrite(now, { ...result, messages }, { nonce, relabel });
     const values = { ...change.values, ...closing.values };
     const commit = await log.commit({ ...change, ...closing, values, refuseRemoved: !this.#isOnBase });
@@ -125,32 +129,6 @@ class Closing<M extends Message, E, X> {
       saved: true,
       lingers: lastBatch && commit.valueVersion,
     };
-  }
-
-  get #labels(): string[] {
-    const { lease, changedFiles } = this.#ending;
-    return changedFiles && lease.label !== undefined ? [lease.label] : [];
-  }
-
-  /** Puts the old answer back, with its files, and keeps what the run has added as a branch. */
-  async #giveWay(closing: Change<unknown>, old: Branch, added: M[]): Promise<Closed<M, E, X>> {
-    const { clock, leaseMs, log } = this.#context;
-    const { lease, outcome, lastBatch } = this.#ending;
-    const { first, version, moves } = this.#now;
-    const entries = added.map((message, index) => withLabels(message, index ? [] : this.#labels));
-    const addBranch = entries.length ? { position: old.position, entries } : undefined;
-    // safeguard: old-files-back
-    const steps = [...(moves?.value.steps ?? []), ...stepsBetween(this.#labels, lease.undone ?? [])];
-    const intent = intentTo(steps, leaseMs);
-    const values = { ...closing.values, moves: intent };
-    const sentAt = clock.now();
-    const { valueVersion } = await log.commit({ ...closing, values, ifVersion: version, switchTo: old.id, addBranch });
-    // The run is saved. What is not moved now is moved by the next request.
-    if (intent)
-      await moveFiles(this.#context, { value: intent.value, version: valueVersion }, sentAt)
-        .catch(unlessOvertaken)
-        .catch((error: unknown) => this.#context.report(error));
-    return { thread: await log.read({ from: first }), outcome, saved: true, lingers: lastBatch && valueVersion };
   }
 
   /** A result that cannot be stored is cut short, or it would block the thread for good. */
