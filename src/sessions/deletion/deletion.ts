@@ -114,7 +114,8 @@ export async function deleteSession(
   const { clock } = session.runtime;
   return retry(clock, async () => {
     const seen = await inspectRecord(session);
-    if (seen.damage && ifVersion !== undefined && !isResumed) throw seen.damage;
+    // A damaged record does not say whether it is the session that was meant.
+    if (seen.damage && (ifVersion !== undefined || isResumed || pin?.life !== undefined)) throw seen.damage;
     if (!isResumed) checkCondition(seen, { ifVersion });
     // safeguard: same-delete
     if (seen.record?.status === "active" && (isResumed || !fitsPin(seen, pin))) return true;
