@@ -61,7 +61,7 @@ function keepingFirst(
         if (!isSent) await next.discard?.();
         if (typeof note === "object" && mayLand) watcher.onNote(note);
         // safeguard: lost-is-withdrawn
-        else if (typeof note === "object") await withdraw(scope, [note]).catch(() => {});
+        if (typeof note === "object" && !mayLand) await withdraw(scope, [note]).catch(() => {});
       }
     },
   };

@@ -84,7 +84,6 @@ async function undoStep(
       (run) => undoRun(scope, job, run, outcomes),
     );
   const isOnePage = isWhole && !after;
-  // safeguard: removals-first
   if (!removed) await undoAll("removals");
   if (removed || isOnePage) await undoAll("writes").then(() => undoAll("modes"));
   if (!isWhole) return { removed, after: runs.at(-1)?.[0].file ?? after };
