@@ -218,7 +218,7 @@ export function versionBehaviour(site: Site) {
     await writeAll(files, Object.fromEntries(paths.map((path) => [path, path === "kept" ? "spared" : "secret"])));
     const turn = files.track("t");
     await Promise.all(paths.map((path) => (path.endsWith("gone") ? turn.delete(path) : turn.write(path, "new"))));
-    expect(await keysHolding(site.bucket, "secret", prefix)).toHaveLength(6);
+    expect(await keysHolding(site.bucket, "secret", `${prefix}versions/`)).toHaveLength(6);
     expect([await files.delete("here"), await files.delete("gone")]).toEqual([true, false]);
     await files.move("moved", "there");
     await files.removeDirectory("d", { recursive: true });
