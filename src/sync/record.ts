@@ -35,6 +35,7 @@ export class SyncRecord {
   readonly #folder: string;
   readonly #id: string;
   #text = "";
+  #isAnothers = false;
 
   constructor(root: string, id: string) {
     this.#folder = join(root, OWN_FOLDER);
@@ -46,7 +47,8 @@ export class SyncRecord {
     try {
       this.#text = readFileSync(join(this.#folder, RECORD), "utf8");
       const stored = Stored.parse(JSON.parse(this.#text));
-      if (stored.id !== id) return;
+      this.#isAnothers = stored.id !== id;
+      if (this.#isAnothers) return;
       this.createdAt = stored.createdAt;
       this.tree = new Map(stored.entries);
     } catch {}
@@ -73,7 +75,8 @@ export class SyncRecord {
 
   save(): void {
     const text = JSON.stringify({ format: 1, id: this.#id, createdAt: this.createdAt, entries: [...this.tree] });
-    if (text === this.#text) return;
+    // A pull from a mistyped id has changed nothing, so the other session's record still holds.
+    if (text === this.#text || (this.#isAnothers && this.tree.size === 0)) return;
     const draft = this.newDraft();
     writeFileSync(draft, text);
     renameSync(draft, join(this.#folder, RECORD));

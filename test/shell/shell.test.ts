@@ -204,3 +204,14 @@ test("an undo takes back all that a command changed on a tracked workspace", asy
   expect(await files.undo("turn")).toMatchObject({ conflicts: [] });
   expect(await treeOf(files)).toEqual(before);
 });
+
+test("an undo puts back the executable bits that a command changed", async () => {
+  const { files } = await workspaceWith({ removed: "1", moved: "2", plain: "3" });
+  await createShell(files).exec("chmod +x removed moved");
+  await createShell(files.track("turn")).exec("rm removed; mv moved away; chmod +x plain");
+  await files.undo("turn");
+  const listed = await createShell(files).exec(
+    'for each in *; do [ -x "$each" ] && echo "$each*" || echo "$each"; done',
+  );
+  expect(listed.stdout).toBe("moved*\nplain\nremoved*\n");
+});

@@ -249,3 +249,11 @@ test("a watch does not bring back a session that is deleted", async () => {
   await expect(watching.next()).rejects.toMatchObject({ code: "session_deleted" });
   expect([await session.info(), inFolder(folder)]).toEqual([null, { a: "1" }]);
 });
+
+test("a pull from a mistyped id leaves the record as it was", async () => {
+  const { open, session, files, folder, at } = await synced({ a: "1", b: "2" });
+  rmSync(at("a"));
+  await sync(open("typo"), folder, { direction: "pull" });
+  await sync(session, folder);
+  expect(await inBucket(files)).toEqual({ b: "2" });
+});

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
 import { HaversackError, messageOf } from "../../contract/errors.ts";
 import { type SyncChange, type SyncOptions, type SyncReport, type SyncSource, sync, watch } from "../../sync/index.ts";
+import { SyncRecord } from "../../sync/record.ts";
 import { patternFor } from "../../sync/rules.ts";
 import { connect, connectWorkspace, requireSession, type WorkspaceOptions } from "../connect.ts";
 import { reportFailure } from "../failure.ts";
@@ -75,5 +76,6 @@ export async function syncFolder(name: string, folder: string, options: Options)
   const result = await sync(source, folder, settings);
   if (options.dryRun) for (const change of result.changes) tell(change);
   conclude(result);
-  if (options.pull && result.changes.length === 0) await requireSession(name, options);
+  const isBlank = (): boolean => new SyncRecord(folder, source.id).tree.size === 0;
+  if (options.pull && result.changes.length === 0 && isBlank()) await requireSession(name, options);
 }
