@@ -29,7 +29,7 @@ export interface CallOptions {
 /** How long a call waits for an earlier one that has not arrived. That one may await approval, or have been denied. */
 export const PATIENCE_MS = 1_000;
 
-interface Place extends CallOptions {
+interface QueuedCall extends CallOptions {
   reach: Reach;
   job?: Job<unknown>;
   outcome?: PromiseSettledResult<unknown>;
@@ -55,7 +55,7 @@ export const meet = (a: Reach, b: Reach): boolean =>
 
 /** Frameworks start the calls of one step together. This makes them take effect as if they had run one by one. */
 export class Order {
-  #places: Place[] = [];
+  #places: QueuedCall[] = [];
   #step: unknown;
 
   /** Keeps a place for a call that the model has made and the framework has yet to start. A new step frees the last's. */
@@ -84,7 +84,7 @@ export class Order {
     }
   }
 
-  #add(reach: Reach, id: string | undefined): Place {
+  #add(reach: Reach, id: string | undefined): QueuedCall {
     let end = (): void => {};
     const ended = new Promise<void>((resolve) => {
       end = resolve;
@@ -94,12 +94,12 @@ export class Order {
     return place;
   }
 
-  #leave(place: Place): void {
+  #leave(place: QueuedCall): void {
     this.#places = this.#places.filter((each) => each !== place);
     place.end();
   }
 
-  async #endOf(clock: Clock, place: Place): Promise<void> {
+  async #endOf(clock: Clock, place: QueuedCall): Promise<void> {
     if (!place.job) {
       const timer = new AbortController();
       await Promise.race([place.ended, clock.sleep(PATIENCE_MS, timer.signal)]);
@@ -109,12 +109,13 @@ export class Order {
     await place.ended;
   }
 
-  async #lead(clock: Clock, leader: Place, job: Job<unknown>): Promise<void> {
+  async #lead(clock: Clock, leader: QueuedCall, job: Job<unknown>): Promise<void> {
     // The step's other calls are a few promises behind.
     if (job.sharing !== undefined) await clock.sleep(0);
     leader.signal?.throwIfAborted();
     const later = this.#places.slice(this.#places.indexOf(leader) + 1).filter(({ reach }) => meet(reach, leader.reach));
-    const joins = (each: Place): boolean => !!job.sharing && each.job?.sharing === job.sharing && !each.signal?.aborted;
+    const joins = (each: QueuedCall): boolean =>
+      !!job.sharing && each.job?.sharing === job.sharing && !each.signal?.aborted;
     const end = later.findIndex((each) => !joins(each));
     const batch = [leader, ...later.slice(0, end < 0 ? undefined : end)].slice(0, MAX_BATCH);
     const outcomes = await job

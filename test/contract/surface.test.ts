@@ -37,6 +37,7 @@ function typesIn(symbol: Declared) {
   const types: Declared[] = [];
   function visit(node: Node) {
     if (node === node.parent?.body || (node.name && isPrivateIdentifier(node.name))) return;
+    if (node.modifiers?.some((modifier) => modifier.getText() === "private")) return;
     if (isTypeReferenceNode(node)) {
       const type = declaredAt(node.typeName);
       types.push(...(isHeritageClause(node.parent) ? typesIn(type) : [type]));

@@ -13,7 +13,7 @@ import { systemClock } from "../../wire/clock.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { pages } from "../../wire/steps.ts";
 import { appendEvents, countStored, type End, headerIn, readEvents } from "./event-log.ts";
-import type { PluginOptions } from "./places.ts";
+import type { PluginOptions } from "./locations.ts";
 
 const LOGS_AT_ONCE = 16;
 

@@ -16,9 +16,9 @@ import {
 import type { FileContent } from "../../contract/files.ts";
 import { type Clock, systemClock } from "../../wire/clock.ts";
 import { withFsErrors } from "./failures.ts";
-import { keyOf, type Place, Places, type PluginOptions } from "./places.ts";
+import { type FileLocation, FileLocations, keyOf, type PluginOptions } from "./locations.ts";
 import { entriesAt, infoAt, openFile, refuseMissing, refuseOver, textPieces, wholeText } from "./reading.ts";
-import { type Policy, sandboxOf } from "./sandbox.ts";
+import { sandboxOf, type WritePolicy } from "./sandbox.ts";
 import { type Destination, editText, writeText } from "./writing.ts";
 
 /**
@@ -29,12 +29,12 @@ import { type Destination, editText, writeText } from "./writing.ts";
  */
 export class HaversackFileSystem extends FileSystem {
   // Cordis calls a service through a proxy, which `#` fields do not allow.
-  private readonly places: Places;
+  private readonly locations: FileLocations;
   private readonly clock: Clock;
 
   constructor(ctx: Context, options: PluginOptions) {
     super(ctx);
-    this.places = new Places(ctx, options);
+    this.locations = new FileLocations(ctx, options);
     this.clock = options.clock ?? systemClock;
     // A host may run a tool for an agent outside that agent's loop.
     ctx.on("tools/execute", ({ agent }, next) => {
@@ -45,12 +45,12 @@ export class HaversackFileSystem extends FileSystem {
 
   /** Names the session for work outside a turn, such as a browser's request for an image. It need not be live. */
   withSession<T>(id: string, work: () => T): T {
-    return this.places.withSession(id, work);
+    return this.locations.withSession(id, work);
   }
 
   /** The workspace that a target lies in, and its path there, which is null if it lies outside. */
-  placeOf(target: FsTarget): Promise<Place> {
-    return this.places.placeOf(target);
+  locate(target: FsTarget): Promise<FileLocation> {
+    return this.locations.locate(target);
   }
 
   override get sandboxMode(): FileSystem["sandboxMode"] {
@@ -60,7 +60,7 @@ export class HaversackFileSystem extends FileSystem {
   resolve(path: string, { cwd, signal }: { cwd?: string; signal?: AbortSignal } = {}): Promise<FsTarget> {
     return withFsErrors(signal, async () => {
       if (!path.trim()) throw new FsError("The path is empty.", "FS_NOT_FOUND");
-      return this.places.resolve(path, cwd);
+      return this.locations.resolve(path, cwd);
     });
   }
 
@@ -79,7 +79,7 @@ export class HaversackFileSystem extends FileSystem {
   }
 
   stat(target: FsTarget, signal?: AbortSignal): Promise<FsInfo | undefined> {
-    return withFsErrors(signal, async () => infoAt(await this.placeOf(target)));
+    return withFsErrors(signal, async () => infoAt(await this.locate(target)));
   }
 
   async lstat(path: string, options?: { cwd?: string }, signal?: AbortSignal): Promise<FsInfo | undefined> {
@@ -104,13 +104,13 @@ export class HaversackFileSystem extends FileSystem {
 
   listDir(target: FsTarget, signal?: AbortSignal): Promise<FsDirEntry[]> {
     return withFsErrors(signal, async () => {
-      const place = await this.placeOf(target);
-      const entries = await entriesAt(place, target.displayPath, {}, signal);
+      const location = await this.locate(target);
+      const entries = await entriesAt(location, target.displayPath, {}, signal);
       return entries
         .sort((a, b) => a.name.localeCompare(b.name))
         .map(({ name, type, size, version }) => {
-          const child = { ...place, path: posix.join(place.path ?? "", name) };
-          const entry = { name, type, target: this.places.targetAt(child, join(target.displayPath, name)) };
+          const child = { ...location, path: posix.join(location.path ?? "", name) };
+          const entry = { name, type, target: this.locations.targetAt(child, join(target.displayPath, name)) };
           return version === undefined ? entry : { ...entry, size, version: FsVersion(version) };
         });
     });
@@ -121,7 +121,7 @@ export class HaversackFileSystem extends FileSystem {
     content: string,
     expected?: FsWriteIntent,
     signal?: AbortSignal,
-    policy?: Policy,
+    policy?: WritePolicy,
   ): Promise<FsWriteOutcome> {
     return withFsErrors(signal, async () =>
       writeText(await this.destination(target, signal, policy), content, expected),
@@ -133,7 +133,7 @@ export class HaversackFileSystem extends FileSystem {
     edit: FsEditRequest,
     expected?: { version: FsVersion },
     signal?: AbortSignal,
-    policy?: Policy,
+    policy?: WritePolicy,
   ): Promise<FsEditOutcome> {
     return withFsErrors(signal, async () =>
       editText(await this.destination(target, signal, policy), edit, expected?.version),
@@ -141,10 +141,14 @@ export class HaversackFileSystem extends FileSystem {
   }
 
   private async open(target: FsTarget): Promise<FileContent> {
-    return openFile(await this.placeOf(target), target.displayPath);
+    return openFile(await this.locate(target), target.displayPath);
   }
 
-  private async destination(target: FsTarget, signal: AbortSignal | undefined, policy: Policy): Promise<Destination> {
+  private async destination(
+    target: FsTarget,
+    signal: AbortSignal | undefined,
+    policy: WritePolicy,
+  ): Promise<Destination> {
     const shown = target.displayPath;
     const session = this.ctx.get("agents")?.currentInitiator()?.session;
     if ((policy ?? sandboxOf(this.ctx)?.resolve({ session }))?.mode === "read-only") {
@@ -152,10 +156,10 @@ export class HaversackFileSystem extends FileSystem {
       const code = policy ? "FS_SANDBOX_DENIED" : "FS_PERMISSION_DENIED";
       throw new FsError(`"${shown}" cannot be changed in read-only mode.`, code);
     }
-    const place = await this.placeOf(target);
-    const { files, path } = place;
+    const location = await this.locate(target);
+    const { files, path } = location;
     if (path === null) throw new FsError(`"${shown}" is outside the session's directory.`, "FS_PERMISSION_DENIED");
-    await this.places.prepareWrite(place.session);
-    return path ? { files, path, clock: this.clock, signal } : refuseMissing(place, shown, "file");
+    await this.locations.prepareWrite(location.session);
+    return path ? { files, path, clock: this.clock, signal } : refuseMissing(location, shown, "file");
   }
 }

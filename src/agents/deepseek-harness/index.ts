@@ -1,4 +1,5 @@
 export { HaversackFileSystem } from "./file-system.ts";
+export type { FileLocation, PluginOptions } from "./locations.ts";
 export { HaversackPersistence } from "./persistence.ts";
-export type { PluginOptions } from "./places.ts";
+export type { WritePolicy } from "./sandbox.ts";
 export { searchTools } from "./search-tools.ts";

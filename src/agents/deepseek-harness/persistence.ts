@@ -9,7 +9,7 @@ import {
   type SessionPersistenceSnapshot,
 } from "@deepseek-ai/dsh-session-persistence";
 import { LogBackend } from "./backend.ts";
-import type { PluginOptions } from "./places.ts";
+import type { PluginOptions } from "./locations.ts";
 
 /**
  * DeepSeek Harness's `ctx.sessionPersistence`. A session's events go to the main log of the session with its id.

@@ -3,9 +3,9 @@ import type { DirectoryEntry, FileContent, ListOptions } from "../../contract/fi
 import { pages } from "../../wire/steps.ts";
 import { piecesOf } from "../../wire/streams.ts";
 import { asFsError, checkSignal } from "./failures.ts";
-import type { Place } from "./places.ts";
+import type { FileLocation } from "./locations.ts";
 
-export async function infoAt({ files, path }: Place): Promise<FsInfo | undefined> {
+export async function infoAt({ files, path }: FileLocation): Promise<FsInfo | undefined> {
   if (path === null) return undefined;
   const file = path ? await files.stat(path) : null;
   if (file) return { type: "file", version: FsVersion(file.version), size: file.size };
@@ -14,15 +14,19 @@ export async function infoAt({ files, path }: Place): Promise<FsInfo | undefined
 }
 
 /** Says why there is no file, or no directory, at a place. */
-export async function refuseMissing(place: Place, shown: string, wanted: "file" | "directory"): Promise<never> {
-  const found = (await infoAt(place))?.type ?? wanted;
+export async function refuseMissing(
+  location: FileLocation,
+  shown: string,
+  wanted: "file" | "directory",
+): Promise<never> {
+  const found = (await infoAt(location))?.type ?? wanted;
   if (found === wanted) throw new FsError(`There is no ${wanted} "${shown}".`, "FS_NOT_FOUND");
   const code = wanted === "file" ? "FS_NOT_REGULAR_FILE" : "FS_NOT_DIRECTORY";
   throw new FsError(`"${shown}" is a ${found}, not a ${wanted}.`, code);
 }
 
-export async function openFile(place: Place, shown: string): Promise<FileContent> {
-  return (place.path && (await place.files.read(place.path))) || refuseMissing(place, shown, "file");
+export async function openFile(location: FileLocation, shown: string): Promise<FileContent> {
+  return (location.path && (await location.files.read(location.path))) || refuseMissing(location, shown, "file");
 }
 
 export async function refuseOver(file: FileContent, maxBytes: number): Promise<void> {
@@ -57,14 +61,14 @@ export async function wholeText(file: FileContent, signal?: AbortSignal): Promis
 }
 
 export async function entriesAt(
-  place: Place,
+  location: FileLocation,
   shown: string,
   options: ListOptions,
   signal?: AbortSignal,
 ): Promise<DirectoryEntry[]> {
-  const { files, path } = place;
+  const { files, path } = location;
   const list = async (cursor?: string): Promise<{ entries: DirectoryEntry[]; cursor?: string }> =>
-    (path !== null && (await files.list(path, { ...options, cursor }))) || refuseMissing(place, shown, "directory");
+    (path !== null && (await files.list(path, { ...options, cursor }))) || refuseMissing(location, shown, "directory");
   const entries: DirectoryEntry[] = [];
   for await (const page of pages(list)) {
     checkSignal(signal);

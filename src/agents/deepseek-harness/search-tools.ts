@@ -6,7 +6,7 @@ import { HaversackError } from "../../contract/errors.ts";
 import { pages } from "../../wire/steps.ts";
 import { checkSignal, withFsErrors } from "./failures.ts";
 import { HaversackFileSystem } from "./file-system.ts";
-import type { Place } from "./places.ts";
+import type { FileLocation } from "./locations.ts";
 import { entriesAt } from "./reading.ts";
 
 const MAX_PATHS = 100;
@@ -19,25 +19,25 @@ const TEXT = {
   render: (_: unknown, text: string) => [{ type: "text" as const, text }],
 } as const;
 
-async function placeAt({ fs }: Context, path: string | undefined, signal: AbortSignal): Promise<Place> {
+async function locationAt({ fs }: Context, path: string | undefined, signal: AbortSignal): Promise<FileLocation> {
   if (!(fs instanceof HaversackFileSystem)) {
     throw new HaversackError("misconfigured", "Haversack's search tools need HaversackFileSystem as ctx.fs.");
   }
-  return fs.placeOf(await fs.resolve(path || ".", { signal }));
+  return fs.locate(await fs.resolve(path || ".", { signal }));
 }
 
-async function glob(place: Place, shown: string, pattern: string, signal: AbortSignal): Promise<string> {
-  const paths = (await entriesAt(place, shown, { glob: pattern }, signal))
+async function glob(location: FileLocation, shown: string, pattern: string, signal: AbortSignal): Promise<string> {
+  const paths = (await entriesAt(location, shown, { glob: pattern }, signal))
     .filter(({ type }) => type === "file")
     .sort((a, b) => (b.modifiedAt ?? "").localeCompare(a.modifiedAt ?? ""))
-    .map(({ name }) => posix.join(place.path ?? "", name));
+    .map(({ name }) => posix.join(location.path ?? "", name));
   const rest = paths.splice(MAX_PATHS).length;
   if (rest) paths.push(`(${rest} older files are not shown. Narrow the pattern or the path.)`);
   return paths.join("\n") || "No file matches.";
 }
 
 async function grep(
-  { files, path }: Place,
+  { files, path }: FileLocation,
   query: { pattern: string; glob?: string },
   signal: AbortSignal,
 ): Promise<string> {
@@ -76,7 +76,7 @@ export const searchTools = {
         },
         output: TEXT,
         execute: ({ pattern, path }, { signal }) =>
-          withFsErrors(signal, async () => glob(await placeAt(ctx, path, signal), path ?? ".", pattern, signal)),
+          withFsErrors(signal, async () => glob(await locationAt(ctx, path, signal), path ?? ".", pattern, signal)),
         presentCall: ({ pattern }) => ({ card: "generic", kind: "search", title: `Glob ${pattern}` }),
       }),
     );
@@ -91,7 +91,9 @@ export const searchTools = {
         },
         output: TEXT,
         execute: ({ pattern, path, include }, { signal }) =>
-          withFsErrors(signal, async () => grep(await placeAt(ctx, path, signal), { pattern, glob: include }, signal)),
+          withFsErrors(signal, async () =>
+            grep(await locationAt(ctx, path, signal), { pattern, glob: include }, signal),
+          ),
         presentCall: ({ pattern }) => ({ card: "generic", kind: "search", title: `Grep ${pattern}` }),
       }),
     );

@@ -19,7 +19,8 @@ export interface PluginOptions extends RunOptions {
 /** What a target's key holds. `path` is in the session's workspace, and null for anything outside its directory. */
 type Key = [session: string, path: string | null, outside?: string];
 
-export interface Place {
+/** A path in one session's files. */
+export interface FileLocation {
   session: string;
   path: string | null;
   files: Workspace;
@@ -33,7 +34,7 @@ function pathWithin(root: string, absolute: string): string | null {
 export const keyOf = (target: FsTarget): Key => JSON.parse(target.targetKey);
 
 /** Ties each path to a session when it is resolved, so that the rest of the operation cannot reach another. */
-export class Places {
+export class FileLocations {
   readonly #ctx: Context;
   readonly #harness: Harness;
   /** A live session keeps its run, whose writes are refused once the stored session is deleted. */
@@ -66,14 +67,14 @@ export class Places {
     return this.targetAt({ session: home.id, path, files: await this.#filesOf(home.id) }, absolute);
   }
 
-  targetAt({ session, path, files }: Place, displayPath: string): FsTarget {
+  targetAt({ session, path, files }: FileLocation, displayPath: string): FsTarget {
     const key: Key = path === null ? [session, path, displayPath] : [session, path];
     const target = { targetKey: FsTargetKey(JSON.stringify(key)), displayPath };
     this.#workspaces.set(target, files);
     return target;
   }
 
-  async placeOf(target: FsTarget): Promise<Place> {
+  async locate(target: FsTarget): Promise<FileLocation> {
     const [session, path] = keyOf(target);
     return { session, path, files: this.#workspaces.get(target) ?? (await this.#filesOf(SessionId(session))) };
   }
