@@ -25,6 +25,10 @@ export interface RemovalOptions {
   despiteDoubts?: boolean;
 }
 
+/** Whether a later write made `found`, whatever its content. A listing has only a date, and a HEAD rounds that down. */
+const isStoredAnew = (found: ObjectHead, seen: ObjectHead): boolean =>
+  seen.metadata ? found.metadata?.write !== seen.metadata.write : found.modifiedAt > seen.modifiedAt;
+
 /** The removal of a few neighbouring objects. */
 class Removal {
   readonly #scope: Scope;
@@ -90,8 +94,14 @@ class Removal {
       doubts,
       look: () => bucket.head(key),
       plan: (file, found) => {
-        // safeguard: claim-seen
-        if (found?.etag !== etag) return { answer: file ? "changed" : "missing" };
+        // The DELETE may have landed already, and must not take effect twice.
+        if (doubts && file && isStoredAnew(file, object)) return { answer: "changed" };
+        // Another's delete may have freed the key, so only a claim can keep this content from a DELETE still to land.
+        const isNeeded = doubts !== undefined && !file;
+        if (!isNeeded) {
+          // safeguard: claim-seen
+          if (found?.etag !== etag) return { answer: file ? "changed" : "missing" };
+        }
         let sentAt = 0;
         return {
           next: () => {

@@ -123,7 +123,8 @@ export async function storeRevisions(
     const needsFile = needsContent || first?.ifVersion !== undefined;
     const repeatable = revisions.every((revision) => revision.content && !isConditional(revision));
     const seen = isRemembered ? known : undefined;
-    return await changeFile(scope, { path, look, plan, seen, isRemembered, needsFile, repeatable });
+    const change = { path, look, plan, seen, isRemembered, needsFile, repeatable };
+    return await changeFile(scope, { ...change, isEdit: needsContent });
   } catch (reason) {
     forget(scope, path);
     return revisions.map(() => ({ status: "rejected", reason }));

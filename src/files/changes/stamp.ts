@@ -40,10 +40,14 @@ export interface Unanswered<Result> {
   landed(etag: string): Result;
 }
 
-/** The outcome of the one of these PUTs that led to what was found, if any did. Throws if that cannot be told. */
+/**
+ * The outcome of the one of these PUTs that led to what was found, if any did. Throws if that cannot be told. A delete
+ * leaves no trace, so for an edit neither a free key nor the old content shows that it has not landed.
+ */
 export function recall<Result>(
   puts: readonly Unanswered<Result>[],
   found: ObjectHead | null,
+  isEdit = false,
 ): { result: Result } | undefined {
   for (const put of puts) {
     const etag = versionMadeBy(put.id, found);
@@ -54,8 +58,10 @@ export function recall<Result>(
       return { result: put.landed(etag) };
     }
   }
-  const isTraced = ({ base }: Unanswered<Result>): boolean =>
-    found?.etag === base?.etag || trailOf(found).includes(trailOf(base)[0]);
+  function isTraced({ base }: Unanswered<Result>): boolean {
+    const descends = trailOf(found).includes(trailOf(base)[0]);
+    return isEdit ? base !== null && descends : descends || found?.etag === base?.etag;
+  }
   // safeguard: trace-gone
   if (!puts.every(isTraced)) throw new Error("Later changes have wiped its trace.");
   return undefined;

@@ -31,6 +31,8 @@ export interface Swap<Found extends ObjectHead, Result> {
   doubts?: readonly Doubt[];
   /** Making the change twice does no harm. */
   repeatable?: boolean;
+  /** It builds on the content, so it is repeated only on proof that it has not landed. */
+  isEdit?: boolean;
   /** Takes away what this change created, in a session that was deleted meanwhile. */
   undo?(created: ObjectHead | undefined): Promise<void> | undefined;
 }
@@ -88,7 +90,7 @@ export async function swap<Found extends ObjectHead, Result>(
   async function decide(found: Found | null, isRemembered: boolean): Promise<NextStep<Result | TryAgain>> {
     const undo = async (): Promise<void> => change.undo?.(created);
     const lookAgain = { answer: new TryAgain(contended(path), "at once") };
-    const recalled = recall(unsure, found);
+    const recalled = recall(unsure, found, change.isEdit);
     if (recalled) return { send: async () => recalled.result, undo };
     const plan = await change.plan(fileIn(found), found);
     // safeguard: remembered-answer

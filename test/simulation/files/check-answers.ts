@@ -1,9 +1,9 @@
 import assert from "node:assert";
 import { describe, type Operation } from "../rig/operation.ts";
-import { overlaps } from "../rig/timeline.ts";
+import { covers, overlaps } from "../rig/timeline.ts";
 import type { World } from "../rig/world.ts";
 import { isInLine } from "./model.ts";
-import { FILES, heldDuring, MARKER, transitionsOf, wipesOf } from "./witness.ts";
+import { FILES, heldDuring, MARKER, rememberedBy, transitionsOf, wipesOf } from "./witness.ts";
 
 const FAILURES = ["killed", "unavailable", "contended", "outcome_unknown"];
 
@@ -56,6 +56,16 @@ function wasTrue(world: World, operation: Operation) {
   }
 }
 
+/** A write went by a file of a deleted session, and met the same content in the next. It cannot tell which it replaced. */
+function landedInNextLife(world: World, operation: Operation) {
+  const [attempt] = operation.attempts;
+  const remembered = attempt.outcome === "outcome_unknown" && rememberedBy(world, operation);
+  if (!remembered || !wipesOf(world).some(({ from }) => remembered.from < from && from < attempt.from)) return false;
+  const transitions = transitionsOf(world, operation.request.path as string);
+  const known = heldDuring(transitions, remembered);
+  return transitions.some(({ tick, before }) => covers(attempt, tick) && before !== null && known.includes(before));
+}
+
 /** No answer is false, and no call fails without a cause. */
 export function checkAnswers(world: World) {
   const { faultRate, killRate, stallMs, throttlesKeys, plot } = world.scenario;
@@ -66,7 +76,7 @@ export function checkAnswers(world: World) {
     const isWiped = wipesOf(world).some((wipe) => overlaps(wipe, attempt));
     const isExcused = outcome === "session_deleting" ? isWiped : FAILURES.includes(outcome) && (!isSmooth || isWiped);
     assert(
-      isExcused || wasTrue(world, operation),
+      isExcused || landedInNextLife(world, operation) || wasTrue(world, operation),
       `${describe(operation)} answers ${outcome}: ${message ?? JSON.stringify(value)}`,
     );
   }

@@ -4,7 +4,7 @@ import { SECOND } from "../rig/time.ts";
 import { covers, overlaps } from "../rig/timeline.ts";
 import type { World } from "../rig/world.ts";
 import { type Effect, effectsOn, isInLine } from "./model.ts";
-import { heldDuring, type Transition, transitionsOf, wipesOf } from "./witness.ts";
+import { heldDuring, rememberedBy, type Transition, transitionsOf, wipesOf } from "./witness.ts";
 
 /** A call that has waited this long in line may overtake. */
 const PATIENCE_MS = 30 * SECOND;
@@ -33,7 +33,9 @@ export function checkChanges(world: World, path: string) {
 
     function fits() {
       const revives = ifMatchCreates && before === null && (wiped || !/edit|append/.test(operation.kind));
-      return revives || heldDuring(transitions, attempt).includes(before);
+      const remembered = isUnknown(attempt) && rememberedBy(world, operation);
+      const seen = [attempt, remembered || attempt].flatMap((span) => heldDuring(transitions, span));
+      return revives || seen.includes(before);
     }
   }
 
@@ -58,7 +60,9 @@ export function checkChanges(world: World, path: string) {
       if (last && !(inOneLine(last, effect) && last.operation.id < effect.operation.id)) continue;
       const isLate = mayLandLate(effect, change);
       // A file that is created and deleted at once leaves no trace by which its writer could know.
-      const isRetried = covers(effect.attempt, change.tick) && change.before === null && world.scenario.faultRate > 0;
+      // An append is repeated only on a file, and so shares a repeated creation only behind a write.
+      const creates = change.before === null && (effect.operation.kind !== "append" || last !== undefined);
+      const isRetried = covers(effect.attempt, change.tick) && creates && world.scenario.faultRate > 0;
       const again = isRetried || (covers(effect.attempt, change.tick) && effect.repeats);
       if (!isLate && !again && (!isDue(effect, used, change.tick) || overtakes(effect, used))) continue;
       // Where If-Match creates a missing key, a late call stores what it made of the content that it saw.

@@ -1,4 +1,5 @@
 import type { Attributes, Bucket } from "../../../src/bucket/bucket.ts";
+import type { Operation } from "../rig/operation.ts";
 import { type Span, type Stored, sessionPrefix } from "../rig/timeline.ts";
 import type { World } from "../rig/world.ts";
 
@@ -8,7 +9,7 @@ export const MARKER = "d/";
 export const SESSION = sessionPrefix("s");
 export const keyAt = (path: string) => `${SESSION}files/${path}`;
 
-export const isClaim = ({ lines }: Stored) => lines[0]?.startsWith("This file was deleted") ?? false;
+export const isClaim = ({ lines }: Pick<Stored, "lines">) => lines[0]?.startsWith("This file was deleted") ?? false;
 
 type Stamped = Stored & Attributes & { etag?: string };
 
@@ -68,3 +69,16 @@ export function heldDuring(transitions: readonly Transition[], { from, until }: 
 /** When the session was being deleted, or was deleted. */
 export const wipesOf = ({ witness }: World): Span[] =>
   witness.objects.filter(({ key, lines }) => key === `${SESSION}session.json` && !lines[0].includes('"active"'));
+
+/** The last call that showed this call's replica its path. A write or an edit may go by what that saw. */
+export function rememberedBy({ operations }: World, { kind, request, attempts: [attempt] }: Operation) {
+  if (!/^(write|edit|append)$/.test(kind)) return undefined;
+  return operations.findLast(
+    (other) =>
+      other.request.replica === request.replica &&
+      other.request.path === request.path &&
+      /^(write|edit|append|read)$/.test(other.kind) &&
+      other.attempts[0].outcome === "ok" &&
+      other.attempts[0].until < attempt.from,
+  )?.attempts[0];
+}

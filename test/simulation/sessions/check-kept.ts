@@ -1,4 +1,5 @@
 import assert from "node:assert";
+import { isClaim } from "../files/witness.ts";
 import { describe } from "../rig/operation.ts";
 import { SECOND } from "../rig/time.ts";
 import { covers, overlaps } from "../rig/timeline.ts";
@@ -46,7 +47,8 @@ function checkLoss(world: World, { write, attempt, from, until }: Stay) {
   if (attempt.outcome !== "ok" || until === Infinity || from > attempt.until) return;
   const place = write.session;
   const replaced =
-    write.kind !== "append" && world.witness.objects.some((next) => next.key === write.target && next.from === until);
+    write.kind !== "append" &&
+    world.witness.objects.some((next) => next.key === write.target && next.from === until && !isClaim(next));
   const removed = isShared(place)
     ? removalsOf(world, place).some(({ attempts: [call] }) => mayAct(call, until))
     : wipesOf(world, place).some((wipe) => covers(wipe, until) && (endsLife(wipe) || isAsked(world, place, wipe)));

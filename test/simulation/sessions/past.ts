@@ -1,3 +1,4 @@
+import { isClaim } from "../files/witness.ts";
 import type { Attempt, Operation } from "../rig/operation.ts";
 import { covers, type Span, Timeline } from "../rig/timeline.ts";
 import type { World } from "../rig/world.ts";
@@ -81,7 +82,7 @@ export function staysOf({ witness, operations }: World): Stay[] {
     const stays: Stay[] = [];
     const { text } = write.request ?? {};
     for (const { key, lines, from, until } of write.target ? witness.objects : []) {
-      if (key !== write.target || (text && !lines.some((line) => line.includes(text)))) continue;
+      if (key !== write.target || isClaim({ lines }) || (text && !lines.some((line) => line.includes(text)))) continue;
       if (stays.at(-1)?.until === from) stays.at(-1).until = until;
       else stays.push({ write, attempt: write.attempts[0], from, until });
     }

@@ -1,0 +1,69 @@
+import { describe, expect, test } from "vitest";
+import type { Abilities, Bucket } from "../../src/bucket/bucket.ts";
+import { bucketWith, STORES } from "../support/abilities.ts";
+import { changes, deletes, heldUp, noAnswer, once } from "./interference.ts";
+import { bareWorkspace, jumpingClock, refused, textAt } from "./workspaces.ts";
+
+function replicasOn(can: Abilities) {
+  const clock = jumpingClock();
+  const bucket = bucketWith(can, { clock });
+  const through = (link: Bucket) => bareWorkspace(link, clock, can).files;
+  /** A replica whose first change to `a` lands, is followed by `meanwhile`, and gets no answer. */
+  const unanswered = (meanwhile: () => Promise<unknown>) =>
+    through(
+      once(bucket, changes("files/a"), async (send) => {
+        await send();
+        await meanwhile();
+        throw noAnswer();
+      }),
+    );
+  return { clock, bucket, through, unanswered, files: through(bucket) };
+}
+
+describe("a conditional DELETE that gets no answer", () => {
+  test.each([
+    ["file", "files/a", (files) => files.write("a", "same"), (files) => files.delete("a")],
+    ["directory", "files/a/", (files) => files.createDirectory("a"), (files) => files.removeDirectory("a")],
+  ])("cannot take a %s that is made again after another replica's delete", async (_, key, create, remove) => {
+    const { bucket, files, through, clock } = replicasOn(STORES.s3);
+    await create(files);
+    const held = heldUp(bucket, deletes(key));
+    await remove(through(once(held.bucket, deletes(key), (send) => remove(files).then(send))));
+    await expect(create(files)).rejects.toMatchObject(refused("contended", /no answer/));
+    expect(await held.land()).toBe(false);
+    await clock.sleep(120_000);
+    await create(files);
+    expect((await files.list("")).entries).toHaveLength(1);
+  });
+
+  test("is not repeated on a file that was written again after it landed", async () => {
+    const { files, unanswered } = replicasOn(STORES.s3);
+    await files.write("a", "same");
+    const deleting = unanswered(() => files.write("a", "same")).delete("a");
+    await expect(deleting).rejects.toMatchObject(refused("outcome_unknown"));
+    expect(await textAt(files, "a")).toBe("same");
+  });
+});
+
+describe.each(Object.entries(STORES))("on %s, an append that lands and gets no answer", (_, can) => {
+  test.each([null, "other"])("is not repeated after the file that it created has moved, leaving %s", async (left) => {
+    const { files, unanswered } = replicasOn(can);
+    const replica = unanswered(() => files.move("a", "b").then(() => left && files.write("a", left)));
+    const append = replica.edit("a", [{ append: "line" }]);
+    // Where an edit gives notice, the move leaves a claim that holds its trace.
+    if (can.updateNeedsKey) await expect(append).rejects.toMatchObject(refused("outcome_unknown"));
+    else await append;
+    expect([await files.stat("a").then((file) => file && textAt(files, "a")), await textAt(files, "b")]).toEqual([
+      left,
+      "line",
+    ]);
+  });
+});
+
+test("an append is not repeated on a new file that has the content which it saw", async () => {
+  const { files, unanswered } = replicasOn(STORES.s3);
+  await files.write("a", "header");
+  const replica = unanswered(() => files.move("a", "b").then(() => files.write("a", "header")));
+  await expect(replica.edit("a", [{ append: "+" }])).rejects.toMatchObject(refused("outcome_unknown"));
+  expect([await textAt(files, "a"), await textAt(files, "b")]).toEqual(["header", "header+"]);
+});
