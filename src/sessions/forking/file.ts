@@ -47,8 +47,11 @@ function metadataOf(key: string, { metadata }: ObjectHead): Attributes["metadata
 }
 
 /** Lost, too, when the source changes meanwhile. */
-async function copyInStore({ from, to, above }: Sides, { key, old }: Destination): Promise<Attempt | undefined> {
-  const source = await from.bucket.head(key);
+async function copyInStore(
+  { from, to, above }: Sides,
+  { key, old }: Destination,
+  source: ObjectHead | null,
+): Promise<Attempt | undefined> {
   if (!source || !above.bucket.copy) return undefined;
   const keyIn = (side: Folder): string => side.prefix.slice(above.prefix.length) + key;
   const options = {
@@ -112,13 +115,23 @@ function store(
 }
 
 /** Copies a file as it is now, or as it was listed if it is `packed`. False when it has gone. */
-export async function copyFile(sides: Sides, [{ key, size }, old]: Copy, packed?: PackedObject): Promise<boolean> {
+export async function copyFile(
+  sides: Sides,
+  [{ key, size, etag }, old]: Copy,
+  packed?: PackedObject,
+  onChanged?: () => void,
+): Promise<boolean> {
+  function seen<Found extends ObjectHead>(found: Found | null): Found | null {
+    if (found && found.etag !== etag) onChanged?.();
+    return found;
+  }
   const { copyIfSource, copyIfTarget } = await abilitiesOf(sides.above.bucket);
   const copy = (shortWay?: Parameters<typeof store>[3]): Promise<boolean> =>
-    store(sides, { key, old: old ?? null }, () => sides.from.bucket.get(key), shortWay);
+    store(sides, { key, old: old ?? null }, () => sides.from.bucket.get(key).then(seen), shortWay);
   if (packed) return copy((destination) => writePacked(sides, destination, packed));
   const isInStore = copyIfSource && copyIfTarget && size <= IN_STORE_BYTES;
-  return copy(isInStore ? (destination) => copyInStore(sides, destination) : undefined);
+  if (!isInStore) return copy();
+  return copy(async (destination) => copyInStore(sides, destination, seen(await sides.from.bucket.head(key))));
 }
 
 /** Puts another object of the source in the place of whatever the fork has at a key. */

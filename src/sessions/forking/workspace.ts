@@ -6,7 +6,7 @@ import { executablesAmong, markExecutable } from "../../files/modes.ts";
 import { inParallel } from "../../files/parallel.ts";
 import { faultInName, precedes } from "../../files/paths.ts";
 import { FILES, pathOf } from "../../layout/keys.ts";
-import { DEADLINE_MS } from "../../layout/times.ts";
+import { CLOCK_SKEW_MS } from "../../layout/times.ts";
 import { type Copy, copyFile, WHOLE_BYTES } from "./file.ts";
 import type { Sides } from "./sides.ts";
 
@@ -17,21 +17,29 @@ export const BYTES_PER_STEP = 256 * 1024 * 1024;
 /** Sixteen files are copied at once. */
 const MOST_HELD_BYTES = 16 * WHOLE_BYTES;
 const MOST_PASSES = 6;
+/** A file that has changed may have moved and been written anew. Only so many passes mind, or a busy file would end a fork. */
+const PASSES_MINDING_CHANGES = 2;
 
 interface Place {
   pass: number;
+  /** No file was read before this time. */
+  began: number;
   after?: string;
   /** This pass has found a file gone, which may have moved to a path that the pass had left behind. */
   isDisturbed?: boolean;
 }
 
-/** Not every store's ETags follow content. A copy is dated by its PUT, which comes a while after its GET. */
-const isCurrent = (source: ObjectInfo, copy: ObjectInfo): boolean =>
+/** Not every store's ETags follow content. A copy's own date tells nothing, for its PUT may come long after its GET. */
+const isCurrent = (source: ObjectInfo, copy: ObjectInfo, began: number): boolean =>
   // safeguard: fork-outdated
-  source.etag === copy.etag || (source.size === copy.size && source.modifiedAt < copy.modifiedAt - DEADLINE_MS);
+  source.etag === copy.etag || (source.size === copy.size && source.modifiedAt < began - CLOCK_SKEW_MS);
 
 /** What differs between the next pages of the two sides, as far as both reach. */
-function compare(source: ListPage, target: ListPage): { copies: Copy[]; extras: string[]; end?: string } {
+function compare(
+  source: ListPage,
+  target: ListPage,
+  began: number,
+): { copies: Copy[]; extras: string[]; end?: string } {
   const [end] = [source.next, target.next].filter((key) => key !== undefined).sort((a, b) => (precedes(a, b) ? -1 : 1));
   const counts = ({ key }: ObjectInfo): boolean => key !== FILES && (end === undefined || !precedes(end, key));
   const unmatched = new Map(target.objects.filter(counts).map((object) => [object.key, object]));
@@ -40,7 +48,7 @@ function compare(source: ListPage, target: ListPage): { copies: Copy[]; extras: 
     if (fault) throw new HaversackError("invalid_path", `${fault} Rename it in the bucket before it is copied.`);
     const old = unmatched.get(object.key);
     unmatched.delete(object.key);
-    return old && isCurrent(object, old) ? [] : [[object, old]];
+    return old && isCurrent(object, old, began) ? [] : [[object, old]];
   });
   return { copies, extras: [...unmatched.keys()], end };
 }
@@ -51,7 +59,12 @@ export function holdForCopies({ to }: Sides, objects: readonly ObjectInfo[]): Pr
 }
 
 /** Copies from the front until the step is full. Returns whether each file that it reached was still there. */
-async function copySome(sides: Sides, copies: readonly Copy[], isVersioned: boolean): Promise<boolean[]> {
+async function copySome(
+  sides: Sides,
+  copies: readonly Copy[],
+  isVersioned: boolean,
+  onChanged: () => void,
+): Promise<boolean[]> {
   const sources = copies.map(([source]) => source);
   const release = await holdForCopies(sides, sources);
   const paths = sources.map(({ key }) => pathOf(key));
@@ -63,7 +76,7 @@ async function copySome(sides: Sides, copies: readonly Copy[], isVersioned: bool
   const found = await inParallel(copies, async (copy) => {
     if (sides.from.budget.isSpent || bytes >= BYTES_PER_STEP) return undefined;
     bytes += copy[0].size;
-    const isThere = await copyFile(sides, copy, pack.packed.get(copy[0].key));
+    const isThere = await copyFile(sides, copy, pack.packed.get(copy[0].key), onChanged);
     const path = pathOf(copy[0].key);
     if (isThere && (await executables).has(path)) await markExecutable(sides.to.bucket, path, true);
     return isThere;
@@ -83,25 +96,29 @@ export async function copyWorkspace(
   isVersioned?: Promise<boolean>,
 ): Promise<string | undefined> {
   const [from, to] = [withoutClaims(sides.from), sides.to];
-  const { pass, after, isDisturbed: wasDisturbed }: Place = place ? JSON.parse(place) : { pass: 0 };
+  const start: Place = place ? JSON.parse(place) : { pass: 0, began: Math.floor(to.runtime.clock.now()) };
+  const { pass, began, after, isDisturbed: wasDisturbed } = start;
   const [source, target] = await Promise.all([
     from.bucket.list({ prefix: FILES, after }),
     pass > 0 ? to.bucket.list({ prefix: FILES, after }) : { objects: [], prefixes: [] },
   ]);
-  const { copies, extras, end } = compare(source, target);
+  const { copies, extras, end } = compare(source, target, began);
   await to.bucket.delete(extras, { once: true });
-  const found = await copySome({ ...sides, from }, copies, (await isVersioned) ?? false);
+  let hasChanged = false;
+  const found = await copySome({ ...sides, from }, copies, (await isVersioned) ?? false, () => {
+    hasChanged = pass < PASSES_MINDING_CHANGES;
+  });
   // safeguard: fork-vanished
   const hasVanished = found.includes(false);
-  const isDisturbed = wasDisturbed || hasVanished || extras.length > 0;
+  const isDisturbed = wasDisturbed || hasVanished || hasChanged || extras.length > 0;
 
-  const goOn = (next: Place): string => JSON.stringify(next);
+  const goOn = (next: Omit<Place, "began">): string => JSON.stringify({ ...next, began });
   if (found.length < copies.length)
     return goOn({ pass, after: copies[found.length - 1]?.[0].key ?? after, isDisturbed });
   if (end !== undefined) return goOn({ pass, after: end, isDisturbed });
   const sawAllAtOnce = after === undefined && (pass > 0 || place === "");
   // safeguard: fork-compared
-  if (sawAllAtOnce ? !hasVanished : pass > 0 && !isDisturbed) return undefined;
+  if (sawAllAtOnce ? !hasVanished && !hasChanged : pass > 0 && !isDisturbed) return undefined;
   if (pass + 1 < MOST_PASSES) return goOn({ pass: pass + 1 });
   throw new HaversackError("contended", "The source's files kept being moved or deleted during the fork. Try again.");
 }

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { OVERWRITE } from "../../../src/bucket/bucket.ts";
-import type { Call } from "../../../src/bucket/wrappers/intercept.ts";
+import { type Call, intercept } from "../../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../../src/contract/bytes.ts";
 import { expectError, keysHolding, keysIn, numbered } from "../../support/sessions.ts";
 import { MANY, reads, SOURCE, TARGET, withSource } from "./source.ts";
@@ -39,6 +39,34 @@ describe("a source that changes", () => {
     await source.files.write("z", "moved");
     const moment = count === 5 ? reads(`${SOURCE}files/z`) : reads(`${SOURCE}files/m1100`);
     await meeting(moment, () => source.files.move("z", to, { overwrite: true })).fork("source", "copy");
+    await expectWhole();
+  });
+
+  it("loses no file that moves over a copied one while a new one takes its path", async () => {
+    const { meeting, source, expectWhole } = await withSource(40);
+    await source.files.write("z", "moved");
+    const move = () => source.files.move("z", "m1000", { overwrite: true }).then(() => source.files.write("z", "new"));
+    await meeting(reads(`${SOURCE}files/z`), move).fork("source", "copy");
+    await expectWhole();
+  });
+
+  it("loses no file that moves over one whose copy is long on its way", async () => {
+    const { meeting, source, clock, expectWhole } = await withSource(MANY);
+    await source.files.write("z", "text z");
+    const move = () => source.files.move("z", "m1000", { overwrite: true }).then(() => clock.advance(40_000));
+    await meeting((call) => call.writes && call.keys[0] === `${TARGET}files/m1000`, move).fork("source", "copy");
+    await expectWhole();
+  });
+
+  it("is forked though a file changes before each read", async () => {
+    const { user, memory, source, expectWhole } = await withSource(1);
+    let writes = 0;
+    const busy = intercept(memory, async (call, send) => {
+      const isListed = call.method === "list" && call.keys[0] === `${SOURCE}files/`;
+      if (isListed || reads(`${SOURCE}files/m1000`)(call)) await source.files.write("m1000", `write ${++writes}`);
+      return send();
+    });
+    await user(busy).fork("source", "copy");
     await expectWhole();
   });
 

@@ -14,7 +14,10 @@ export const SAFEGUARDS = [
   without("A fork checks its source at the end", ["fork-source-stands", "({})"]),
   without("A source that is begun again is another one", ["copy-same-life", "<left>"]),
   without("A fork notices a file that has gone", ["fork-vanished", "false"]),
-  without("A fork of several pages compares both sides", ["fork-compared", "!sawAllAtOnce || !hasVanished"]),
+  without("A fork of several pages compares both sides", [
+    "fork-compared",
+    "!sawAllAtOnce || !(hasVanished || hasChanged)",
+  ]),
   without("A comparing pass replaces an outdated copy", ["fork-outdated", "true"]),
   without("A zip fails when a listed file has gone", ["zip-vanished", "if (!object) return undefined;", "^"]),
   without("A zip of several pages is listed twice", ["zip-listed-twice", "true"]),
