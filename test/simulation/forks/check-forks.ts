@@ -1,7 +1,8 @@
 import assert from "node:assert";
 import { FORK_IDLE_MS } from "../../../src/layout/times.ts";
 import { lifeOf } from "../../../src/sessions/record/record.ts";
-import { acknowledged, describe } from "../rig/operation.ts";
+import { isClaim } from "../files/witness.ts";
+import { acknowledged, describe, isUnknown } from "../rig/operation.ts";
 import { covers, type Stored } from "../rig/timeline.ts";
 import type { World } from "../rig/world.ts";
 import { checkCopy } from "./check-copy.ts";
@@ -23,11 +24,19 @@ function finishedForks(world: World) {
   });
 }
 
-/** A first write that raced the fork, and was told that its outcome is unknown, counts as one that came after it. */
+/** Whether this is the claim of a delete that raced the fork and never learned its outcome. */
+const isRacingDelete = (world: World, file: Stored) =>
+  isClaim(file) &&
+  operationsOf(world, "deleteTargetFile").some(
+    ({ target, attempts: [call] }) =>
+      file.key === `${TARGET}files/${target}` && isUnknown(call) && covers(call, file.from),
+  );
+
+/** A write or a delete that raced the fork, and was told that its outcome is unknown, counts as one that came after it. */
 function beforeRacingWrites(world: World, file: Stored | undefined): Stored | undefined {
   const [, writer] = /^target-(\d+)/.exec(file?.lines[0] ?? "") ?? [];
-  if (writer === undefined) return file;
-  const { outcome } = world.operations[writer].attempts[0];
+  if (writer === undefined && !(file && isRacingDelete(world, file))) return file;
+  const outcome = world.operations[writer]?.attempts[0].outcome;
   assert(outcome !== "session_forking", `A write that was refused left ${file.key} in the fork.`);
   const replaced = objectsUnder(world, file.key).find(({ until }) => until === file.from);
   return beforeRacingWrites(world, replaced);
@@ -39,7 +48,7 @@ function checkFinished(world: World) {
   for (const fork of forks) {
     const files = heldAt(objectsUnder(world, `${TARGET}files/`), fork.until)
       .map((file) => beforeRacingWrites(world, file))
-      .filter((file) => file && !textOf(file).startsWith("This file was deleted."))
+      .filter((file) => file && !isClaim(file))
       .map((file) => [file.key.split("/files/")[1], textOf(file)]);
     const heads = heldAt(objectsUnder(world, `${TARGET}history/`), fork.until);
     const log = heads.map(textOf).reduce((a, b) => (marksIn(b).length > marksIn(a).length ? b : a), "");
