@@ -104,9 +104,11 @@ export async function copyWorkspace(
   ]);
   const { copies, extras, end } = compare(source, target, began);
   await to.bucket.delete(extras, { once: true });
-  let hasChanged = false;
+  const mindsChanges = pass < PASSES_MINDING_CHANGES;
+  // What an outdated copy holds may have moved to a page that this pass has left behind.
+  let hasChanged = mindsChanges && after !== undefined && copies.some(([, old]) => old);
   const found = await copySome({ ...sides, from }, copies, (await isVersioned) ?? false, () => {
-    hasChanged = pass < PASSES_MINDING_CHANGES;
+    hasChanged = mindsChanges;
   });
   // safeguard: fork-vanished
   const hasVanished = found.includes(false);

@@ -50,6 +50,19 @@ describe("a source that changes", () => {
     await expectWhole();
   });
 
+  it("nor when that happens between two pages of the comparing pass", async () => {
+    const { meeting, source, expectWhole } = await withSource(1100);
+    await source.files.write("z", "moved");
+    const move = () => source.files.move("z", "m1000", { overwrite: true }).then(() => source.files.write("z", "new"));
+    let [isComparing, pages] = [false, 0];
+    const isSecondPage = ({ method, keys: [key] }: Call) => {
+      isComparing ||= method === "list" && key === `${TARGET}files/`;
+      return isComparing && method === "list" && key === `${SOURCE}files/` && ++pages === 1;
+    };
+    await meeting(isSecondPage, move).fork("source", "copy");
+    await expectWhole();
+  });
+
   it("loses no file that moves over one whose copy is long on its way", async () => {
     const { meeting, source, clock, expectWhole } = await withSource(MANY);
     await source.files.write("z", "text z");
