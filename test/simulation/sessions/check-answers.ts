@@ -18,7 +18,7 @@ function isAllowed(world: World, { kind, session, request, attempts: [attempt] }
     session_deleted: request?.isPinned,
     precondition_failed: request?.ifVersion !== undefined,
     not_found: ["copy", "edit", "stream"].includes(kind),
-    damaged: isAboutOne && during("damaged") && (!/^(delete|resume)/.test(kind) || request.ifVersion !== undefined),
+    damaged: isAboutOne && during("damaged") && (kind !== "delete" || request.ifVersion !== undefined),
   };
   return ALWAYS.includes(attempt.outcome) || allowed[attempt.outcome];
 }
