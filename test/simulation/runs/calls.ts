@@ -88,9 +88,12 @@ export function callsOf(world: World, replica: Replica) {
     ...Object.fromEntries(Object.keys(PLANS).map((kind) => [kind, () => turnOf(kind)])),
     watch: () => call("watch", async () => view((await watchRun(context)).live)),
     status: () => call("status", () => controls.status(undefined)),
-    stop() {
+    /** Its writes wait for `heldUp`. */
+    stop(heldUp?: Promise<unknown>) {
       const turn = world.turns.findLast(({ opened }) => opened);
       if (turn) turn.mayStop = true;
+      const commit = context.log.commit.bind(context.log);
+      if (heldUp) context.log.commit = (...change) => heldUp.then(() => commit(...change));
       return call("stop", () => stopRun(context, turn?.name ?? "none"));
     },
     switchBranch: () =>

@@ -33,8 +33,8 @@ export function scenarioOf(random: Random) {
     marks: chance(0.5),
     /** Two browsers send turn after turn, so that a run starts as soon as one ends, while the others watch and stop. */
     isRush: chance(0.3),
-    /** A switch meets a turn that brings no message, so that only the lease tells of that turn. */
-    isSwitchRace: chance(0.1),
+    /** Two races that chance seldom brings about. */
+    race: chance(0.1) ? pick(["switch", "stop"]) : undefined,
     calls: ["send", ...CALLS.filter(() => chance(0.55))],
   };
 }

@@ -35,12 +35,25 @@ async function rush(world: World) {
   await Promise.all([sender(), sender(), bystander(), bystander()]);
 }
 
+/** A switch meets a turn that brings no message, so that only the lease tells of that turn. */
 async function switchRace(world: World) {
   const { random, time } = world;
   const soon = (kind: string) => time.wait(random.between(0, 100)).then(() => callsOf(world, world.replica())[kind]());
   await callsOf(world, world.replica()).regenerate();
   for (let round = 0; round < 2; round++) await Promise.all([soon("switchBranch"), soon("goOn")]);
 }
+
+/** A stop is held up until its run has ended and the next has begun. */
+async function stopRace(world: World) {
+  const calls = () => callsOf(world, world.replica());
+  for (let round = 0; round < 2; round++) {
+    const first = calls().send();
+    await world.time.wait(150);
+    await Promise.all([first.then(() => calls().send()), calls().stop(first.then(() => world.time.wait(200)))]);
+  }
+}
+
+const RACES = { switch: switchRace, stop: stopRace };
 
 /** With the faults over, the thread must be free by every clock, and take a turn. */
 async function recover(world: World) {
@@ -62,7 +75,7 @@ export async function simulate(seed: number, print?: (line: string) => void) {
   world.stormy = false;
   await time.run(callsOf(world, world.replica()).send());
   world.stormy = true;
-  await time.run((scenario.isSwitchRace ? switchRace : scenario.isRush ? rush : storm)(world));
+  await time.run((RACES[scenario.race] ?? (scenario.isRush ? rush : storm))(world));
   world.stormy = false;
   await time.run(recover(world));
   const reader = createStore({ bucket: world.bucket, clock: world.replica().clock });

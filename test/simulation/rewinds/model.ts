@@ -1,0 +1,70 @@
+/** What one run did to one file. `undone` is set once an undo has put `before` back. */
+interface Write {
+  path: string;
+  before?: string;
+  after?: string;
+  undone?: boolean;
+}
+
+/** The files, and for each message the runs that it stands for, each with its writes. */
+export interface Model {
+  files: Record<string, string | undefined>;
+  runs: Record<string, Write[][]>;
+  /** Of the last request. */
+  conflicts: string[];
+}
+
+function shift(model: Model, path: string, from?: string, to?: string) {
+  const fits = model.files[path] === from;
+  if (fits) model.files[path] = to;
+  else if (model.files[path] !== to) model.conflicts.push(path);
+  return fits;
+}
+
+const writesOf = (model: Model, ids: string[]) => ids.flatMap((id) => model.runs[id] ?? []).flat();
+
+/** Takes the files from one list of messages to another. */
+export function travel(model: Model, from: string[], to: string[]) {
+  const shared = [...from, undefined].findIndex((id, at) => id === undefined || id !== to[at]);
+  for (const write of writesOf(model, from.slice(shared)).reverse())
+    if (shift(model, write.path, write.after, write.before)) write.undone = true;
+  for (const { path, before, after, undone } of writesOf(model, to.slice(shared)))
+    if (undone) shift(model, path, before, after);
+  return model;
+}
+
+/** What a run's writes may have led to. Nothing if the run saw other files. */
+function written(model: Model, { writes }, carrier: string): Model[] {
+  if (writes.some(({ path, before }) => model.files[path] !== before)) return [];
+  const answered = writes.filter(({ isAcknowledged }) => isAcknowledged);
+  // A write is noted before it is sent, so one that got no answer may have been noted, or noted and stored.
+  const ways = [{ noted: writes, landed: writes }];
+  if (answered.length < writes.length)
+    ways.push({ noted: writes, landed: answered }, { noted: answered, landed: answered });
+  return ways.map(({ noted, landed }) => {
+    const next = structuredClone(model);
+    for (const { path, after } of landed) next.files[path] = after;
+    next.runs[carrier] = [...(next.runs[carrier] ?? []), structuredClone(noted)];
+    return next;
+  });
+}
+
+/** What a turn may have led to, given the ids of the thread's messages before and after it. */
+export function afterTurn(model: Model, turn, before: string[], after: string[]): Model[] {
+  const { planned, reply, writes, isRegeneration } = turn;
+  const unopened = !writes.length && String(before) === String(after) ? [structuredClone(model)] : [];
+  const question = planned?.at(-1);
+  if (!after.includes(question)) return unopened;
+  const replaces = isRegeneration && before.length > planned.length;
+  travel(model, before, planned);
+  if (!replaces) {
+    travel(model, [question], []);
+    model.runs[question] = [];
+  }
+  if (after.includes(reply)) return written(model, turn, reply);
+  if (!replaces) return [...unopened, ...written(model, turn, question)];
+  const putBack = written(model, turn, reply).map((each) =>
+    travel({ ...each, conflicts: [] }, [...planned, reply], before),
+  );
+  return [...unopened, ...putBack];
+}
