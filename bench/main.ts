@@ -4,7 +4,7 @@ import { Command } from "commander";
 import { positive } from "../src/cli/values.ts";
 
 const DEFAULT_PARTS = ["history", "files", "worker-cpu", "bundles", "cost"];
-const CHAT_PARTS = ["chat-turn", "short-logs", "long-thread"];
+const CHAT_PARTS = ["chat-turn", "short-logs", "long-thread", "screenshots"];
 const OTHER_PARTS = [
   ...CHAT_PARTS,
   "scale",

@@ -25,6 +25,7 @@ const STUDIES: Record<string, () => Promise<{ study(rig: Rig, options: Options):
   "chat-turn": () => import("./studies/chat-turn.ts"),
   "agent-task": () => import("./studies/agent-task.ts"),
   "long-thread": () => import("./studies/long-thread.ts"),
+  screenshots: () => import("./studies/screenshots.ts"),
   "worker-cpu": () => import("./studies/worker-cpu.ts"),
   bundles: () => import("./studies/bundles.ts"),
   cost: () => import("./studies/cost.ts"),

@@ -51,6 +51,12 @@ it.each([
     after: "console.log(entries.map((entry) => entry.id), shares.length, (await fetch(url)).status);",
     prints: /^\[ 'q1', 'a1' \] 1 403$/,
   },
+  {
+    page: "docs/attachments.md",
+    before: `${USER} const file = new File(["oslo"], "q1.csv", { type: "text/csv" });`,
+    after: "console.log(part.url, await (await fetch(url)).text());",
+    prints: /^1\nattachment:\w{32}\/q1.csv\S+ oslo$/,
+  },
   { page: "docs/http.md", before: TOKEN, after: "console.log(entries[0].content);", prints: /^Hello$/ },
   {
     page: "docs/security.md",

@@ -1,4 +1,6 @@
-import type { AppendOptions, Codec, HistoryLog } from "../contract/history.ts";
+import type { AppendOptions, Codec } from "../contract/history.ts";
+import type { AttachmentOptions } from "./attachments/options.ts";
+import { type MessageLog, messageLog } from "./attachments/plain-log.ts";
 import { messageCodec } from "./message-codec.ts";
 import type { Run } from "./run.ts";
 import { readWindow } from "./window.ts";
@@ -11,6 +13,8 @@ export interface HistoryProviderOptions<T> {
   codec?: Codec<T>;
   /** Load a window of this many messages, which opens on a user's turn and splits no call from its result. */
   last?: number;
+  /** Keeps pictures and files out of the log, which then holds references to them. Off by default. */
+  attachments?: boolean | AttachmentOptions;
   /** False makes a provider that only records, such as an audit log. */
   loadMessages?: boolean;
   /** Do not load messages marked `additional_properties._excluded`. They stay in the log. */
@@ -41,16 +45,19 @@ const isExcluded = (message: unknown): boolean => Boolean(Object(message).additi
 /** Loads a session's messages before a turn and saves the new ones after it. One provider serves every session. */
 export function createHistoryProvider<T>(options: HistoryProviderOptions<T> = {}): HistoryProvider<T> {
   const { loadMessages = true, storeInputs = true, storeOutputs = true, storeContext = false } = options;
-  const historyOf = (run: Run): HistoryLog<T> => run.session().history(options.log, options.codec ?? messageCodec());
+  const logOf = (run: Run): MessageLog<T> =>
+    messageLog(run, options.log, options.codec ?? messageCodec(), options.attachments);
   const storesFrom = (source: string): boolean =>
     typeof storeContext === "boolean" ? storeContext : storeContext.includes(source);
   return {
     async load(run) {
       if (!loadMessages) return [];
-      return readWindow(historyOf(run), options.last, (message) => !(options.skipExcluded && isExcluded(message)));
+      const { stored, forModel } = logOf(run);
+      const isLoaded = (message: T): boolean => !(options.skipExcluded && isExcluded(message));
+      return forModel(await readWindow(stored, options.last, isLoaded));
     },
     async save(run, { context = {}, inputs = [], outputs = [] }, conditions) {
-      const history = historyOf(run);
+      const history = logOf(run).whole;
       const messages = [
         ...Object.entries(context).flatMap(([source, added]) => (storesFrom(source) ? added : [])),
         ...(storeInputs ? inputs : []),

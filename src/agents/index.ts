@@ -1,4 +1,5 @@
 export { type MessageView, type Role, type ToolCall, type ToolCallResult, viewOf } from "../wire/messages.ts";
+export type { AttachmentOptions } from "./attachments/options.ts";
 export { createHarness, type Harness, type HarnessOptions } from "./harness.ts";
 export {
   createHistoryProvider,

@@ -11,7 +11,7 @@ import { type LogKind, type PartName, SESSION_PARTS } from "../layout/parts.ts";
 import { segmentOf } from "../layout/segment.ts";
 import { logFolder } from "../log/folder.ts";
 import { planLogs } from "./archive-logs.ts";
-import { copyAttachments, watchingReferences } from "./attachments/fork.ts";
+import { copyAttachments } from "./attachments/fork.ts";
 import { planAttachments, sweepAttachmentsFolder } from "./attachments/part.ts";
 import { copyLogs, copyOneLog } from "./forking/logs.ts";
 import { type Sides, sidesAt } from "./forking/sides.ts";
@@ -50,7 +50,7 @@ export interface SessionPart {
 function logs(kind: LogKind): SessionPart {
   return {
     async copy(sides, { at, log = MAIN_LOG }, place) {
-      if (at === undefined) return copyLogs(watchingReferences(sides), kind, place);
+      if (at === undefined) return copyLogs(sides, kind, place);
       if (kind !== "history") return undefined;
       return copyOneLog(sides, kind, segmentOf(parseId(log, "log")), { count: at, after: place || undefined });
     },

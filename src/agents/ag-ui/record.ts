@@ -1,5 +1,6 @@
 import { type AbstractAgent, type AGUIEvent, EventType, type Message, type RunAgentInput } from "@ag-ui/client";
 import { digestOf } from "../../wire/digest.ts";
+import { setBytesAside } from "../attachments/ag-ui.ts";
 import type { Run } from "../run.ts";
 import { type Adapter, RunContext } from "../runs/context.ts";
 import { atRest, watchRun } from "../runs/follow.ts";
@@ -34,7 +35,8 @@ function eventsOf(agent: Agent, input: RunAgentInput, controls: AgentControls<Me
   const { signal } = controls;
   signal.throwIfAborted();
   agent.threadId = threadId;
-  agent.setMessages(messages);
+  const aside = setBytesAside(messages);
+  agent.setMessages(aside.messages);
   agent.setState(state);
   signal.addEventListener("abort", () => agent.abortRun());
   const { readable, writable } = new TransformStream<AGUIEvent, AGUIEvent>();
@@ -51,7 +53,10 @@ function eventsOf(agent: Agent, input: RunAgentInput, controls: AgentControls<Me
     if (event.type !== EventType.RUN_STARTED) written = emit(narrowed(event as AGUIEvent, messages));
   }
   agent
-    .runAgent({ runId, tools, context, forwardedProps, resume }, { onEvent })
+    .runAgent(
+      { runId, tools, context, forwardedProps, resume },
+      { onEvent, onRunInitialized: ({ input }) => aside.putBack(input) },
+    )
     .then(() => {
       if (lastType !== EventType.RUN_FINISHED)
         controls.brokeOff("failed", new Error("The agent's events ended without RUN_FINISHED."));

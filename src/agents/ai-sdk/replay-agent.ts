@@ -14,8 +14,8 @@ import {
   type UIMessageChunk,
   type UIMessageStreamOptions,
 } from "ai";
-import { withNotesAsText } from "../attachments/ai-sdk.ts";
-import { replayable } from "./replay.ts";
+import { setBytesAside, withNotesAsText } from "../attachments/ai-sdk.ts";
+import { isUIMessage, replayable } from "./replay.ts";
 
 /** The stored output is not given instead, since `toModelOutput` may be there to hide a part of it. */
 const OMITTED = { type: "text", value: "The output is left out, because the tool has since changed or gone." } as const;
@@ -93,9 +93,10 @@ export async function streamReply<Options, Tools extends ToolSet>(
   { messages, onError, redactToolErrors, messageMetadata, sendSources, ...call }: ReplyOptions<Options, Tools>,
 ): Promise<ReadableStream<UIMessageChunk>> {
   const { tools } = agent;
-  const originalMessages = await replayable(messages);
+  const aside = setBytesAside(messages.filter(isUIMessage));
+  const originalMessages = await replayable(aside.messages);
   const prompt = await promptOf(originalMessages, tools, Boolean(Object(agent).settings?.allowSystemInMessages));
-  const { stream } = await agent.stream({ ...call, prompt });
+  const { stream } = await agent.stream({ ...call, prompt: aside.putBack(prompt) });
   return toUIMessageStream({
     stream,
     tools,

@@ -1,5 +1,5 @@
-import { type AGUIEvent, EventType, type Message } from "@ag-ui/client";
-import { type AttachmentFormat, mapItems, type Visit, withField } from "./format.ts";
+import { type AGUIEvent, EventType, type Message, type RunAgentInput } from "@ag-ui/client";
+import { type AttachmentFormat, type Filling, mapItems, type Visit, withField } from "./format.ts";
 import { mapText } from "./free-form.ts";
 
 interface Part {
@@ -73,3 +73,31 @@ export const agUiAttachments: AttachmentFormat<Message, AGUIEvent> = {
       : undefined;
   },
 };
+
+/**
+ * An agent copies its messages three times in a run. So it is given them without their bytes, and `putBack` puts those
+ * into the run's input, which is what its middleware and its `run` get.
+ */
+export function setBytesAside(messages: Message[]): { messages: Message[]; putBack(input: RunAgentInput): void } {
+  const aside = new Map<string, Filling>();
+  const takeOut: Visit = ({ value, isBase64, contentType = "" }) => {
+    if (!isBase64 && !value.startsWith("data:")) return undefined;
+    const url = `attachment:${String(aside.size).padStart(32, "0")}/aside`;
+    aside.set(url, isBase64 ? { base64: value, text: value, contentType } : { url: value });
+    return { url };
+  };
+  const withBytes = (light: Message[]): Message[] =>
+    light.map((each) => mapMessage(each, ({ value }) => aside.get(value)));
+  return {
+    messages: messages.map((message) => mapMessage(message, takeOut)),
+    putBack(input) {
+      if (aside.size === 0) return;
+      let whole = withBytes(input.messages);
+      // A subscriber of the host's may yet replace the messages.
+      const set = (light: Message[]): void => {
+        whole = withBytes(light);
+      };
+      Object.defineProperty(input, "messages", { get: () => whole, set, enumerable: true });
+    },
+  };
+}

@@ -1,4 +1,4 @@
-import type { FileUIPart, UIMessage, UIMessageChunk } from "ai";
+import type { FileUIPart, ModelMessage, UIMessage, UIMessageChunk } from "ai";
 import { type AttachmentFormat, mapItems, textOf, type Visit, withField } from "./format.ts";
 import { mapValue } from "./free-form.ts";
 import { NOTE_START } from "./notes.ts";
@@ -42,6 +42,36 @@ function withoutNotedOutput(part: Part): Part[] {
   if (notes.length === 0) return [part];
   const errorText = `The call succeeded, but its output is not given again. ${notes.join(" ")}`;
   return [{ ...part, state: "output-error", output: undefined, errorText } as unknown as Part];
+}
+
+const ASIDE = "aside:";
+
+/**
+ * Preparing and converting messages would copy each data URL twice. This takes them out, and `putBack` gives the
+ * converted messages their bytes.
+ */
+export function setBytesAside(messages: UIMessage[]): {
+  messages: UIMessage[];
+  putBack(prompt: ModelMessage[]): ModelMessage[];
+} {
+  const aside = new Map<string, object>();
+  function takeOut(part: Part): Part {
+    const [head, mediaType] = (part.type === "file" && /^data:([^;,]+)[^,]*;base64,/.exec(part.url)) || [];
+    if (part.type !== "file" || !head) return part;
+    const url = ASIDE + aside.size;
+    aside.set(url, { mediaType, data: { type: "data", data: part.url.slice(head.length) } });
+    return { ...part, url };
+  }
+  const withBytes = <T>(part: T): T => ({ ...part, ...aside.get(String(Object(part).data?.url)) });
+  return {
+    messages: messages.map((message) => ({ ...message, parts: message.parts.map(takeOut) })),
+    putBack: (prompt) =>
+      prompt.map((message) =>
+        Array.isArray(message.content)
+          ? ({ ...message, content: message.content.map(withBytes) } as ModelMessage)
+          : message,
+      ),
+  };
 }
 
 /** Files lie in file parts, and anywhere in a tool's output. */

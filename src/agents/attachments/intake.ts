@@ -1,6 +1,5 @@
 import pLimit from "p-limit";
 import { attachmentName, parseReference, referenceTo } from "../../contract/attachments.ts";
-import { HaversackError } from "../../contract/errors.ts";
 import type { FileContent } from "../../contract/files.ts";
 import { STAGING_MS } from "../../layout/times.ts";
 import type { Run } from "../run.ts";
@@ -8,7 +7,7 @@ import { type Filling, filled, type Mapper, type Spot, spotsIn } from "./format.
 import { noteOn } from "./notes.ts";
 import type { Settings } from "./options.ts";
 import { type Inline, idFor, inlineIn, isIdOf, referenceIn } from "./sources.ts";
-import { AT_ONCE, storeInline, tooLarge } from "./storage.ts";
+import { AT_ONCE, copyForAgent, storeInline, tooLarge } from "./storage.ts";
 
 const WORKSPACE = "workspace:";
 
@@ -118,7 +117,7 @@ export class Intake<M extends Sent> {
     }
     const inline = this.#inline.get(value);
     const reference = await (inline ? storeInline(session, inline, clock.nonce()) : this.#vouchFor(value));
-    if (reference && isUsers) await session.attachments.copyToFiles(reference).catch(goWithoutCopy);
+    if (reference && isUsers) await copyForAgent(session, reference);
     return reference ?? value;
   }
 
@@ -139,9 +138,4 @@ export class Intake<M extends Sent> {
     const { reference } = await this.#run.session().attachments.add(body, { name: path, contentType, size });
     return isBase64 ? `${reference}&base64` : reference;
   }
-}
-
-/** The copy is refused if a file is in the way of its folder, say. The message is worth more. */
-function goWithoutCopy(error: unknown): void {
-  if (!(error instanceof HaversackError) || error.status >= 500) throw error;
 }

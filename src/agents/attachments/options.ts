@@ -10,7 +10,7 @@ export interface AttachmentOptions {
   modelBytes?: number;
   /** How many attachments of earlier turns the model is given again, newest first; 20 by default. */
   earlier?: number;
-  /** Their bytes together. By default 3 MiB, or the size of the newest if that is more. */
+  /** Their bytes together. By default 2 MiB, or the size of the newest if that is more. */
   earlierBytes?: number;
   /** How long the page's links work, in seconds; a day by default. */
   linkSeconds?: number;
@@ -18,7 +18,7 @@ export interface AttachmentOptions {
 
 export type Settings = AttachmentOptions & { inlineBytes: number; modelBytes: number; earlier: number };
 
-export const EARLIER_BYTES = 3 * MiB;
+export const EARLIER_BYTES = 2 * MiB;
 
 export function settingsOf(options: AttachmentOptions = {}): Settings {
   for (const [name, value] of Object.entries(options)) checkInteger(`attachments.${name}`, value);

@@ -37,3 +37,10 @@ export async function loadBase64(
   if (file.size > mostBytes) return file.body.cancel().then(() => "large");
   return { base64: base64Of(await file.bytes()), contentType: file.contentType };
 }
+
+/** The copy is refused if a file is in the way of its folder, say. The message is worth more. */
+export async function copyForAgent({ attachments }: Session, reference: string): Promise<void> {
+  await attachments.copyToFiles(reference).catch((error: unknown) => {
+    if (!(error instanceof HaversackError) || error.status >= 500) throw error;
+  });
+}

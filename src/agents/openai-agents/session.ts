@@ -5,6 +5,8 @@ import type {
   SessionHistoryTransactionAwareSession,
 } from "@openai/agents-core";
 import type { HistoryLog } from "../../contract/history.ts";
+import type { AttachmentOptions } from "../attachments/options.ts";
+import { type MessageLog, messageLog } from "../attachments/plain-log.ts";
 import { untilUncontended } from "../contention.ts";
 import type { Harness } from "../harness.ts";
 import type { Run, RunIds } from "../run.ts";
@@ -15,7 +17,8 @@ import { applyTransaction, OPERATIONS } from "./transactions.ts";
 
 /**
  * One conversation's `Session`. Make one for each run: it costs no I/O. Without `ids` it is that of the enclosing
- * `withSession`. With `last`, the model gets a window of that many items, which opens on a user's turn.
+ * `withSession`. With `last`, the model gets a window of that many items, which opens on a user's turn. With `attachments`,
+ * pictures and files are kept out of the log, which then holds references to them.
  *
  * @example
  * const ids = { tenant: "acme", user: "u1", session: "trip" };
@@ -24,7 +27,7 @@ import { applyTransaction, OPERATIONS } from "./transactions.ts";
 export function agentSession(
   harness: Harness,
   ids?: RunIds,
-  options: { last?: number } = {},
+  options: { last?: number; attachments?: boolean | AttachmentOptions } = {},
 ): RunContextAwareSession & SessionHistoryTransactionAwareSession {
   const opened = harness.open(ids);
   const { id } = opened.session();
@@ -36,8 +39,9 @@ export function agentSession(
     runs.set(context, run);
     return run;
   }
-  const historyIn = (context?: RunContext): HistoryLog<AgentInputItem> =>
-    runIn(context).session().history(undefined, itemCodec);
+  const logIn = (context?: RunContext): MessageLog<AgentInputItem> =>
+    messageLog(runIn(context), undefined, itemCodec, options.attachments);
+  const historyIn = (context?: RunContext): HistoryLog<AgentInputItem> => logIn(context).whole;
 
   async function addItems(items: AgentInputItem[], context?: RunContext): Promise<void> {
     if (items.length) await historyIn(context).append(items);
@@ -49,9 +53,9 @@ export function agentSession(
     async getItems(limit?: number, context?: RunContext) {
       // A failure comes up again when the runner asks for the instructions.
       if (context) prefetchInstructions(harness, context).catch(() => {});
-      const history = historyIn(context);
-      if (limit === undefined) return readWindow(history, options.last, isItem);
-      return limit > 0 ? (await history.read({ last: limit })).entries : [];
+      const { stored, forModel } = logIn(context);
+      if (limit === undefined) return forModel(await readWindow(stored, options.last, isItem));
+      return limit > 0 ? forModel((await stored.read({ last: limit })).entries) : [];
     },
     addItems,
     // The runner replays from the latest compaction item, so the full log can stay for search and audit.

@@ -1,4 +1,4 @@
-import { OVERWRITE } from "../../bucket/bucket.ts";
+import { type ObjectInfo, OVERWRITE } from "../../bucket/bucket.ts";
 import type { Budget } from "../../bucket/budget.ts";
 import { type Scope, unfenced } from "../../bucket/scope.ts";
 import { toBytes, toText } from "../../contract/bytes.ts";
@@ -21,6 +21,13 @@ export async function noteRelease(session: Scope, ids: readonly string[]): Promi
     () => {},
     () => ({ send, undo: () => bucket.delete([key]) }),
   );
+}
+
+export async function readReleases(session: Scope): Promise<{ notes: ObjectInfo[]; ids: Set<string> }> {
+  const { bucket } = contentsOf(session);
+  const { objects: notes } = await bucket.list({ prefix: RELEASED });
+  const texts = await inParallel(notes, async ({ key }) => (await bucket.get(key))?.bytes());
+  return { notes, ids: new Set(texts.flatMap((bytes) => (bytes ? toText(bytes).split("\n") : []))) };
 }
 
 /** The copy goes first, since only the attachment leads to it. */
@@ -48,13 +55,12 @@ export async function release(session: Scope, ids: ReadonlySet<string>): Promise
 export async function sweepAttachments(visit: Scope & { budget?: Budget }, dryRun: boolean): Promise<number> {
   const session = unfenced(visit);
   const { bucket, runtime } = contentsOf(session);
-  const [listed, { objects: notes }] = await Promise.all([listAttachments(session), bucket.list({ prefix: RELEASED })]);
-  const ageOf = ({ modifiedAt }: { modifiedAt: number }): number => runtime.clock.now() - modifiedAt;
-  const texts = await inParallel(notes, async ({ key }) => (await bucket.get(key))?.bytes());
+  const [listed, { notes, ids }] = await Promise.all([listAttachments(session), readReleases(session)]);
+  const ageOf = ({ modifiedAt }: ObjectInfo): number => runtime.clock.now() - modifiedAt;
   // safeguard: sweep-released
-  const released = new Set(texts.flatMap((bytes) => (bytes ? toText(bytes).split("\n") : [])));
+  const isReleased = ({ id }: Listed): boolean => ids.has(id);
   // safeguard: young-stays
-  const suspects = listed.filter((attachment) => released.has(attachment.id) || ageOf(attachment) > ORPHAN_MS);
+  const suspects = listed.filter((attachment) => isReleased(attachment) || ageOf(attachment) > ORPHAN_MS);
   const due = await unnamed(session, suspects);
   if (dryRun) return due.length;
   for (const [done, attachment] of due.entries()) {

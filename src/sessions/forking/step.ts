@@ -4,6 +4,7 @@ import { HaversackError, hasCode, messageOf } from "../../contract/errors.ts";
 import type { ForkOptions } from "../../contract/store.ts";
 import { inParallel } from "../../files/parallel.ts";
 import { PART_NAMES, type PartName } from "../../layout/parts.ts";
+import { watchingReferences } from "../attachments/fork.ts";
 import { writeCatalogKey } from "../catalog/catalog.ts";
 import { type Lease, takeLease, whileHolding } from "../deletion/lease.ts";
 import type { OpenSession } from "../open-session.ts";
@@ -79,7 +80,7 @@ export async function runStep(
   const taking = takeLease(to, seen, false, { ...fork, steppedAt: clock.now() });
   const writes = leasedWrites(user, taking);
   const above = { ...user, bucket: writes.bucket };
-  const sides = { from, to: unfenced(folderAt(above, to.prefix)), above };
+  const sides = watchingReferences({ from, to: unfenced(folderAt(above, to.prefix)), above });
   const copying = copyParts(sides, options, fork).finally(writes.end);
   const ended = copying.catch(() => {});
   const lease = await taking;

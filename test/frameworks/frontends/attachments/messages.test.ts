@@ -15,7 +15,7 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
     it(`gives the log a reference, the page a link and the model the bytes, ${way}`, async (test) => {
       const world = await worldWithFiles(test, framework, { storeOn });
       const bytes = picture(MB);
-      await attach(await world.a.load(), "look", { bytes });
+      await attach(await world.a.load(), "see", { bytes });
       expect(given(world.lastPrompt())).toEqual([base64(bytes)]);
       expect(sizeOf(await world.stored())).toBeLessThan(1000);
 
@@ -33,25 +33,25 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
   it("gives the page the bytes if the store signs no links, and takes them back as the same", async (test) => {
     const world = await worldWithFiles(test, framework, { storeOn: (bucket) => createStore({ bucket }) });
     const bytes = picture();
-    await attach(await world.a.load(), "look", { bytes });
+    await attach(await world.a.load(), "see", { bytes });
     const tab = await world.b.load();
     expect(await world.download(addressesIn(tab.messages()[0])[0])).toBe(base64(bytes));
     await tab.regenerate();
     await tab.send("again");
-    expect(said(await world.stored()).slice(1)).toEqual(["Answer 2 to look.", "again", "Answer 3 to again."]);
+    expect(said(await world.stored()).slice(1)).toEqual(["Answer 2 to see.", "again", "Answer 3 to again."]);
     expect(await world.contents()).toHaveLength(1);
   });
 
   it("loads 20 screenshots of 1 MB in under 100 KB, and gives the model the newest", async (test) => {
     const world = await worldWithFiles(test, framework);
     const shots = Array.from({ length: 20 }, () => picture(MB));
-    for (const bytes of shots) await attach(await world.a.load(), "look", { bytes });
+    for (const bytes of shots) await attach(await world.a.load(), "see", { bytes });
     const tab = await world.b.load();
     expect(tab.messages().flatMap((message) => (message.role === "user" ? addressesIn(message) : []))).toHaveLength(20);
     expect(sizeOf(tab.messages())).toBeLessThan(100_000);
     await tab.send("hello");
-    expect(given(world.lastPrompt()).map((data) => shots.map(base64).indexOf(data))).toEqual([17, 18, 19]);
-    expect(notes(world.lastPrompt())).toHaveLength(17);
+    expect(given(world.lastPrompt()).map((data) => shots.map(base64).indexOf(data))).toEqual([18, 19]);
+    expect(notes(world.lastPrompt())).toHaveLength(18);
   });
 
   it("accepts a PDF of 6.5 MB, and gives it to the model again for the next question", async (test) => {
@@ -66,16 +66,16 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
   it("lets the host choose how many earlier ones the model gets", async (test) => {
     const world = await worldWithFiles(test, framework, { options: { attachments: { earlier: 1, modelBytes: 9000 } } });
     const [tab, shots] = [await world.a.load(), [picture(), picture(), picture()]];
-    for (const bytes of shots) await attach(tab, "look", { bytes });
+    for (const bytes of shots) await attach(tab, "see", { bytes });
     expect(given(world.lastPrompt())).toEqual(shots.slice(1).map(base64));
-    await attach(tab, "look", { bytes: picture(9001), name: "huge.png" });
+    await attach(tab, "see", { bytes: picture(9001), name: "huge.png" });
     expect(notes(world.lastPrompt()).at(-1)).toMatch(/huge.png.*too large/);
   });
 
   it("refuses one over the limit by name, stores nothing, and answers the next message", async (test) => {
     const world = await worldWithFiles(test, framework);
     const tab = await world.a.load();
-    await attach(tab, "look", { bytes: picture() }, { bytes: picture(21 * MB), name: "film.png" });
+    await attach(tab, "see", { bytes: picture() }, { bytes: picture(21 * MB), name: "film.png" });
     expect(tab.error()).toMatch(/film\.png.* 21000000 bytes.*attachments\.add/);
     expect(await keysIn(world.bucket)).toEqual([]);
     await tab.send("hello");
@@ -84,7 +84,7 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
 
   it("stores nothing of a turn that the host refuses", async (test) => {
     const world = await worldWithFiles(test, framework, { options: { beforeTurn: () => false } });
-    await attach(await world.a.load(), "look", { bytes: picture() });
+    await attach(await world.a.load(), "see", { bytes: picture() });
     expect(await keysIn(world.bucket)).toEqual([]);
   });
 
@@ -114,7 +114,7 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
     await world.session.files.write("out/b.png", filed);
     const urls = [reference, "workspace:out/b.png", foreign.reference, foreignLink, "workspace:none.png"];
     const tab = await world.a.load();
-    await attach(tab, "look", ...urls.map((url) => ({ url })));
+    await attach(tab, "see", ...urls.map((url) => ({ url })));
     await world.session.files.write("out/b.png", "changed");
     await tab.send("again");
     expect(world.script.prompts.map(given)).toEqual(Array(2).fill([uploaded, filed].map(base64)));
@@ -155,7 +155,7 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
   it("keeps what a branch names, and erases it with the branch, the copy too", async (test) => {
     const world = await worldWithFiles(test, framework);
     const tab = await world.a.load();
-    await attach(tab, "look", { bytes: picture() });
+    await attach(tab, "see", { bytes: picture() });
     await tab.edit(0, "no picture");
     const [old] = await world.a.controls.branches(THREAD, tab.messages()[0].id);
     expect(await world.contents()).toHaveLength(1);
@@ -170,13 +170,13 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
       framework === "AI SDK"
         ? {
             parts: [
-              { type: "text", text: "look" },
+              { type: "text", text: "see" },
               { type: "file", mediaType: "image/png", url: dataUrl(bytes) },
             ],
           }
         : {
             content: [
-              { type: "text", text: "look" },
+              { type: "text", text: "see" },
               { type: "image", source: { type: "data", value: base64(bytes), mimeType: "image/png" } },
             ],
           };
@@ -192,7 +192,7 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
   it("leaves the bytes in the log if the host says so", async (test) => {
     const world = await worldWithFiles(test, framework, { options: { attachments: false } });
     const bytes = picture();
-    await attach(await world.a.load(), "look", { bytes });
+    await attach(await world.a.load(), "see", { bytes });
     expect(JSON.stringify(await world.stored())).toContain(base64(bytes));
   });
 });

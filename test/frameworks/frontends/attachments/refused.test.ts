@@ -38,7 +38,7 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
     test.onTestFinished(stop);
     const world = await worldWithFiles(test, framework);
     const tab = await world.a.load();
-    await attach(tab, "look", { url: `${url}/gone.png` });
+    await attach(tab, "see", { url: `${url}/gone.png` });
     expect(await goOn(world, tab)).toEqual(["hello", "more", "still"]);
     expect(notes(world.lastPrompt())).toEqual([expect.stringContaining("could not be fetched")]);
   });
@@ -46,7 +46,7 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
   it("answers after an attachment has gone from the bucket", async (test) => {
     const world = await worldWithFiles(test, framework);
     const tab = await world.a.load();
-    await attach(tab, "look", { bytes: picture() });
+    await attach(tab, "see", { bytes: picture() });
     await world.bucket.delete(await world.contents());
     expect(await goOn(world, await world.b.load())).toHaveLength(3);
     expect(notes(world.lastPrompt())).toEqual([expect.stringContaining("no longer stored")]);
@@ -56,7 +56,7 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
     let isBlind = false;
     const world = await worldWithFiles(test, framework, { refuse: () => isBlind && refusal() });
     const tab = await world.a.load();
-    await attach(tab, "look", { bytes: picture() });
+    await attach(tab, "see", { bytes: picture() });
     isBlind = true;
     // Where a turn cannot be repeated, it takes two failures to tell this from an outage.
     expect(await goOn(world, tab)).toEqual(framework === "AI SDK" ? ["hello", "more", "still"] : ["more"]);
@@ -73,7 +73,7 @@ describe.each(FRAMEWORKS)("%s", (framework) => {
       let isDown = true;
       const world = await worldWithFiles(test, framework, { refuse: () => isDown && error() });
       const [tab, bytes] = [await world.a.load(), picture()];
-      await attach(tab, "look", { bytes });
+      await attach(tab, "see", { bytes });
       await tab.regenerate();
       isDown = false;
       await tab.regenerate();
