@@ -11,7 +11,7 @@ const labelPath = (label: string, action = ""): string =>
 export function remoteLabels(
   transport: Transport,
   open: (transport: Transport) => Workspace,
-): Omit<Versioned, "versions"> {
+): Omit<Versioned, "versions"> & Pick<Workspace, "track"> {
   const { json, send, steps } = transport;
   const revert =
     (action: string): Versioned["undo"] =>

@@ -186,6 +186,8 @@ export interface TransferOptions extends StepOptions {
 
 /** A tree of files: a session's own, or a shared one. Paths are relative to its root. */
 export interface Workspace extends Versioned {
+  /** The same files. What a change through this handle replaces is kept, and the change is noted under the label. */
+  track(label: string): TrackedWorkspace;
   readonly uploads: Uploads;
   /** Creates or replaces a file of any size up to the limit. */
   write(path: string, content: Content, options?: WriteOptions): Promise<WrittenFile>;
@@ -218,3 +220,9 @@ export interface Workspace extends Versioned {
   /** A directory as a zip archive. */
   zip(path?: string): Promise<ReadableStream<Uint8Array>>;
 }
+
+/** A workspace whose changes are noted under a label. */
+export type TrackedWorkspace = Workspace & {
+  /** False if nothing has been changed through this handle. A change that failed may count. It makes no request. */
+  mayHaveChanged(): boolean;
+};

@@ -1,5 +1,4 @@
 import type { PageOptions, Progress, StepOptions } from "./calls.ts";
-import type { Workspace } from "./files.ts";
 
 /** What a label did to one path, all told. A directory's path ends in a slash. */
 export interface FileChange {
@@ -50,16 +49,8 @@ export interface FileVersions extends Progress {
   versions: FileVersion[];
 }
 
-/** A workspace whose changes are noted under a label. */
-export type TrackedWorkspace = Workspace & {
-  /** False if nothing has been changed through this handle. A change that failed may count. It makes no request. */
-  mayHaveChanged(): boolean;
-};
-
 /** A workspace's memory of what was changed in it. A label is any id, and may be used again. */
 export interface Versioned {
-  /** The same files. What a change through this handle replaces is kept, and the change is noted under the label. */
-  track(label: string): TrackedWorkspace;
   /** What the label changed, undone or not. Throws `versions_expired` once some of it is no longer kept. */
   changes(label: string, options?: ChangesOptions): Promise<Changes>;
   /**

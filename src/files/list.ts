@@ -1,4 +1,4 @@
-import type { Bucket, ListPage, ObjectInfo } from "../bucket/bucket.ts";
+import type { ListPage, ObjectInfo } from "../bucket/bucket.ts";
 import type { Step } from "../bucket/budget.ts";
 import { listPages } from "../bucket/listing.ts";
 import { PAGE_KEYS } from "../bucket/rules.ts";
@@ -7,11 +7,11 @@ import type { Progress } from "../contract/calls.ts";
 import type { DirectoryEntry, Listing, ListOptions } from "../contract/files.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { Path } from "../contract/paths.ts";
-import { FILES, isMarker, keyOf, markerOf, pathOf } from "../layout/keys.ts";
+import { isMarker, markerOf } from "../layout/keys.ts";
 import { cursorsOf } from "../wire/cursor.ts";
 import { digestOf } from "../wire/digest.ts";
 import { pagesOfMarks } from "./modes.ts";
-import { ancestorsOf, directoryPrefix, faultInName, justBefore, precedes } from "./paths.ts";
+import { ancestorsOf, directoryPrefix, faultInName, precedes } from "./paths.ts";
 import { compileGlob } from "./search/glob.ts";
 
 /** A name relative to the listed directory. One with no object is a directory, and ends in a slash. */
@@ -107,14 +107,4 @@ async function listEntries(
     if (page.next !== undefined && enough) return listingOf(entries, cursorAt(after));
   }
   return exists ? listingOf(entries, {}) : null;
-}
-
-/** The present version of every file from path `first` to path `last`, and of some around them. */
-export async function versionsBetween(bucket: Bucket, first: string, last: string): Promise<Map<string, string>> {
-  const versions = new Map<string, string>();
-  for await (const page of listPages(bucket, { prefix: FILES, after: justBefore(keyOf(first)) })) {
-    for (const { key, etag } of page.objects) versions.set(pathOf(key), etag);
-    if (page.next && !precedes(page.next, keyOf(last))) break;
-  }
-  return versions;
 }

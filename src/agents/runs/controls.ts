@@ -13,9 +13,9 @@ import { alternativesOf, eraseBranch } from "./thread/branches.ts";
 import { mayHaveOldRun } from "./thread/format-1.ts";
 import { type Rewound, rewind, switchBranch } from "./thread/rewind.ts";
 import { readSettled } from "./thread/settle.ts";
-import type { RunValues } from "./thread/values.ts";
+import type { FilesLeft, RunValues } from "./thread/values.ts";
 import { changesOf } from "./undo/changes.ts";
-import { type FilesLeft, filesLeftBy, isUnfinished } from "./undo/moves.ts";
+import { filesLeftBy, isUnfinished } from "./undo/moves.ts";
 
 /** Whether a thread has a live run, and if not, how its last one ended. */
 export interface ThreadStatus {

@@ -1,7 +1,9 @@
+import { HaversackError } from "../../contract/errors.ts";
+import { checkInteger } from "../../contract/limits.ts";
 import type { AttachmentOptions } from "../attachments/options.ts";
 import type { Run } from "../run.ts";
 import type { Outcome, TokenUsage } from "./protocol.ts";
-import type { FilesLeft } from "./undo/moves.ts";
+import type { FilesLeft } from "./thread/values.ts";
 
 /** A turn that is about to be stored and answered. */
 export interface TurnStart<M> {
@@ -63,4 +65,12 @@ export interface RunsOptions<M> {
   beforeTurn?: (turn: TurnStart<M>) => TurnPermission | Promise<TurnPermission>;
   /** Called once a turn is saved, by the replica that saved it. */
   onTurnEnd?: (turn: TurnEnd<M>) => unknown;
+}
+
+export function checkCompaction({ threshold = Number.NaN, keep = 0, summarize }: Compaction<never>): void {
+  checkInteger("compact.threshold", threshold, 1);
+  checkInteger("compact.keep", keep);
+  if (keep >= threshold) throw new HaversackError("invalid_request", "compact.keep must be below compact.threshold.");
+  if (typeof summarize !== "function")
+    throw new HaversackError("invalid_request", "compact.summarize must be a function.");
 }

@@ -8,4 +8,4 @@ export type { PageQuery } from "./long/pages.ts";
 export type { Compaction, RunsOptions, TurnEnd, TurnPermission, TurnStart } from "./options.ts";
 export type { Outcome, TokenUsage } from "./protocol.ts";
 export type { Rewound } from "./thread/rewind.ts";
-export type { FilesLeft } from "./undo/moves.ts";
+export type { FilesLeft } from "./thread/values.ts";

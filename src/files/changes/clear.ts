@@ -3,9 +3,9 @@ import { type Folder, readAdmitted, type Scope, unfenced } from "../../bucket/sc
 import { pathOf } from "../../layout/keys.ts";
 import { CLAIM_MS, CLOCK_SKEW_MS, DELETE_LANDS_MS, KEY_INTERVAL_MS, NOTICE_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
-import { versionsBetween } from "../list.ts";
 import { inParallel } from "../parallel.ts";
 import { inOrder } from "../paths.ts";
+import { versionsBetween } from "../present-versions.ts";
 import { claimBody, claimMetadata } from "./claims.ts";
 import { graceIn, listNotices, placeOf } from "./notices.ts";
 import type { Replacement } from "./replacement.ts";

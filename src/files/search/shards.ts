@@ -2,8 +2,8 @@ import { type Bucket, OVERWRITE } from "../../bucket/bucket.ts";
 import { listPages } from "../../bucket/listing.ts";
 import { lastPathOf, PACK, shardKey } from "../../layout/keys.ts";
 import { fromBundle, toBundle } from "../../wire/bundle.ts";
-import { versionsBetween } from "../list.ts";
 import { precedes } from "../paths.ts";
+import { versionsBetween } from "../present-versions.ts";
 import { findRetyped } from "./retyped.ts";
 
 // The pack is a row of shards, each holding the files of one range of paths and named after the last of them. So one

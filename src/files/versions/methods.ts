@@ -11,7 +11,7 @@ import { tracked } from "./tracking.ts";
 import { undoLabel } from "./undo.ts";
 
 /** A workspace's methods for versions. `open` gives the workspace for a tracked scope. */
-export function versionMethods(scope: Scope, open: (scope: Scope) => Workspace): Versioned {
+export function versionMethods(scope: Scope, open: (scope: Scope) => Workspace): Versioned & Pick<Workspace, "track"> {
   return {
     track(label) {
       let hasNoted = false;

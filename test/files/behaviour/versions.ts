@@ -1,8 +1,8 @@
 import { applyPatch } from "diff";
 import { expect, test } from "vitest";
 import type { Workspace } from "../../../src/contract/files.ts";
-import { redoAll, undoAll } from "../../../src/files/versions/several.ts";
 import type { Site } from "../../support/ways.ts";
+import { redoAll, undoAll } from "../undo-all.ts";
 import {
   freshSession,
   inPieces,

@@ -104,7 +104,7 @@ export function checkSwept(world: World, pasts: Past[]) {
   );
   for (const { key, lines } of witness.current.values()) {
     const copies = key.startsWith(`${USER}index/`) && lines[0]?.startsWith("{") && JSON.parse(lines[0]).entries;
-    const isCurrentShard = copies && copies.every((copy) => needed.has(`${USER}recent/${copy.key}`));
+    const isCurrentShard = Array.isArray(copies) && copies.every((copy) => needed.has(`${USER}recent/${copy.key}`));
     assert(needed.has(key) || isCurrentShard, `After the sweep, ${key} is an orphan.`);
     const line = lines.find((entry) => isEntry(entry) && erased.has(labelOf(entry)));
     assert(!line, `After the sweep, ${key} still holds an erased entry.`);

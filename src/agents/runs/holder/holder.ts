@@ -4,9 +4,9 @@ import { compact } from "../long/compact.ts";
 import { condenser } from "../long/summary.ts";
 import type { AgentControls, Message, Outcome, Turn, Update, Updates } from "../protocol.ts";
 import { isGone, type Thread } from "../thread/log.ts";
+import type { Moves } from "../thread/values.ts";
 import { type Lease, NO_USAGE } from "../thread/values.ts";
 import { moveFiles } from "../undo/mover.ts";
-import type { Moves } from "../undo/moves.ts";
 import { type Closed, clearJournal, closeRun } from "./close.ts";
 import { Recorder } from "./recorder.ts";
 

@@ -1,6 +1,5 @@
 import { HaversackError } from "../../../contract/errors.ts";
 import { EMPTY_VERSION } from "../../../contract/history.ts";
-import { checkInteger } from "../../../contract/limits.ts";
 import { untilUncontended } from "../../contention.ts";
 import { turnStarts } from "../../window.ts";
 import type { RunContext } from "../context.ts";
@@ -8,18 +7,11 @@ import type { Compaction } from "../options.ts";
 import type { Message } from "../protocol.ts";
 import { sameJson } from "../thread/changes.ts";
 import { isGone, SINCE_SUMMARY, type Thread } from "../thread/log.ts";
-import { coveredIn, extended, type Summary } from "./summary.ts";
+import type { Summary } from "../thread/values.ts";
+import { coveredIn, extended } from "./summary.ts";
 
 /** A long backlog is summarised in batches, and what has been reached is stored this often. */
 const STORE_EVERY_MS = 5_000;
-
-export function checkCompaction({ threshold = Number.NaN, keep = 0, summarize }: Compaction<never>): void {
-  checkInteger("compact.threshold", threshold, 1);
-  checkInteger("compact.keep", keep);
-  if (keep >= threshold) throw new HaversackError("invalid_request", "compact.keep must be below compact.threshold.");
-  if (typeof summarize !== "function")
-    throw new HaversackError("invalid_request", "compact.summarize must be a function.");
-}
 
 /** Where each batch to summarise ends, as an index of `messages`. None while they are within the threshold. */
 function batchEnds<M>(messages: M[], { threshold, keep = threshold / 2, measure = () => 1 }: Compaction<M>): number[] {

@@ -2,16 +2,10 @@ import CRC32 from "crc-32";
 import type { Message, Protocol, Reach } from "../protocol.ts";
 import { idsOf } from "../thread/changes.ts";
 import type { Thread } from "../thread/log.ts";
+import type { Summary } from "../thread/values.ts";
 
 /** The id of the message that holds the summary. Only the model gets that message. */
 export const SUMMARY_ID = "haversack-summary";
-
-/** Stands for the log's entries before the position with which it is stored. */
-export interface Summary {
-  text: string;
-  /** Checksums of the ids of the first and the latest users' messages that it covers. */
-  asked: number[];
-}
 
 const MOST_ASKED = 100;
 

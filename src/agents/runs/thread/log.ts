@@ -12,8 +12,8 @@ import type { Clock } from "../../../wire/clock.ts";
 import { withoutLabels } from "../../../wire/file-labels.ts";
 import { retry, TryAgain } from "../../../wire/retry.ts";
 import type { Run } from "../../run.ts";
-import type { Summary } from "../long/summary.ts";
 import type { Message, Protocol, ThreadContent } from "../protocol.ts";
+import type { Summary } from "./values.ts";
 import { RUN_VALUES, type RunValues } from "./values.ts";
 
 /** A thread's run, without its messages. */

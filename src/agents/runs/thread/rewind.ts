@@ -4,11 +4,12 @@ import type { RunContext } from "../context.ts";
 import { busy } from "../http.ts";
 import type { Message } from "../protocol.ts";
 import { moveFiles } from "../undo/mover.ts";
-import { type FilesLeft, intentTo, labelsOf, type Step, stepsBetween } from "../undo/moves.ts";
+import { intentTo, labelsOf, stepsBetween } from "../undo/moves.ts";
 import { rewrite } from "./changes.ts";
 import { lineOf, locate, replyAround } from "./lines.ts";
 import { type Thread, unlessOvertaken } from "./log.ts";
 import { readToChange } from "./settle.ts";
+import type { FilesLeft, Step } from "./values.ts";
 import { ifNoRunSince } from "./values.ts";
 
 /** A thread after a rewind or a switch, and the files that did not follow. */

@@ -7,9 +7,10 @@ import { busy } from "../http.ts";
 import { WAIT_MS } from "../pace.ts";
 import type { Message } from "../protocol.ts";
 import { takeOverMoves } from "../undo/mover.ts";
-import { isUnfinished, type Moves } from "../undo/moves.ts";
+import { isUnfinished } from "../undo/moves.ts";
 import { findOldRun, mayHaveOldRun, takeOver, withOldExtras } from "./format-1.ts";
 import { type Thread, type ThreadQuery, unlessOvertaken } from "./log.ts";
+import type { Moves } from "./values.ts";
 
 /** Longer than the default lease, and shorter than a request's deadline. */
 const READER_WAITS_MS = 20_000;

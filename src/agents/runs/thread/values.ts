@@ -1,6 +1,5 @@
 import { EMPTY_VERSION, type StoredValue } from "../../../contract/history.ts";
 import type { Outcome, TokenUsage } from "../protocol.ts";
-import type { Moves } from "../undo/moves.ts";
 
 /** The right to run on a thread. It exists only while a run does. */
 export interface Lease {
@@ -58,3 +57,25 @@ export const ifNoRunSince = ({ lease, last }: RunValues): Record<string, string>
   lease: lease?.version ?? EMPTY_VERSION,
   last: last?.version ?? EMPTY_VERSION,
 });
+
+export type Step = [action: "undo" | "redo", label: string];
+
+/** What stayed behind when files followed their thread to an earlier point or another branch. */
+export interface FilesLeft {
+  /** Paths that were left as they are, since someone else had changed them. */
+  conflicts: string[];
+  /** Replies whose changes could not be undone or made again, each with the error's code, such as `versions_expired`. */
+  skipped: { label: string; code: string }[];
+}
+
+/** The value "moves". Once it has no steps, it stays only to name what was left, until the thread next changes. */
+export interface Moves extends FilesLeft {
+  steps: Step[];
+}
+
+/** Stands for the log's entries before the position with which it is stored. */
+export interface Summary {
+  text: string;
+  /** Checksums of the ids of the first and the latest users' messages that it covers. */
+  asked: number[];
+}

@@ -5,7 +5,8 @@ import type { RunContext } from "../context.ts";
 import { leaseAfter, RENEW_AT } from "../pace.ts";
 import type { Message } from "../protocol.ts";
 import { isGone, isPassing } from "../thread/log.ts";
-import { filesLeftBy, type Moves, type Step } from "./moves.ts";
+import type { Moves, Step } from "../thread/values.ts";
+import { filesLeftBy } from "./moves.ts";
 
 /** Whether no later request would fare better. Such a step is skipped and named, or it would block the thread for good. */
 function isLasting(error: unknown): error is HaversackError {

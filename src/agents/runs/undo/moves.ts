@@ -1,23 +1,10 @@
 // Thread and files cannot change at once. So the commit that changes the thread also stores what the files must do to
 // follow, as a lease. Whoever holds that takes the steps, and the next request takes over if it is cut off.
+
 import type { StoredValue, ValueWrite } from "../../../contract/history.ts";
 import { labelsIn } from "../../../wire/file-labels.ts";
 import { sharedLength } from "../thread/changes.ts";
-
-export type Step = [action: "undo" | "redo", label: string];
-
-/** What stayed behind when files followed their thread to an earlier point or another branch. */
-export interface FilesLeft {
-  /** Paths that were left as they are, since someone else had changed them. */
-  conflicts: string[];
-  /** Replies whose changes could not be undone or made again, each with the error's code, such as `versions_expired`. */
-  skipped: { label: string; code: string }[];
-}
-
-/** The value "moves". Once it has no steps, it stays only to name what was left, until the thread next changes. */
-export interface Moves extends FilesLeft {
-  steps: Step[];
-}
+import type { FilesLeft, Moves, Step } from "../thread/values.ts";
 
 export const labelsOf = (entries: readonly unknown[]): string[] => entries.flatMap(labelsIn);
 

@@ -1,6 +1,5 @@
-import type { Workspace } from "../../../contract/files.ts";
+import type { TrackedWorkspace, Workspace } from "../../../contract/files.ts";
 import { parseId } from "../../../contract/ids.ts";
-import type { TrackedWorkspace } from "../../../contract/versions.ts";
 import type { Run } from "../../run.ts";
 import type { RunsOptions } from "../options.ts";
 import type { Outcome } from "../protocol.ts";

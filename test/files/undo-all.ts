@@ -1,5 +1,5 @@
-import type { UndoResult, Versioned } from "../../contract/versions.ts";
-import { pages } from "../../wire/steps.ts";
+import type { UndoResult, Versioned } from "../../src/contract/versions.ts";
+import { pages } from "../../src/wire/steps.ts";
 import { inParallel } from "../parallel.ts";
 import { inOrder } from "../paths.ts";
 
