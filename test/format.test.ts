@@ -1,8 +1,10 @@
 import { describe, expect, it } from "vitest";
+import { linkSigner } from "../src/auth/index.ts";
 import { OVERWRITE } from "../src/bucket/bucket.ts";
 import { memoryBucket } from "../src/bucket/memory/memory.ts";
 import { toBytes } from "../src/contract/bytes.ts";
 import { createStore } from "../src/store.ts";
+import { systemClock } from "../src/wire/clock.ts";
 // Written once, by the release that introduced the format. Never regenerate it: a new format gets a new fixture.
 import format1 from "./fixtures/format-1.json" with { type: "json" };
 import format2 from "./fixtures/format-2.json" with { type: "json" };
@@ -109,6 +111,25 @@ describe("a bucket stored in format 2", () => {
     expect(branches).toMatchObject([{ firstId: "u1" }, { firstId: "a1", parent: branches[0].id }]);
     await history.switchBranch(branches[1].id);
     expect((await history.raw.read({ from: 1 })).entries).toEqual(['{"id":"u1","n":1.0}', '{"id":"a1"}']);
+  });
+
+  it("has its versions, executable bits, attachments and shares", async () => {
+    const { bucket } = await open(format2);
+    // As on the day that it was stored, before its versions expire.
+    const { updatedAt } = JSON.parse(format2["tenants/acme/users/bob/sessions/work/session.json"].body);
+    const clock = { ...systemClock, now: () => updatedAt + 60_000 };
+    const signLink = linkSigner({ url: "https://example.com", secret: "a secret that is only for the fixture" });
+    const work = createStore({ bucket, clock, signLink }).user({ tenant: "acme", user: "bob" }).session("work");
+    const [ask] = (await work.history().read()).entries;
+    expect(await (await work.attachments.read(ask.parts[0].url)).text()).toBe("a,b\n");
+    expect((await work.shares()).shares).toHaveLength(1);
+    expect(await work.files.stat("src/0.sh")).toMatchObject({ executable: true });
+    expect((await work.files.search({ pattern: "echo" })).results).toHaveLength(7);
+    expect(await work.files.undo("reply")).toEqual({ restored: ["new.txt", "src/0.sh", "src/1.sh"], conflicts: [] });
+    expect([await textOf(work.files, "src/0.sh"), await textOf(work.files, "src/1.sh")]).toEqual([
+      "echo 0\n",
+      "echo 1\n",
+    ]);
   });
 
   it("remembers its idempotency keys and removed ids", async () => {
