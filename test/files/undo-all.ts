@@ -1,7 +1,7 @@
 import type { UndoResult, Versioned } from "../../src/contract/versions.ts";
-import { pages } from "../../src/wire/steps.ts";
 import { inParallel } from "../../src/files/parallel.ts";
 import { inOrder } from "../../src/files/paths.ts";
+import { pages } from "../../src/wire/steps.ts";
 
 /** Reverts each label in turn. Nothing is changed if one has expired, and a call that was cut off can be repeated. */
 async function revertEach(
