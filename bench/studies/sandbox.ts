@@ -132,7 +132,7 @@ export async function study(rig: Rig, { rows = /^/, only = /^/, runs }: Options)
         }
         const result = await measure(
           { needs: [], run },
-          { name, open: () => ({}) as never },
+          { name, open: () => ({}) as never, seed: async () => {} },
           { proxy: rig.proxy, profile: NEAR, runs },
         );
         grid[label] = { ...grid[label], [name]: result };
