@@ -132,7 +132,8 @@ export async function study(rig: Rig, { rows = /^/, only = /^/, runs }: Options)
         }
         const result = await measure(
           { needs: [], run },
-          { name, open: () => ({}) as never, seed: async () => {} },
+          // Each row sets up and opens its own session.
+          { name } as Able,
           { proxy: rig.proxy, profile: NEAR, runs },
         );
         grid[label] = { ...grid[label], [name]: result };
