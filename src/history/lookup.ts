@@ -83,3 +83,12 @@ export async function removedAmong(
   ]);
   return { closed, kept };
 }
+
+/** What comparing one entry with a log takes beside its text: its key, and its place in several maps. */
+const BYTES_PER_COMPARED_ENTRY = 400;
+
+/** Runs a comparison of `count` entries once there is memory for it. */
+export async function comparing<T>(log: LogFolder, count: number, compare: () => Promise<T>): Promise<T> {
+  const release = await log.runtime.hold(BYTES_PER_COMPARED_ENTRY * count);
+  return compare().finally(release);
+}

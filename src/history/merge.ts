@@ -4,13 +4,12 @@ import { identify, type LogEdit } from "../log/commit/log-write.ts";
 import type { Replacement } from "../log/commit/rewrite.ts";
 import { writeToLog } from "../log/commit/write.ts";
 import type { NamedLog } from "../log/folder.ts";
-import { blockOf, parseBlock } from "../log/format/block.ts";
+import { type Block, blockOf, entriesIn, parseBlock } from "../log/format/block.ts";
 import { idOf, looksLikeIdField } from "../log/format/entry-ids.ts";
 import type { Head } from "../log/format/head.ts";
 import { type Piece, pieceSize } from "../log/format/sequence.ts";
 import { versionOf } from "../log/format/version.ts";
-import { asLine } from "../wire/jsonl.ts";
-import { byField, lookUp, removedAmong } from "./lookup.ts";
+import { byField, comparing, lookUp, removedAmong } from "./lookup.ts";
 import { mergeResent } from "./resent.ts";
 
 interface Incoming {
@@ -23,6 +22,14 @@ interface Stored {
   position: number;
   piece: Piece;
   isSame: boolean;
+}
+
+/** Of two entries with one id the first counts, as it would if they came in two merges. */
+function firstOfEachId(block: Block, idField: string): Incoming[] {
+  const seen = new Set<string>();
+  return entriesIn(block)
+    .map((line) => ({ line, id: idOf(line, idField) }))
+    .filter(({ id }) => id === undefined || (!seen.has(id) && seen.add(id)));
 }
 
 async function planMerge(log: NamedLog, head: Head, incoming: Incoming[], options: MergeOptions): Promise<LogEdit> {
@@ -71,13 +78,8 @@ export async function merge(log: NamedLog, entries: readonly string[], options: 
   const { idField = "id", replace = [] } = options;
   if (!idField || idField.length > 128) throw new HaversackError("invalid_request", "idField has 1 to 128 characters.");
   const block = parseBlock(entries, log.runtime.limits);
-  // Of two entries with one id the first counts, as it would if they came in two merges.
-  const seen = new Set<string>();
-  const incoming = entries
-    .map((entry) => ({ line: asLine(entry), id: idOf(entry, idField) }))
-    .filter(({ id }) => id === undefined || (!seen.has(id) && seen.add(id)));
   return writeToLog(log, {
     identity: identify(log.runtime.clock, options, ["merge", idField, replace], block),
-    plan: (head) => planMerge(log, head, incoming, options),
+    plan: (head) => comparing(log, entries.length, () => planMerge(log, head, firstOfEachId(block, idField), options)),
   });
 }

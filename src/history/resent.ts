@@ -8,7 +8,7 @@ import { blockOf, entriesIn, parseBlock } from "../log/format/block.ts";
 import type { Head } from "../log/format/head.ts";
 import { versionOf } from "../log/format/version.ts";
 import { viewOf } from "../wire/messages.ts";
-import { type LineKeys, lookUp } from "./lookup.ts";
+import { comparing, type LineKeys, lookUp } from "./lookup.ts";
 
 /** What a message says. A client that rebuilds a transcript keeps that, but not ids, times, names or reasoning. */
 function contentOf(line: string): string {
@@ -67,7 +67,8 @@ export function mergeResent(
     identity: identify(log.runtime.clock, options, ["merge", resent], block),
     async plan(head) {
       const isLoaded = options.loadedVersion === versionOf(head);
-      const added = (await missingFrom(log, head, lines.slice(0, resent), isLoaded)).concat(lines.slice(resent));
+      const missing = await comparing(log, resent, () => missingFrom(log, head, lines.slice(0, resent), isLoaded));
+      const added = missing.concat(lines.slice(resent));
       return { replacements: added.length ? [{ from: head.count, remove: 0, insert: [blockOf(added)] }] : [] };
     },
   });
