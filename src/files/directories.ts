@@ -15,7 +15,7 @@ export function putMarker(scope: Scope, directory: string, seen?: ObjectHead | n
     path,
     seen,
     repeatable: true,
-    look: () => scope.bucket.head(markerOf(directory)),
+    readCurrent: () => scope.bucket.head(markerOf(directory)),
     plan: (marker) =>
       marker ? { answer: undefined } : { next: () => sending(scope.bucket, path, new Uint8Array()), result: () => {} },
   });

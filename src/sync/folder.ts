@@ -5,7 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { HaversackError } from "../contract/errors.ts";
 import { ancestorsOf } from "../files/paths.ts";
 import { piecesOf } from "../wire/streams.ts";
-import { LocalNames, look } from "./local-names.ts";
+import { LocalNames, statIfAny } from "./local-names.ts";
 import type { LocalFile } from "./types.ts";
 
 // Each check and the act that rests on it are synchronous, so that nothing of this process comes between them.
@@ -49,9 +49,9 @@ export class Folder {
 
   /** The path's place, if no link leads there and it is still as it was scanned: this file, or nothing. */
   #unchanged(path: string, scanned?: Pick<LocalFile, "stamp">): string {
-    const isReal = ancestorsOf(path).every((directory) => look(this.placeOf(directory))?.isDirectory());
+    const isReal = ancestorsOf(path).every((directory) => statIfAny(this.placeOf(directory))?.isDirectory());
     const place = this.placeOf(path);
-    const found = isReal ? look(place) : undefined;
+    const found = isReal ? statIfAny(place) : undefined;
     if (!isReal || (found && factsOf(found).stamp) !== scanned?.stamp) throw changedMeanwhile(path);
     return place;
   }
@@ -76,7 +76,7 @@ export class Folder {
   makeDirectory(path: string): void {
     for (const directory of [...ancestorsOf(path), path]) {
       const place = this.placeOf(directory);
-      if (look(place)?.isDirectory() === false) throw changedMeanwhile(directory);
+      if (statIfAny(place)?.isDirectory() === false) throw changedMeanwhile(directory);
       this.#names.makeFolder(place);
     }
   }
@@ -132,7 +132,7 @@ export class Folder {
   }
 
   #current(path: string): string {
-    const found = look(this.placeOf(path));
+    const found = statIfAny(this.placeOf(path));
     return this.#unchanged(path, found && factsOf(found));
   }
 }

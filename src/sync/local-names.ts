@@ -3,7 +3,8 @@ import { basename, dirname, join } from "node:path";
 import { HaversackError } from "../contract/errors.ts";
 import { parsePath } from "../contract/paths.ts";
 
-export const look = (path: string): BigIntStats | undefined => lstatSync(path, { bigint: true, throwIfNoEntry: false });
+export const statIfAny = (path: string): BigIntStats | undefined =>
+  lstatSync(path, { bigint: true, throwIfNoEntry: false });
 
 /**
  * Puts stored names on a disk, which may take two of them for one, as macOS and Windows do with `A.txt` and `a.txt`.
@@ -18,7 +19,7 @@ export class LocalNames {
     const segments = parsePath(name).split("/");
     for (let depth = 1; depth < segments.length; depth++) {
       const folder = join(root, ...segments.slice(0, depth));
-      if (look(folder)?.isSymbolicLink()) {
+      if (statIfAny(folder)?.isSymbolicLink()) {
         throw new HaversackError("invalid_path", `${folder} is a symbolic link, which may lead out of ${root}.`);
       }
       this.makeFolder(folder);
@@ -38,7 +39,7 @@ export class LocalNames {
   /** Throws if the disk takes `path` for another name that is there. */
   refuseTwin(path: string): void {
     const [folder, name] = [dirname(path), basename(path).normalize()];
-    const there = look(path);
+    const there = statIfAny(path);
     if (!there || this.#listings.get(folder)?.has(name)) return;
     const names = readdirSync(folder);
     this.#listings.set(folder, new Set(names.map((listed) => listed.normalize())));
@@ -57,7 +58,7 @@ function twinError(path: string, there: BigIntStats, names: readonly string[]): 
   // Some file systems have no stable inode numbers, so the spelling is tried first.
   const twin =
     names.find((name) => fold(name) === fold(basename(path))) ??
-    names.find((name) => look(join(dirname(path), name))?.ino === there.ino);
+    names.find((name) => statIfAny(join(dirname(path), name))?.ino === there.ino);
   const other = twin === undefined ? "another name" : join(dirname(path), twin);
   const message = `This disk takes ${path} and ${other} for one name, so the first was not saved. Get it to another target.`;
   return new HaversackError("already_exists", message);

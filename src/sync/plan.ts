@@ -13,7 +13,7 @@ export interface Step extends SyncChange {
   executable: boolean;
 }
 
-export interface Plan {
+export interface SyncActions {
   steps: Step[];
   conflicts: string[];
   /** Paths that are on both sides with the same content, or are directories on both. */
@@ -40,8 +40,8 @@ function fateOf(
   return isOurs || isTheirs ? { side: isOurs ? "bucket" : "folder", kind: "modified" } : "agreed";
 }
 
-function planFiles({ local, stored }: Survey, synced: Tree<SyncedFile>, same: ReadonlySet<string>): Plan {
-  const plan: Plan = { steps: [], conflicts: [], agreed: [] };
+function planFiles({ local, stored }: Survey, synced: Tree<SyncedFile>, same: ReadonlySet<string>): SyncActions {
+  const plan: SyncActions = { steps: [], conflicts: [], agreed: [] };
   for (const path of [...new Set([...local.tree.keys(), ...stored.tree.keys()])].sort()) {
     const [ours, theirs, base] = [fileAt(local.tree, path), fileAt(stored.tree, path), fileAt(synced, path)];
     if (!ours && !theirs) continue;
@@ -63,7 +63,7 @@ function planFiles({ local, stored }: Survey, synced: Tree<SyncedFile>, same: Re
 const parentsOf = (paths: Iterable<string>): Set<string> => new Set([...paths].flatMap(ancestorsOf));
 
 /** A directory stays if anything in it does, or if it is on both sides or new. Only an empty one has to be made. */
-function planDirectories(plan: Plan, { local, stored }: Survey, synced: Tree<SyncedFile>): void {
+function planDirectories(plan: SyncActions, { local, stored }: Survey, synced: Tree<SyncedFile>): void {
   const all = [...new Set([...local.tree.keys(), ...stored.tree.keys()])].sort();
   const deleted = new Set(plan.steps.filter(({ kind }) => kind === "deleted").map(({ path }) => path));
   const files = new Set(
@@ -98,7 +98,7 @@ export function planSync(
   synced: Tree<SyncedFile>,
   same: ReadonlySet<string>,
   direction: SyncOptions["direction"] = "both",
-): Plan {
+): SyncActions {
   const plan = planFiles(survey, synced, same);
   planDirectories(plan, survey, synced);
   const closed = { both: undefined, push: "folder", pull: "bucket" }[direction];

@@ -8,7 +8,7 @@ import { ancestorsOf, directoryPrefix, faultInName } from "../files/paths.ts";
 import { pages } from "../wire/steps.ts";
 import { gather } from "../wire/streams.ts";
 import { type Folder, factsOf, hashOf } from "./folder.ts";
-import { look } from "./local-names.ts";
+import { statIfAny } from "./local-names.ts";
 import { IGNORE_FILE, Rules } from "./rules.ts";
 import type { LocalFile, Side, StoredFile, SyncedFile, SyncOptions, SyncReport, Tree } from "./types.ts";
 import { DIRECTORY, fileAt } from "./types.ts";
@@ -51,8 +51,8 @@ function rulesOf({ files, folder, listing, synced }: Sources, { ignore = [], dir
   const versions = new Map(listed.map(({ name, version }) => [name, version]));
   const decode = (bytes?: Uint8Array): string => new TextDecoder().decode(bytes);
   return new Rules(ignore, async (path) => {
-    const isReal = ancestorsOf(path).every((directory) => look(folder.placeOf(directory))?.isDirectory());
-    const found = isReal ? look(folder.placeOf(path)) : undefined;
+    const isReal = ancestorsOf(path).every((directory) => statIfAny(folder.placeOf(directory))?.isDirectory());
+    const found = isReal ? statIfAny(folder.placeOf(path)) : undefined;
     const own = found?.isFile() ? await gather(folder.read(path, factsOf(found))) : undefined;
     const [base, version] = [fileAt(synced, path), versions.get(path)];
     if (!version || (own && version === base?.version)) return decode(own);
@@ -76,7 +76,7 @@ async function scanFolder({ folder, synced }: Sources, rules: Rules, survey: Sur
     for (const name of names.sort()) {
       const path = directoryPrefix(directory) + name.normalize();
       if (name !== posix.basename(path)) folder.spellings.set(path, name);
-      const found = look(join(folder.placeOf(directory), name));
+      const found = statIfAny(join(folder.placeOf(directory), name));
       const fault =
         (forms.get(name.normalize()) === 1 ? faultInName(path) : "Two names differ only in their Unicode form.") ??
         (!found && name.includes("\ufffd") ? "Its name is not UTF-8." : undefined) ??
@@ -94,7 +94,7 @@ async function scanFolder({ folder, synced }: Sources, rules: Rules, survey: Sur
     }
   }
 
-  if (look(folder.root)) await scan("", await readdir(folder.root));
+  if (statIfAny(folder.root)) await scan("", await readdir(folder.root));
   await inParallel(unread, async ([path, facts]) => {
     const base = fileAt(synced, path);
     try {

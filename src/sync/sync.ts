@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { HaversackError } from "../contract/errors.ts";
 import { Folder } from "./folder.ts";
 import { attempt, noteSynced, type Pass } from "./pass.ts";
-import { copyNameFor, type Plan, type Step } from "./plan.ts";
+import { copyNameFor, type Step, type SyncActions } from "./plan.ts";
 import { pull } from "./pull.ts";
 import { push, upload } from "./push.ts";
 import { SyncRecord } from "./record.ts";
@@ -22,7 +22,7 @@ const changeOf = ({ path, isDirectory, side, kind }: Step): SyncChange => ({
   kind,
 });
 
-function noteAgreed(pass: Pass, { agreed }: Plan, { local, stored }: Survey): void {
+function noteAgreed(pass: Pass, { agreed }: SyncActions, { local, stored }: Survey): void {
   const { tree } = pass.record;
   for (const path of tree.keys()) if (!local.tree.has(path) && !stored.tree.has(path)) tree.delete(path);
   for (const path of agreed) {

@@ -2,7 +2,7 @@ import { HaversackError } from "../contract/errors.ts";
 import type { Workspace } from "../contract/files.ts";
 import { inParallel } from "../files/parallel.ts";
 import { piecesOf } from "../wire/streams.ts";
-import { type Plan, planSync } from "./plan.ts";
+import { planSync, type SyncActions } from "./plan.ts";
 import type { SyncRecord } from "./record.ts";
 import { hashOfPieces, type Survey } from "./survey.ts";
 import { DIRECTORY, fileAt, type SyncOptions, type SyncSource } from "./types.ts";
@@ -31,7 +31,7 @@ async function isForeign(
   source: SyncSource,
   { stored }: Survey,
   { createdAt }: SyncRecord,
-  plan: Plan,
+  plan: SyncActions,
 ): Promise<boolean> {
   if (!plan.steps.some(({ side, kind }) => kind === "deleted" || (side === "folder" && kind === "modified")))
     return false;
@@ -45,8 +45,8 @@ export async function makePlan(
   record: SyncRecord,
   options: SyncOptions,
   mustStay: boolean,
-): Promise<Plan> {
-  const plan = async (): Promise<Plan> =>
+): Promise<SyncActions> {
+  const plan = async (): Promise<SyncActions> =>
     planSync(survey, record.tree, await findAlike(source.files, survey, record), options.direction);
   if (isEmptied(survey, record)) record.forget();
   const first = await plan();

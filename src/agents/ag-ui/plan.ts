@@ -1,11 +1,11 @@
 import type { Interrupt, Message, ResumeEntry, RunAgentInput, ToolMessage } from "@ag-ui/client";
 import { stale } from "../runs/http.ts";
-import { NO_RESULT, type Plan, type Reach, type ThreadContent } from "../runs/protocol.ts";
+import { NO_RESULT, type Reach, type ThreadChange, type ThreadContent } from "../runs/protocol.ts";
 import { sameJson } from "../runs/thread/changes.ts";
 import { closeCalls, withResults } from "./calls.ts";
 import type { Extras } from "./protocol.ts";
 
-export interface RunPlan extends Plan<Message, Extras> {
+export interface RunPlan extends ThreadChange<Message, Extras> {
   /** What the agent is given: `messages`, with a result for every call. */
   prompt: Message[];
   /** The answers to interrupts that this run has claimed. */

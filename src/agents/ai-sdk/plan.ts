@@ -2,7 +2,7 @@ import { convertToModelMessages, generateId, type UIMessage, validateUIMessages 
 import * as z from "zod";
 import { HaversackError } from "../../contract/errors.ts";
 import { stale } from "../runs/http.ts";
-import type { Plan, Reach } from "../runs/protocol.ts";
+import type { Reach, ThreadChange } from "../runs/protocol.ts";
 import { closeSkipped, isWaiting, type Part, type ToolPart } from "./parts.ts";
 import { isUIMessage } from "./replay.ts";
 import { isCall } from "./replay-marks.ts";
@@ -21,7 +21,7 @@ export interface Submission {
   previous?: UIMessage;
 }
 
-type ChatPlan = Plan<UIMessage, never> | null;
+type ChatPlan = ThreadChange<UIMessage, never> | null;
 
 export async function parseSubmission(json: unknown): Promise<Submission> {
   const parsed = Body.safeParse(json);

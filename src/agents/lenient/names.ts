@@ -60,8 +60,8 @@ async function lookUp(files: Workspace, path: string): Promise<{ found: Found[];
   if (!found) {
     const above = await lookUp(files, names.join("/"));
     const directories = above.found.filter(({ type }) => type === "directory").slice(0, MAX_CANDIDATES);
-    const below = await Promise.all(directories.map((directory) => entriesLike(files, directory.path, name)));
-    [found, meant] = [below.flatMap((entries) => entries ?? []), `${above.meant}/${name}`];
+    const inner = await Promise.all(directories.map((directory) => entriesLike(files, directory.path, name)));
+    [found, meant] = [inner.flatMap((entries) => entries ?? []), `${above.meant}/${name}`];
   }
   const [only, other] = found.filter((each) => folded(each.path) === folded(path));
   return { found, meant: only && !other ? only.path : meant };

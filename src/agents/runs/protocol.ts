@@ -51,7 +51,7 @@ export interface Protocol<M extends Message, E, X> {
 }
 
 /** What a request changes in a thread before its run starts. */
-export interface Plan<M, X> extends ThreadContent<M, X> {
+export interface ThreadChange<M, X> extends ThreadContent<M, X> {
   /** An edit or a regeneration: the stored messages, from the first that differs, become a branch. */
   branches?: boolean;
 }
@@ -91,7 +91,7 @@ export interface Turn<M extends Message, E, X> {
   /** The id that the reply to these messages will have, if the framework lets that be known. */
   replyId?(planned: M[]): string;
   /** Null if the thread already holds the answer. Throws to refuse the request. */
-  plan(thread: ThreadContent<M, X>): Plan<M, X> | null;
+  plan(thread: ThreadContent<M, X>): ThreadChange<M, X> | null;
   /** Starts the agent on the planned thread. */
   produce(thread: ThreadContent<M, X>, controls: AgentControls<M>): Promise<ReadableStream<E>> | ReadableStream<E>;
 }

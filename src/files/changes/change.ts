@@ -5,11 +5,11 @@ import { noting } from "../versions/tracked-changes.ts";
 import { isClaim } from "./claims.ts";
 import { endNotice, graceIn, type Notice, postNotice } from "./notices.ts";
 import { removeUnchanged } from "./remove.ts";
+import { type KeyUpdate, replaceSeen } from "./replace.ts";
 import { contended } from "./replacement.ts";
-import { type Swap, swap } from "./swap.ts";
 
 /** A change that stores a file or a marker. */
-export interface Change<Found extends ObjectHead, Result> extends Omit<Swap<Found, Result>, "undo"> {
+export interface FileUpdate<Found extends ObjectHead, Result> extends Omit<KeyUpdate<Found, Result>, "undo"> {
   /** It must not land once the file has been deleted, as an edit must not. */
   needsFile?: boolean;
   /** Its call cannot be made conditional, so it would land over a claim. */
@@ -28,7 +28,7 @@ async function removeIfOwn(scope: Scope, created: ObjectHead): Promise<void> {
  */
 export async function changeFile<Found extends ObjectHead, Result>(
   scope: Scope,
-  given: Change<Found, Result>,
+  given: FileUpdate<Found, Result>,
 ): Promise<Result> {
   const { bucket, runtime } = scope;
   const { path, needsFile, isUnconditional } = given;
@@ -39,17 +39,17 @@ export async function changeFile<Found extends ObjectHead, Result>(
   const change = noting(scope, { ...given, undo: (created) => created && removeIfOwn(scope, created) }, checkNotice);
   // safeguard: write-notice
   const givesNotice = isUnconditional || (needsFile && !(await abilitiesOf(bucket)).updateNeedsKey);
-  if (!givesNotice) return swap(scope, change);
+  if (!givesNotice) return replaceSeen(scope, change);
 
   let stores = false;
-  const result = await swap<Found, Result>(scope, {
+  const result = await replaceSeen<Found, Result>(scope, {
     ...change,
     seen: undefined,
     isRemembered: false,
-    async look() {
+    async readCurrent() {
       notice ??= postNotice(scope, "write", path);
       await notice.posted;
-      return change.look();
+      return change.readCurrent();
     },
     async plan(file, found) {
       checkNotice();

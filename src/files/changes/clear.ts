@@ -8,9 +8,9 @@ import { inOrder } from "../paths.ts";
 import { versionsBetween } from "../present-versions.ts";
 import { claimBody, claimMetadata } from "./claims.ts";
 import { graceIn, listNotices, placeOf } from "./notices.ts";
+import { replaceSeen } from "./replace.ts";
 import type { Replacement } from "./replacement.ts";
 import { sending } from "./replacement.ts";
-import { swap } from "./swap.ts";
 
 /** A claim that this call holds. */
 export interface Claim {
@@ -27,14 +27,14 @@ export function claimOn({ bucket, runtime }: Folder, key: string, until: number)
 async function unopposed(folder: Folder, claims: readonly Claim[]): Promise<Claim[]> {
   const { clock } = folder.runtime;
   let free: Claim[] = [];
-  async function look(): Promise<TryAgain | undefined> {
+  async function readCurrent(): Promise<TryAgain | undefined> {
     const notices = await listNotices(folder, "write");
     // safeguard: heed-writers
     const live = notices.filter(({ modifiedAt }) => clock.now() - modifiedAt < NOTICE_MS + CLOCK_SKEW_MS);
     free = claims.filter(({ object }) => !live.some(({ place }) => place === placeOf(pathOf(object.key))));
     return free.length < claims.length ? new TryAgain(undefined) : undefined;
   }
-  await retry(clock, look, 2 * KEY_INTERVAL_MS).catch(() => {});
+  await retry(clock, readCurrent, 2 * KEY_INTERVAL_MS).catch(() => {});
   return free;
 }
 
@@ -58,9 +58,9 @@ async function deletable(scope: Scope, wanted: readonly Claim[]): Promise<Claim[
 
 /** Lets writers replace a claim at once, since no DELETE will follow. */
 function release(scope: Scope, { key, etag }: ObjectHead): Promise<void> {
-  return swap<ObjectHead, void>(unfenced(scope), {
+  return replaceSeen<ObjectHead, void>(unfenced(scope), {
     path: pathOf(key),
-    async look() {
+    async readCurrent() {
       const found = await scope.bucket.head(key);
       // Its own holder has nobody to wait for.
       return found?.etag === etag ? { ...found, metadata: { ...found.metadata, ...claimMetadata(0) } } : null;

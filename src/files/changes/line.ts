@@ -21,7 +21,7 @@ interface Line {
   end?: Promise<unknown>;
 }
 
-const linesOf = ({ runtime }: Folder): CacheSection<Line> => runtime.cache.section("file queue");
+const queuesOf = ({ runtime }: Folder): CacheSection<Line> => runtime.cache.section("file queue");
 
 /** No call may pass by another's fence, or be noted under another's label. */
 const areAlike = (a: Scope, b: Scope): boolean =>
@@ -54,8 +54,8 @@ function awaitThrottle(scope: Scope, path: string): Promise<void> | undefined {
 async function submit(path: string, call: Call): Promise<unknown> {
   const { scope } = call;
   const { clock, defer } = scope.runtime;
-  const line = linesOf(scope).get(scope.bucket.identity + path) ?? { queue: new WriteQueue() };
-  linesOf(scope).set(scope.bucket.identity + path, line);
+  const line = queuesOf(scope).get(scope.bucket.identity + path) ?? { queue: new WriteQueue() };
+  queuesOf(scope).set(scope.bucket.identity + path, line);
   const turn = line.queue.submit(call, {
     clock,
     // A change may wait for other replicas for this long, and must not be overtaken meanwhile.
@@ -99,7 +99,7 @@ export const inTurn = <Result>(scope: Scope, path: string, run: () => Promise<Re
 
 /** Lets a read follow the changes that were asked for before it, unless they take long. */
 export async function afterChanges(folder: Folder, path: string): Promise<void> {
-  const end = linesOf(folder).get(folder.bucket.identity + path)?.end;
+  const end = queuesOf(folder).get(folder.bucket.identity + path)?.end;
   if (!end) return;
   const timer = new AbortController();
   await Promise.race([end.catch(() => {}), folder.runtime.clock.sleep(RETRY_MS, timer.signal)]);

@@ -9,8 +9,8 @@ import { isClaim } from "./claims.ts";
 import { type Claim, claimOn, clearClaims } from "./clear.ts";
 import { forget } from "./memory.ts";
 import { type Notice, postNotice } from "./notices.ts";
+import { replaceSeen } from "./replace.ts";
 import { type Doubt, doubtOn, doubtsOf } from "./stamp.ts";
-import { swap } from "./swap.ts";
 
 /** So many claims are made well within the time that is left for their DELETE. */
 const CLAIMS_AT_ONCE = 32;
@@ -88,11 +88,11 @@ class Removal {
   #claim(object: ObjectHead, doubts?: Doubt[]): Promise<Removed> {
     const { bucket, runtime } = this.#scope;
     const { key, etag } = object;
-    return swap<ObjectHead, Removed>(unfenced(this.#scope), {
+    return replaceSeen<ObjectHead, Removed>(unfenced(this.#scope), {
       path: pathOf(key),
       seen: doubts ? undefined : object,
       doubts,
-      look: () => bucket.head(key),
+      readCurrent: () => bucket.head(key),
       plan: (file, found) => {
         // The DELETE may have landed already, and must not take effect twice.
         if (doubts && file && isStoredAnew(file, object)) return { answer: "changed" };

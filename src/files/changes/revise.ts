@@ -13,8 +13,8 @@ import { fetchUpTo, SMALL_BYTES, trackingOf } from "../versions/tracking.ts";
 import { editBytes, isAppend } from "../writes/apply-edits.ts";
 import { changeFile } from "./change.ts";
 import { forget, type KnownFile, remember, remembered } from "./memory.ts";
+import type { NextContent } from "./replace.ts";
 import { contended, sending } from "./replacement.ts";
-import type { Plan } from "./swap.ts";
 
 /** A write of bytes that are at hand, or an edit. */
 export type Revision = Precondition &
@@ -73,13 +73,13 @@ export async function storeRevisions(
     return file;
   }
 
-  async function look(): Promise<KnownFile | null> {
+  async function readCurrent(): Promise<KnownFile | null> {
     forget(scope, path);
     clash = hasWrites ? findClash() : undefined;
     return (await Promise.all([reads ? read() : bucket.head(keyOf(path)), clash]))[0];
   }
 
-  async function plan(file: KnownFile | null): Promise<Plan<Outcome[]>> {
+  async function plan(file: KnownFile | null): Promise<NextContent<Outcome[]>> {
     if (!file && revisions.some(({ edits }) => edits?.every(isAppend))) clash ??= findClash();
     const clashed = await clash;
     let draft: Draft | null = file;
@@ -123,7 +123,7 @@ export async function storeRevisions(
     const needsFile = needsContent || first?.ifVersion !== undefined;
     const repeatable = revisions.every((revision) => revision.content && !isConditional(revision));
     const seen = isRemembered ? known : undefined;
-    const change = { path, look, plan, seen, isRemembered, needsFile, repeatable };
+    const change = { path, readCurrent, plan, seen, isRemembered, needsFile, repeatable };
     return await changeFile(scope, { ...change, isEdit: needsContent });
   } catch (reason) {
     forget(scope, path);

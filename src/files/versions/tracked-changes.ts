@@ -6,8 +6,8 @@ import { pathOf } from "../../layout/keys.ts";
 import { ABSENT, type Note } from "../../layout/version-keys.ts";
 import type { KnownFile } from "../changes/memory.ts";
 import type { Removed } from "../changes/remove.ts";
+import type { KeyUpdate } from "../changes/replace.ts";
 import type { Replacement } from "../changes/replacement.ts";
-import type { Swap } from "../changes/swap.ts";
 import { inParallel } from "../parallel.ts";
 import { decodeText } from "../text.ts";
 import { keep, withdraw } from "./keep.ts";
@@ -70,9 +70,9 @@ function keepingFirst(
 /** The change as the scope makes it: in a tracked one, each attempt is noted before it is sent. */
 export function noting<Found extends ObjectHead, Result>(
   scope: Scope,
-  change: Swap<Found, Result>,
+  change: KeyUpdate<Found, Result>,
   check: Watcher["check"],
-): Swap<Found, Result> {
+): KeyUpdate<Found, Result> {
   const tracking = trackingOf(scope);
   if (!tracking) return change;
   const notes: Note[] = [];

@@ -52,11 +52,11 @@ export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Pr
     inHand.push({ path, content: body, contentType });
     return { path, ifAbsent, ifVersion, content: bodyFor(scope, path, body, contentType) };
   });
-  async function look(): Promise<(FileWrite & { seen: ObjectHead | null })[]> {
+  async function readCurrent(): Promise<(FileWrite & { seen: ObjectHead | null })[]> {
     const found = await refuseClashes(scope, [...paths]);
     return inParallel(writes, async (write) => ({ ...write, seen: await seenIn(scope, found.get(keyOf(write.path))) }));
   }
-  const stored = await fence.write(look, (planned): NextStep<WrittenFile[]> => {
+  const stored = await fence.write(readCurrent, (planned): NextStep<WrittenFile[]> => {
     for (const write of planned) checkCondition(write.path, write, fileIn(write.seen));
     if (planned.length === 0) return { answer: [] };
     return together(scope, (inner) => {

@@ -5,7 +5,7 @@ import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { WrittenFile } from "../../contract/files.ts";
 import { keyOf } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
-import { type Change, changeFile } from "../changes/change.ts";
+import { changeFile, type FileUpdate } from "../changes/change.ts";
 import { forget } from "../changes/memory.ts";
 import type { Replacement } from "../changes/replacement.ts";
 import { sending } from "../changes/replacement.ts";
@@ -20,7 +20,9 @@ export const HELD_BYTES = 1024 * 1024;
 const RECENT_MS = 3 * KEY_INTERVAL_MS;
 
 /** A write whose content does not depend on what it replaces. */
-export interface FileWrite extends Precondition, Pick<Change<ObjectHead, unknown>, "id" | "seen" | "isUnconditional"> {
+export interface FileWrite
+  extends Precondition,
+    Pick<FileUpdate<ObjectHead, unknown>, "id" | "seen" | "isUnconditional"> {
   path: string;
   /** Asked for before each attempt. */
   content(): Replacement | Promise<Replacement>;
@@ -49,7 +51,7 @@ export function putFile(scope: Scope, { content, ...write }: FileWrite): Promise
     ...write,
     needsFile: write.ifVersion !== undefined,
     repeatable: !isConditional(write),
-    look: () => inspectPath(scope, path),
+    readCurrent: () => inspectPath(scope, path),
     plan(file, found) {
       checkCondition(path, write, file);
       async function next(): Promise<Replacement> {

@@ -10,14 +10,14 @@ const FIRST_SAVE_CALLS = 16;
 const MOST_UNSAVED_CALLS = 256;
 
 /** The sweep's cursor in the bucket. It is saved as a step goes, since a platform's limit ends one without warning. */
-export interface Place {
+export interface SweepPosition {
   readonly stored: string | undefined;
   passed(cursor: string): Promise<void>;
   /** Undefined ends the pass. */
   save(cursor: string | undefined): Promise<void>;
 }
 
-export async function openPlace({ bucket, budget, runtime }: Step<Folder>, dryRun: boolean): Promise<Place> {
+export async function openPlace({ bucket, budget, runtime }: Step<Folder>, dryRun: boolean): Promise<SweepPosition> {
   const { clock } = runtime;
   const bytes = await (await bucket.get(SWEEP_CURSOR))?.bytes();
   let saved = bytes && toText(bytes);

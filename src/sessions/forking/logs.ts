@@ -10,7 +10,7 @@ import type { Sides } from "./sides.ts";
 const LOGS_AT_ONCE = 4;
 
 /** The logs to copy next, each with where it goes on, and the last folder taken from the listing. */
-interface Place {
+interface LogCopyProgress {
   due: [segment: string, after?: string][];
   after?: string;
   isListed?: boolean;
@@ -32,7 +32,9 @@ export async function copyLogs(sides: Sides, kind: LogKind, place: string): Prom
   const prefix = SESSION_PARTS[kind];
   // The main log takes the most round trips in a row, so it does not wait for the listing to name it.
   const first = kind === "history" ? [segmentOf(parseId(MAIN_LOG, "log"))] : [];
-  let { due, after, isListed }: Place = place ? JSON.parse(place) : { due: first.map((segment) => [segment]) };
+  let { due, after, isListed }: LogCopyProgress = place
+    ? JSON.parse(place)
+    : { due: first.map((segment) => [segment]) };
   do {
     const [next, page] = await Promise.all([
       Promise.all(due.map(([segment, after]) => copyOneLog(sides, kind, segment, { after }))),

@@ -20,7 +20,7 @@ const MOST_PASSES = 6;
 /** A file that has changed may have moved and been written anew. Only so many passes mind, or a busy file would end a fork. */
 const PASSES_MINDING_CHANGES = 2;
 
-interface Place {
+interface FileCopyProgress {
   pass: number;
   /** No file was read before this time. */
   began: number;
@@ -96,7 +96,7 @@ export async function copyWorkspace(
   isVersioned?: Promise<boolean>,
 ): Promise<string | undefined> {
   const [from, to] = [withoutClaims(sides.from), sides.to];
-  const start: Place = place ? JSON.parse(place) : { pass: 0, began: Math.floor(to.runtime.clock.now()) };
+  const start: FileCopyProgress = place ? JSON.parse(place) : { pass: 0, began: Math.floor(to.runtime.clock.now()) };
   const { pass, began, after, isDisturbed: wasDisturbed } = start;
   const [source, target] = await Promise.all([
     from.bucket.list({ prefix: FILES, after }),
@@ -114,7 +114,7 @@ export async function copyWorkspace(
   const hasVanished = found.includes(false);
   const isDisturbed = wasDisturbed || hasVanished || hasChanged || extras.length > 0;
 
-  const goOn = (next: Omit<Place, "began">): string => JSON.stringify({ ...next, began });
+  const goOn = (next: Omit<FileCopyProgress, "began">): string => JSON.stringify({ ...next, began });
   if (found.length < copies.length)
     return goOn({ pass, after: copies[found.length - 1]?.[0].key ?? after, isDisturbed });
   if (end !== undefined) return goOn({ pass, after: end, isDisturbed });

@@ -54,12 +54,12 @@ export function sessionFence(session: SessionFolder, ids: SessionIds, pin?: Pin)
       isDue(seen) || isOvertaken(entered, seen) ? activate(seen) : seen;
     // Winning a write of the record proves as much as a read would. Otherwise the catalog key is looked for beside
     // the read, so that it costs no second wave.
-    const look = async (): Promise<RecordState> =>
+    const readAgain = async (): Promise<RecordState> =>
       isDue(entered) ? activate(entered) : settle((await Promise.all([readRecord(session), activate(entered)]))[0]);
 
-    if (step.recheck === "afterwards") return (await sent) ? look() : entered;
+    if (step.recheck === "afterwards") return (await sent) ? readAgain() : entered;
     const landedAt = sent.then(() => clock.now());
-    const seen = await (looksBeside ? look() : activate(entered));
+    const seen = await (looksBeside ? readAgain() : activate(entered));
     if (seen.record?.status !== "active" || !(await sent)) return seen;
     if (step.anchored) return hasLandedLate(seen, await landedAt) ? activate(seen) : seen;
     // safeguard: slow-write

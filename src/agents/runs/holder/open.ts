@@ -8,7 +8,7 @@ import { atRest, follow } from "../follow.ts";
 import { busy, Refusal, stale } from "../http.ts";
 import { isAnchored, suffices } from "../long/summary.ts";
 import { WAIT_MS } from "../pace.ts";
-import type { Message, Plan, Turn, Updates } from "../protocol.ts";
+import type { Message, ThreadChange, Turn, Updates } from "../protocol.ts";
 import { idsOf, marked, rewrite, sharedLength } from "../thread/changes.ts";
 import { SINCE_SUMMARY, type Thread } from "../thread/log.ts";
 import { readToChange } from "../thread/settle.ts";
@@ -19,7 +19,7 @@ import { Holder } from "./holder.ts";
 async function admit<M extends Message, E, X>(
   { adapter, run }: RunContext<M, E, X>,
   { body }: Turn<M, E, X>,
-  { messages }: Plan<M, X>,
+  { messages }: ThreadChange<M, X>,
 ): Promise<void> {
   const verdict = await adapter.options.beforeTurn?.({ run, messages, body });
   if (verdict instanceof Response) throw new Refusal(verdict);
@@ -31,7 +31,7 @@ async function open<M extends Message, E, X>(
   context: RunContext<M, E, X>,
   turn: Turn<M, E, X>,
   thread: Thread<M, E, X>,
-  { branches, extras, messages: planned }: Plan<M, X>,
+  { branches, extras, messages: planned }: ThreadChange<M, X>,
 ): Promise<Updates<M, E, X>> {
   const { clock, leaseMs, log } = context;
   const run = clock.nonce();

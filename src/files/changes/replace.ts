@@ -11,17 +11,17 @@ import { contended } from "./replacement.ts";
 import type { Unanswered } from "./stamp.ts";
 import { type Doubt, doubtOn, doubtsOf, mayHaveEtag, recall, stampFor } from "./stamp.ts";
 
-export type Plan<Result> =
+export type NextContent<Result> =
   { answer: Result } | { next(): Replacement | Promise<Replacement>; result(stored: ObjectHead): Result };
 
 /** A change to one key, which is planned again whenever another comes first. */
-export interface Swap<Found extends ObjectHead, Result> {
+export interface KeyUpdate<Found extends ObjectHead, Result> {
   /** A marker's ends in a slash. */
   path: string;
   /** Reads the key as it is, claim or not. */
-  look(): Promise<Found | null>;
+  readCurrent(): Promise<Found | null>;
   /** `found` differs from `file` where a claim is there. */
-  plan(file: Found | null, found: Found | null): Plan<Result> | Promise<Plan<Result>>;
+  plan(file: Found | null, found: Found | null): NextContent<Result> | Promise<NextContent<Result>>;
   /** What the caller has just seen at the key, in place of the first look. */
   seen?: Found | null;
   /** `seen` is from memory, so nothing but a PUT that wins may rest on it. */
@@ -47,9 +47,9 @@ function heldBack(path: string, { until }: Doubt): HaversackError {
  * Every PUT under `files/` is sent from here, on the condition of what was last seen at its key. The change takes effect
  * at most once, and one that is answered leaves no call that can land later.
  */
-export async function swap<Found extends ObjectHead, Result>(
+export async function replaceSeen<Found extends ObjectHead, Result>(
   scope: Scope,
-  change: Swap<Found, Result>,
+  change: KeyUpdate<Found, Result>,
 ): Promise<Result> {
   const { clock } = scope.runtime;
   const { path, id = clock.nonce() } = change;
@@ -124,15 +124,15 @@ export async function swap<Found extends ObjectHead, Result>(
 
   let { seen } = change;
   // The fence asks a second time where the first answer may stem from a session that is gone.
-  async function look(): Promise<[Found | null, isRemembered: boolean]> {
+  async function readCurrent(): Promise<[Found | null, isRemembered: boolean]> {
     const given = seen;
     seen = undefined;
-    return given === undefined ? [await change.look(), false] : [given, change.isRemembered === true];
+    return given === undefined ? [await change.readCurrent(), false] : [given, change.isRemembered === true];
   }
 
   return retry<Result>(clock, (isFirst) => {
     const isWarm = isFirst && change.isRemembered === true;
-    return scope.fence.write(look, (found) => decide(...found), isWarm);
+    return scope.fence.write(readCurrent, (found) => decide(...found), isWarm);
   }).catch((cause: unknown) => {
     // safeguard: unsure-stays-unknown
     if (unsure.length === 0 || hasCode(cause, "outcome_unknown")) throw cause;
