@@ -116,12 +116,11 @@ describe("the log", () => {
 
   test("counts the calls that a streamed body makes", async () => {
     const { ask, client, logs } = service();
-    await client()
-      .session("s")
-      .files.writeMany(Array.from({ length: 20 }, (_, n) => ({ path: `${n}.txt`, content: "x" })));
+    // One by one, since a batch would fill the pack and so spare the reads.
+    for (let n = 0; n < 20; n++) await client().session("s").files.write(`${n}.txt`, "x");
     await (await ask("GET", "/v1/sessions/s/archive")).arrayBuffer();
-    await expect.poll(() => logs.length).toBe(2);
-    expect(logs[1]?.bucket?.byKind.get).toBeGreaterThanOrEqual(20);
+    await expect.poll(() => logs.length).toBe(21);
+    expect(logs[20]?.bucket?.byKind.get).toBeGreaterThanOrEqual(20);
   });
 
   test("holds no token, link, name or content, also of requests that fail", async () => {

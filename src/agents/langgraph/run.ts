@@ -25,6 +25,12 @@ function openOrAdvise(harness: Harness, ids: RunIds): Run {
   }
 }
 
+/** A run that ends with one call has no later write for a pin to stop, and filling one would cost a read. */
+function forOneCall(run: Run): Run {
+  const { session: id } = run.ids;
+  return id === undefined ? run : { ...run, session: () => run.user.session(id) };
+}
+
 /** The tenant and user that a configuration names, without keys for those that it leaves out. */
 export function ownerIn(config: RunnableConfig | undefined): RunIds {
   const { tenant, user } = config?.configurable ?? {};
@@ -39,7 +45,7 @@ export function runOf(harness: Harness, config: RunnableConfig | undefined): Run
   const { thread_id: session, scope, label } = config?.configurable ?? {};
   const owner = ownerIn(config);
   const enclosing = Object.keys(owner).length ? undefined : enclosingRun(harness);
-  if (!enclosing) return openOrAdvise(harness, { ...owner, session, scope, label });
+  if (!enclosing) return forOneCall(openOrAdvise(harness, { ...owner, session, scope, label }));
   const named = Object.entries({ session, scope, label }).filter(([, value]) => value != null);
   const ids = { ...enclosing.ids, ...Object.fromEntries(named) };
   return named.every(([field, value]) => enclosing.ids[field as keyof RunIds] === value)

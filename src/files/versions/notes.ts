@@ -36,10 +36,14 @@ export const cancelsOut = (run: Run): boolean => oldestIn(run).before === run[0]
 export async function listRuns(bucket: Bucket, label: string, after: string, count: number): Promise<[Run[], boolean]> {
   const digest = digestOfLabel(label);
   const runs: Run[] = [];
+  const seen = new Set<string>();
   const request = { prefix: notesOf(digest), after: after ? pastNotesOn(digest, after) : undefined };
   for await (const { objects } of listPages(bucket, request)) {
     for (const note of notesIn(objects)) {
       const last = runs.at(-1);
+      // A note that was dated again keeps its nonce, and the PUT under its first date may have landed late.
+      if (seen.has(note.file + note.nonce)) continue;
+      seen.add(note.file + note.nonce);
       if (last?.[0].file === note.file) last.push(note);
       else if (runs.length >= count && !(last && note.file === modeKeyOf(last[0].file))) return [runs, true];
       else runs.push([note]);

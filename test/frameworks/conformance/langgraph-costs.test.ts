@@ -11,6 +11,8 @@ const KiB = 1024;
 async function costsOf(graph, input) {
   const { bucket, waitUntil, measure } = meter();
   const replica = () => saverOn(createStore({ bucket, waitUntil }));
+  // A bucket's first write probes it, which is no part of a run.
+  await createStore({ bucket }).user({ tenant: "other", user: "u" }).session("s").update({});
   const checkpointer = replica();
   const run = await measure(() => graph.compile({ checkpointer }).invoke(input, thread()));
   const latest = async (config = thread()) => ({

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { jsonPieces } from "../../../functions/http/json-pieces.ts";
@@ -60,20 +61,24 @@ test("the cache gives up contents while much is held, and keeps its notes", asyn
 test("a request that finds no room gets 503 and Retry-After, small ones pass, and a stalled sender is dropped", async () => {
   const { ask, logs } = service({ limits: { heldBytes: MiB } });
   const append = (body: BodyInit) => ask("POST", "/v1/sessions/s/history", { body });
-  let isRead = false;
-  const stalling = new ReadableStream(
-    {
-      start: (controller) => controller.enqueue(new Uint8Array(4 * MiB)),
-      pull() {
+  /** Returns once the body is being read, since checking a token takes real time that the clock must not outrun. */
+  async function arriving(bytes: Uint8Array, isWhole: boolean) {
+    let isRead = false;
+    const source = {
+      pull(controller) {
+        if (!isRead) controller.enqueue(bytes);
+        else if (isWhole) controller.close();
         isRead = true;
       },
-    },
-    { highWaterMark: 0 },
-  );
-  const stalled = append(stalling);
-  await vi.waitUntil(() => isRead);
+    };
+    const answer = append(new ReadableStream(source, { highWaterMark: 0 }));
+    while (!isRead) await setImmediate();
+    await setImmediate();
+    return { answer };
+  }
+  const { answer: stalled } = await arriving(new Uint8Array(4 * MiB), false);
   const large = JSON.stringify("x".repeat(MiB));
-  const refused = await inTime(append(large));
+  const refused = await inTime((await arriving(toBytes(large), true)).answer);
   expect([await verdict(refused), refused.headers.get("Retry-After")]).toEqual(["503 unavailable", "1"]);
   expect(await verdict(append('"small"'))).toBe("200");
   expect(await (await inTime(stalled)).json()).toMatchObject({ detail: expect.stringContaining("stopped arriving") });
