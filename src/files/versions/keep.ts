@@ -118,10 +118,11 @@ export function noteChange(
   const { path, base, after } = intent;
   onChange?.();
   const size = base && !isMarker(path) ? base.size : 0;
-  // A file says when its last change was noted. Where there is no file, only a listing can.
+  // A file says when its last change was noted. Where there is none, or it was made anew untracked, only a listing can.
+  const noted = Number(base?.metadata?.noted) || 0;
   // safeguard: notes-follow-file
-  const time = nextTime(scope, Number(base?.metadata?.noted) || 0);
-  const lists = !base || isMarker(path) || isUndoing === true;
+  const time = nextTime(scope, noted);
+  const lists = noted === 0 || isMarker(path) || isUndoing === true;
   const facts = { ...from, after, size, time, nonce: scope.runtime.clock.nonce() };
   return store(scope, label, { ...facts, label: digestOfLabel(label) }, intent, lists).catch(unkept(path));
 }

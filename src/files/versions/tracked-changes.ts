@@ -22,6 +22,11 @@ interface Watcher {
   onNote(note: Note): void;
 }
 
+const dated = (metadata: ObjectHead["metadata"], note: Note | undefined): ObjectHead["metadata"] => ({
+  ...metadata,
+  ...(note && { noted: String(note.time) }),
+});
+
 /** A replacement that keeps `base` before it is sent. */
 function keepingFirst(
   scope: Scope,
@@ -47,10 +52,7 @@ function keepingFirst(
         if (note === "stale") return null;
         watcher.check();
         isSent = true;
-        const stored = await next.send(mode, {
-          ...attributes,
-          metadata: { ...attributes.metadata, ...(note && { noted: String(note.time) }) },
-        });
+        const stored = await next.send(mode, { ...attributes, metadata: dated(attributes.metadata, note) });
         mayLand = stored !== null;
         return stored;
       } catch (error) {
@@ -76,15 +78,21 @@ export function noting<Found extends ObjectHead, Result>(
   const tracking = trackingOf(scope);
   if (!tracking) return change;
   const notes: Note[] = [];
-  const watcher: Watcher = { check, onNote: (note) => notes.push(note) };
   return {
     ...change,
     async plan(file, found) {
       const plan = await change.plan(file, found);
       if ("answer" in plan) return plan;
+      let own: Note | undefined;
+      function onNote(note: Note): void {
+        own = note;
+        notes.push(note);
+      }
       return {
         ...plan,
-        next: async () => keepingFirst(scope, tracking, [change.path, file], await plan.next(), watcher),
+        next: async () => keepingFirst(scope, tracking, [change.path, file], await plan.next(), { check, onNote }),
+        // The instance remembers this head, and its next write hands the date on from there.
+        result: (stored) => plan.result({ ...stored, metadata: dated(stored.metadata, own) }),
       };
     },
     async undo(created) {

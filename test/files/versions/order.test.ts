@@ -1,0 +1,60 @@
+import { expect, test } from "vitest";
+import { type Bucket, OVERWRITE } from "../../../src/bucket/bucket.ts";
+import { intercept } from "../../../src/bucket/wrappers/intercept.ts";
+import { toBytes } from "../../../src/contract/bytes.ts";
+import { createStore } from "../../../src/store.ts";
+import { deployment } from "../../support/deployment.ts";
+import { textAt } from "../workspaces.ts";
+
+/** The file "a", and replicas whose clocks are so many seconds ahead. */
+async function skewed() {
+  const { memory, clock, session } = await deployment();
+  await session().files.write("a", "first");
+  const ahead = (seconds: number, bucket: Bucket = memory) =>
+    createStore({ bucket, clock: { ...clock, now: () => clock.now() + seconds * 1000 } })
+      .user({ tenant: "t", user: "u" })
+      .session("s").files;
+  return { memory, ahead };
+}
+
+test.each([1, 2])("a replica's untracked write hands on the date of the last of its %i tracked ones", async (count) => {
+  const { ahead } = await skewed();
+  if (count === 2)
+    await ahead(0)
+      .track("earlier")
+      .edit("a", [{ append: " earlier" }]);
+  const fast = ahead(20);
+  await fast.track("t").edit("a", [{ append: " fast" }]);
+  await fast.write("a", "outside");
+  await ahead(0).track("t").write("a", "slow");
+  expect(await ahead(0).undo("t")).toEqual({ restored: [], conflicts: ["a"] });
+  await ahead(0).undo("t", { force: true });
+  expect(await textAt(ahead(0), "a")).toBe(count === 2 ? "first earlier" : "first");
+});
+
+test("a change follows a tracked delete, though an untracked write made the file anew", async () => {
+  const { ahead } = await skewed();
+  await ahead(20).track("t").delete("a");
+  await ahead(0).write("a", "outside");
+  await ahead(0).track("t").write("a", "slow");
+  expect(await ahead(0).undo("t")).toEqual({ restored: [], conflicts: ["a"] });
+  await ahead(0).undo("t", { force: true });
+  expect(await textAt(ahead(0), "a")).toBe("first");
+});
+
+test("a note that was dated again counts once, though its first PUT lands late", async () => {
+  const { memory, ahead } = await skewed();
+  await ahead(20).track("t").delete("a");
+  const notes: string[] = [];
+  const watching = intercept(memory, (call, send) => {
+    if (call.method === "put" && call.keys[0].includes("/versions/labels/")) notes.push(call.keys[0]);
+    return send();
+  });
+  await ahead(0, watching).track("t").write("a", "slow");
+  expect([notes.length, await memory.head(notes[0])]).toEqual([2, null]);
+  await memory.put(notes[0], toBytes("a"), OVERWRITE);
+
+  expect((await ahead(0).changes("t")).changes).toMatchObject([{ path: "a", kind: "modified" }]);
+  expect(await ahead(0).undo("t")).toEqual({ restored: ["a"], conflicts: [] });
+  expect(await textAt(ahead(0), "a")).toBe("first");
+});
