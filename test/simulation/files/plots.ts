@@ -48,7 +48,9 @@ export const PLOTS: Record<string, { needs?: object; abilities?: object; play(st
       await random.pick([() => one.write("y"), one.append, one.delete])();
       if (random.chance(0.5)) await random.pick([() => other.write("z"), other.delete, () => other.batch("z")])();
       await pause(0, 2 * SECOND);
-      await other.write("x");
+      await random.pick([other.write, other.batch])("x");
+      // The late call must meet this content, and not what a later write stores.
+      await pause(12 * SECOND, 13 * SECOND);
     },
   },
   "a repeat is overtaken by the first attempt": {
