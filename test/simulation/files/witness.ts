@@ -45,8 +45,10 @@ export function transitionsOf({ witness }: World, path: string): Transition[] {
     const replaced = objects[index - 1]?.until === object.from ? objects[index - 1] : undefined;
     const [writer, etag] = object.metadata?.earlier.split(",")[0].split(":") ?? [];
     const isUpload = !object.metadata;
-    const isBlind =
-      isUpload || (!!replaced && etag === replaced.etag && writer !== (replaced.metadata?.write ?? writer));
+    // A writer that names no earlier write never asked what the file recorded, which is no excuse.
+    const sawAnother =
+      !!writer && !!replaced && etag === replaced.etag && writer !== (replaced.metadata?.write ?? writer);
+    const isBlind = isUpload || sawAnother;
     const stored = { tick: object.from, before: contentOf(replaced), after: contentOf(object), isBlind };
     if (object.until === Infinity || objects[index + 1]?.from === object.until) return [stored];
     const cameBack = objects.slice(0, index).some((other) => contentOf(other) === contentOf(object));
