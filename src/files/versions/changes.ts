@@ -8,7 +8,17 @@ import type { KnownFile } from "../changes/memory.ts";
 import { inParallel } from "../parallel.ts";
 import { precedes } from "../paths.ts";
 import { type DiffWork, diffWork, unifiedDiff } from "./diff.ts";
-import { cancelsOut, firstFound, listRuns, oldestIn, pathIn, type Run, refuseExpired, startsOf } from "./notes.ts";
+import {
+  cancelsOut,
+  endsOf,
+  firstFound,
+  listRuns,
+  oldestIn,
+  pathIn,
+  type Run,
+  refuseExpired,
+  startingAs,
+} from "./notes.ts";
 import { isMode, modeKeyOf } from "./tracked-modes.ts";
 import { fetchUpTo, SMALL_BYTES } from "./tracking.ts";
 
@@ -25,17 +35,18 @@ const FILES_AT_ONCE = 6;
 async function sidesOf(scope: Scope, run: Run): Promise<[Uint8Array?, Uint8Array?]> {
   const [{ size }, last] = [oldestIn(run), run[0]];
   if (size > SMALL_BYTES) return [];
-  async function fetch(note: Note): Promise<KnownFile | null> {
+  async function fetch(note: Note): Promise<[KnownFile, Note] | null> {
     const [file, release] = await fetchUpTo(scope, contentsKey(note), 2 * SMALL_BYTES, 4);
     release();
-    return file;
+    return file && [file, note];
   }
-  const [old, latest = old] = await Promise.all([
-    firstFound(startsOf(run), fetch),
-    run.length > 1 ? fetch(last) : undefined,
+  const [old, latest] = await Promise.all([
+    firstFound(startingAs(oldestIn(run), run), fetch),
+    run.length > 1 && last.after !== ABSENT ? firstFound(endsOf(run), fetch) : undefined,
   ]);
-  const text = latest?.metadata?.text ? latest.content?.subarray(last.size) : undefined;
-  return [old?.content?.subarray(0, size), last.after === ABSENT ? new Uint8Array() : text];
+  const [file, note] = (run.length > 1 ? latest : old) ?? [];
+  const text = file?.metadata?.text ? file.content?.subarray(note?.size) : undefined;
+  return [old?.[0].content?.subarray(0, size), last.after === ABSENT ? new Uint8Array() : text];
 }
 
 async function changeIn(scope: Scope, run: Run, work?: DiffWork): Promise<FileChange | undefined> {

@@ -15,8 +15,16 @@ export const notesIn = (objects: readonly ObjectInfo[]): Note[] =>
 
 export const oldestIn = (run: Run): Note => run.at(-1) ?? run[0];
 
-/** The changes that started from the run's first state, oldest first. A note whose PUT landed late has no contents. */
-export const startsOf = (run: Run): Note[] => run.filter(({ before }) => before === oldestIn(run).before).reverse();
+// A note whose PUT landed after it was withdrawn has no contents. The attempt that took its place has the same ones.
+
+/** The note, and then the run's other changes that started from the same state. */
+export const startingAs = (note: Note, run: Run): Note[] => [
+  note,
+  ...run.filter((other) => other !== note && other.before === note.before).reverse(),
+];
+
+/** The changes that led to the run's last state, newest first. */
+export const endsOf = (run: Run): Note[] => run.filter(({ after }) => after === run[0].after);
 
 /** What `find` gives for the first of the notes for which it gives anything. */
 export async function firstFound<T>(

@@ -5,7 +5,7 @@ import { ABSENT, type Note, notesOf } from "../../layout/version-keys.ts";
 import { inParallel } from "../parallel.ts";
 import { inOrder } from "../paths.ts";
 import { digestOfLabel, redoLabelOf, undoLabelOf } from "./digests.ts";
-import { cancelsOut, listRuns, notesIn, oldestIn, pathIn, type Run, refuseExpired, startsOf } from "./notes.ts";
+import { cancelsOut, listRuns, notesIn, oldestIn, pathIn, type Run, refuseExpired, startingAs } from "./notes.ts";
 import { type Restored, restore, restoreMode } from "./restore.ts";
 import { isMode } from "./tracked-modes.ts";
 import { tracked, trackingOf } from "./tracking.ts";
@@ -31,8 +31,12 @@ interface Job {
   force: boolean;
 }
 
+/** A redo takes back the last undo alone. */
+const dueIn = (listed: Run, { isRedo }: Job): Run => (isRedo ? [listed[0]] : listed);
+
 /** Undoes one run, and notes what came of it. */
-async function undoRun(scope: Scope, job: Job, run: Run, outcomes: Map<string, Restored>): Promise<void> {
+async function undoRun(scope: Scope, job: Job, listed: Run, outcomes: Map<string, Restored>): Promise<void> {
+  const run = dueIn(listed, job);
   const note = oldestIn(run);
   const [path, outdated] = await Promise.all([
     pathIn(scope.bucket, note),
@@ -47,7 +51,7 @@ async function undoRun(scope: Scope, job: Job, run: Run, outcomes: Map<string, R
     return;
   }
   const mayReplace = (state: string): boolean => (job.force && !isIdle) || leadsTo(run, state);
-  const outcome = await restore(scope, { path, note, sources: startsOf(run), mayReplace });
+  const outcome = await restore(scope, { path, note, sources: startingAs(note, listed), mayReplace });
   if (!isIdle || outcome !== "conflict") outcomes.set(path, outcome);
 }
 
@@ -69,18 +73,16 @@ async function undoStep(
   const source = job.isRedo ? undoLabelOf(job.label) : job.label;
   const [listed, hasMore] = await listRuns(bucket, source, after, budget.affords(CALLS_PER_FILE));
   await inParallel([...new Set([job.label, source])], (label) => refuseExpired(bucket, label));
-  // A redo takes back the last undo alone.
-  const all = listed.map((run): Run => (job.isRedo ? [run[0]] : run));
   let bytes = 0;
-  const runs = all.filter((run, index) => {
-    bytes += oldestIn(run).size;
+  const runs = listed.filter((run, index) => {
+    bytes += oldestIn(dueIn(run, job)).size;
     return bytes <= BYTES_PER_STEP || index === 0;
   });
-  const isWhole = !hasMore && runs.length === all.length;
+  const isWhole = !hasMore && runs.length === listed.length;
 
   const undoAll = (phase: ReturnType<typeof phaseOf>): Promise<unknown> =>
     inParallel(
-      runs.filter((run) => phaseOf(run) === phase),
+      runs.filter((run) => phaseOf(dueIn(run, job)) === phase),
       (run) => undoRun(scope, job, run, outcomes),
     );
   const isOnePage = isWhole && !after;

@@ -2,8 +2,10 @@ import { expect, test } from "vitest";
 import { type Bucket, OVERWRITE } from "../../../src/bucket/bucket.ts";
 import { intercept } from "../../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../../src/contract/bytes.ts";
+import { noteKey, parseVersionKey } from "../../../src/layout/version-keys.ts";
 import { createStore } from "../../../src/store.ts";
-import { deployment } from "../../support/deployment.ts";
+import { deployment, PREFIX } from "../../support/deployment.ts";
+import { keysIn } from "../../support/sessions.ts";
 import { textAt } from "../workspaces.ts";
 
 /** The file "a", and replicas whose clocks are so many seconds ahead. */
@@ -57,4 +59,17 @@ test("a note that was dated again counts once, though its first PUT lands late",
   expect((await ahead(0).changes("t")).changes).toMatchObject([{ path: "a", kind: "modified" }]);
   expect(await ahead(0).undo("t")).toEqual({ restored: ["a"], conflicts: [] });
   expect(await textAt(ahead(0), "a")).toBe("first");
+});
+
+test.each([-1, 1])("another attempt's note, withdrawn and dated %i µs away, hinders no diff or redo", async (shift) => {
+  const { memory, ahead } = await skewed();
+  await ahead(0).track("t").write("a", "second");
+  await ahead(1).undo("t");
+  for (const key of await keysIn(memory, `${PREFIX}versions/labels/`)) {
+    const note = parseVersionKey(key.slice(PREFIX.length));
+    await memory.put(PREFIX + noteKey({ ...note, time: note.time + shift, nonce: "late" }), toBytes("a"), OVERWRITE);
+  }
+  expect((await ahead(0).changes("t")).changes[0].diff).toMatch(/-first.*\+second/s);
+  expect(await ahead(0).redo("t")).toEqual({ restored: ["a"], conflicts: [] });
+  expect(await textAt(ahead(0), "a")).toBe("second");
 });
