@@ -1,5 +1,8 @@
 import { expect, it } from "vitest";
+import { OVERWRITE } from "../../src/bucket/bucket.ts";
 import { memoryBucket } from "../../src/bucket/memory/memory.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
+import { claimBody, claimMetadata } from "../../src/files/changes/claims.ts";
 import { ORPHAN_MS } from "../../src/layout/times.ts";
 import { sweep } from "../../src/operations/sweep/sweep.ts";
 import { createStore } from "../../src/store.ts";
@@ -64,4 +67,20 @@ it("forks 400 attachments in steps that fit a Worker", async () => {
   expect(requests.length).toBeGreaterThan(1);
   expect(Math.max(...requests)).toBeLessThan(1000);
   expect((await keysIn(bucket)).filter((key) => key.includes("/t/attachments/files/"))).toHaveLength(400);
+});
+
+it("fails a fork that finds an erasure's claim in the place of an attachment that it listed", async () => {
+  const { clock, bucket, session, add } = await setUp();
+  const { version } = await session.history().append([await add("ERASED")]);
+  let isErased = false;
+  const racing = intercept(bucket, async ({ method, keys: [key] }, send) => {
+    if (!isErased && method !== "list" && key.includes("/s/attachments/files/")) {
+      isErased = true;
+      await session.history().splice({ from: 0, ifVersion: version });
+      await bucket.put(key, claimBody("n"), OVERWRITE, { metadata: claimMetadata(0) });
+    }
+    return send();
+  });
+  const fork = createStore({ bucket: racing, clock }).user(caller).fork("s", "fork");
+  await expect(fork).rejects.toMatchObject({ code: "history_changed" });
 });

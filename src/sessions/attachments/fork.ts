@@ -94,7 +94,9 @@ export async function copyAttachments(
   const [source, target] = await Promise.all([listAttachments(from), listAttachments(to)]);
   const copied = new Set(target.map(({ path }) => path));
   const present = new Set([...source, ...target].map(({ id }) => id));
-  const contents = sidesAt(sides, SESSION_PARTS.attachments);
+  const stored = sidesAt(sides, SESSION_PARTS.attachments);
+  // An erasure may put its claim in an attachment's place after the listing.
+  const contents = { ...stored, from: withoutClaims(stored.from) };
   let after = place.startsWith(BEGUN) ? place.slice(BEGUN.length) : "";
   let bytes = 0;
   for await (const log of logsOf(to, after)) {
