@@ -4,6 +4,7 @@ import { type Limits, limitsWith } from "../contract/limits.ts";
 import { sleep } from "../wire/clock.ts";
 import { headersFor, type WriteTerms } from "../wire/headers.ts";
 import { inSteps } from "../wire/steps.ts";
+import { keepWithBody } from "../wire/streams.ts";
 
 /** Where a client finds the service, and how it signs in. */
 export interface ClientOptions {
@@ -107,7 +108,7 @@ export function createTransport(options: ClientOptions, base = options.url.repla
       let wait = 0;
       try {
         const response = await request(urlOf(base, call), { method, headers, body, signal, cache });
-        if (response.status < 400) return await read(response);
+        if (response.status < 400) return await read(keepWithBody(response));
         wait = Math.min(10, Number(response.headers.get("Retry-After")) || 0);
         throw await failureOf(response);
       } catch (error) {

@@ -46,3 +46,11 @@ export async function gather(pieces: AsyncIterable<Uint8Array>): Promise<Bytes> 
   for await (const piece of pieces) held.push(piece);
   return concat(held);
 }
+
+const responsesByBody = new WeakMap<object, Response>();
+
+/** Node cancels an unread body once its response is garbage, and the body then reads as empty. This ties the two. */
+export function keepWithBody(response: Response): Response {
+  if (response.body) responsesByBody.set(response.body, response);
+  return response;
+}

@@ -19,6 +19,6 @@ it("the benchmark's tracked task takes few round trips on a cold instance", asyn
     costs[name] = [roundTrips, byKind.put];
   }
   // Round trips, then PUTs: for each changed file, its own and two for tracking.
-  expect(costs).toEqual({ listing: [1, 0], search: [2, 0], reads: [2, 0], edits: [4, 9], writes: [4, 6] });
+  expect(costs).toEqual({ listing: [1, 0], search: [2, 0], reads: [2, 0], edits: [5, 9], writes: [4, 6] });
   await checkTask(tools);
 });

@@ -1,4 +1,5 @@
 import { systemClock } from "../../wire/clock.ts";
+import { keepWithBody } from "../../wire/streams.ts";
 import type { Payload } from "../body.ts";
 import { IN_WORKERD } from "../body.ts";
 import { BucketFault } from "../bucket.ts";
@@ -45,7 +46,7 @@ async function bodyOf(response: Response, { query }: Signed): Promise<Answer["bo
   if (response.status === 412 && response.headers.get("server") === "MinIO") await systemClock.sleep(MINIO_CLOSE_MS);
   if (!response.ok || query?.["x-id"] !== "GetObject") return new Uint8Array(await response.arrayBuffer());
   return Number(response.headers.get("content-length")) > GATHER_BYTES && response.body
-    ? response.body
+    ? (keepWithBody(response).body as ReadableStream<Uint8Array>)
     : response.blob();
 }
 
