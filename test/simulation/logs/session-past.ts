@@ -1,6 +1,6 @@
 import assert from "node:assert";
 import { type Attempt, acknowledged, describe, type Operation } from "../rig/operation.ts";
-import { overlaps, type Span } from "../rig/timeline.ts";
+import { covers, overlaps, type Span } from "../rig/timeline.ts";
 import type { World } from "../rig/world.ts";
 import { writerOf } from "./entries.ts";
 import type { Past } from "./replay.ts";
@@ -57,7 +57,11 @@ export function sessionPast(world: World, session: string, pasts: Past[]): Sessi
     if (write.session !== session || !attempt) return [];
     // It shared its PUT with a later write, which replaced it.
     if (write.kind === "writeFile" && attempt.value.version.endsWith("-replaced")) return [];
-    const life = livesOf(world, pasts, write).findLast(({ from }) => from < attempt.until);
+    const lives = livesOf(world, pasts, write).filter(({ from }) => from < attempt.until);
+    // Another attempt may store a second copy after a delete has taken the first, and then take its own back.
+    const isTakenBack = ({ until }: Span) =>
+      until < attempt.until && wipes.some((wipe) => wipe.before.status === "deleted" && covers(wipe, until));
+    const life = lives.findLast((each) => !isTakenBack(each)) ?? lives.at(-1);
     if (!life) {
       assert(write.kind !== "update" && write.kind !== "writeFile", `${describe(write)} was acknowledged, not stored.`);
       return [];
