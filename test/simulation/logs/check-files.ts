@@ -7,9 +7,10 @@ import type { SessionPast } from "./session-past.ts";
 
 /** A file holds the bytes of a write that was not refused, and whose condition held. */
 export function checkFiles(world: World, { session, wipes }: SessionPast) {
-  const files = world.witness.objects.filter(({ key }) => key.startsWith(`${sessionPrefix(session)}files/`));
-  // The rest are the marks that a delete leaves for a moment.
-  for (const file of files.filter(({ lines }) => isEntry(lines[0] ?? ""))) {
+  const objects = world.witness.objects.filter(({ key }) => key.startsWith(`${sessionPrefix(session)}files/`));
+  // The rest are the claims that a delete leaves for a moment.
+  const files = objects.filter(({ lines }) => isEntry(lines[0] ?? ""));
+  for (const file of files) {
     const write = world.operations[writerOf(file.lines[0])];
     const [{ outcome, from }] = write.attempts;
     assert(file.lines[0] === write.request.content, `${describe(write)} stored other bytes.`);

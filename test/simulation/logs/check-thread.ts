@@ -98,7 +98,9 @@ function checkErased(world: World, prefix: string, { before, after, writes }: St
   const answers = erases ? writes.flatMap(acknowledged).filter((attempt) => attempt.until < until) : [];
   const { faultRate, killRate } = world.scenario;
   const moments = [...answers.map((attempt) => attempt.until), ...(isSwept ? [world.time.ticks] : [])];
-  if (!faultRate && !killRate && until === Infinity && world.calmAt > after.from) moments.push(world.calmAt);
+  // A call that says `outcome_unknown` has told its caller that the text may stay until the sweep.
+  const isTold = writes.some(({ attempts }) => attempts.some(({ outcome }) => outcome === "outcome_unknown"));
+  if (!faultRate && !killRate && !isTold && until === Infinity && world.calmAt > after.from) moments.push(world.calmAt);
   for (const moment of moments.filter((tick) => tick > after.from)) {
     const objects = world.witness.objects.filter((object) => object.from < after.from && object.until > moment);
     const left = objects.find(({ key, lines }) => key.startsWith(prefix) && gone.some((text) => holds(lines, text)));
