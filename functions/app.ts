@@ -5,6 +5,7 @@ import { createCache } from "../src/bucket/cache.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import { systemClock } from "../src/wire/clock.ts";
 import { HEADER } from "../src/wire/headers.ts";
+import { within } from "../src/wire/spans.ts";
 import { type Exchange, openExchange } from "./exchange.ts";
 import { empty } from "./http/answers.ts";
 import { problemResponse, publicError } from "./http/problem.ts";
@@ -79,13 +80,14 @@ export function createApp<Env extends object = object>(
     (template: string, routes: readonly Route[]) =>
     async (context: Context): Promise<Response> => {
       const request = context.req.raw;
-      const trace = startTrace(context.req.method, template);
+      const trace = startTrace(request, template);
       let service: Service | undefined;
       let response: Response;
       try {
         service = await serviceFor(context.env);
         SHARES.set(request, memory.open(service.limits.heldBytes));
-        response = await dispatch(routes, openExchange(context, template, service, trace));
+        const exchange = openExchange(context, template, service, trace);
+        response = await within(trace.span, () => dispatch(routes, exchange));
       } catch (error) {
         trace.error = error;
         response = problemResponse(publicError(error));

@@ -9,7 +9,7 @@ import { type OpenStore, openStore } from "../src/store.ts";
 import { refuseForgery } from "./http/origin.ts";
 import { SHARES } from "./memory.ts";
 import type { Service } from "./service.ts";
-import type { Trace } from "./trace.ts";
+import { contextOf, type Trace } from "./trace.ts";
 
 /** One request, as a route sees it. */
 export interface Exchange {
@@ -113,7 +113,7 @@ export function openExchange(context: Context, template: string, service: Servic
         hold: SHARES.get(request)?.hold,
         callsLeft: subrequestsLeft,
       };
-      return openStore({ bucket: meter.bucket, limits, ring, cache, signLink, ...ofRequest });
+      return openStore({ bucket: meter.bucket, limits, ring, cache, signLink, ...ofRequest }, contextOf(trace));
     },
   };
 }

@@ -1,11 +1,14 @@
+import { type Context, ROOT_CONTEXT, type Span, SpanKind, trace as spans } from "@opentelemetry/api";
 import type { Tally } from "../src/bucket/wrappers/counted.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import { HEADER, JSONL } from "../src/wire/headers.ts";
+import { noteError, parentOf, startSpan } from "../src/wire/spans.ts";
 import type { LogLine } from "./options.ts";
 
-/** What is noted of a request while it runs, for its log line and `Server-Timing`. */
+/** What is noted of a request while it runs, for its log line, its span and `Server-Timing`. */
 export interface Trace extends Pick<LogLine, "id" | "method" | "route" | "tenant"> {
   started: number;
+  span: Span;
   tally?: Tally;
   error?: unknown;
 }
@@ -16,12 +19,30 @@ const LONG_BODIES = [JSONL, "text/event-stream", "application/zip"];
 /** Other answers whose request is not over until they are sent, because they hold memory until then. */
 export const SENT_IN_PIECES = new WeakSet<Response>();
 
-export const startTrace = (method: string, route: string): Trace => ({
+export const startTrace = ({ method, headers }: Request, route: string): Trace => ({
   id: crypto.randomUUID(),
   method,
   route,
   started: Date.now(),
+  span: startSpan(`${method} ${route}`, { kind: SpanKind.SERVER }, parentOf(headers)),
 });
+
+/** The parent of the request's bucket calls. It is passed on by hand, since a streamed body leaves the active context. */
+export const contextOf = ({ span }: Trace): Context => spans.setSpan(ROOT_CONTEXT, span);
+
+function endSpan({ span, id, method, route, tenant, tally, error }: Trace, status: number): void {
+  span.setAttributes({
+    "http.request.method": method,
+    "http.route": route,
+    "http.response.status_code": status,
+    "haversack.request_id": id,
+    "haversack.tenant": tenant,
+    "haversack.bucket.requests": tally?.requests,
+    "haversack.bucket.round_trips": tally?.roundTrips,
+  });
+  if (error !== undefined) noteError(span, error);
+  span.end();
+}
 
 /** A caller's mistake is logged by its code alone, because its message can quote what was sent. */
 function faultIn(error: unknown): Pick<LogLine, "code" | "cause"> {
@@ -76,6 +97,7 @@ export function endTrace(
   function write(): void {
     const ms = Date.now() - started;
     onEnd();
+    endSpan(trace, status);
     (log ?? logJson)({ id, method, route, status, ms, tenant, bucket: tally && { ...tally }, ...faultIn(trace.error) });
   }
   // A file that happens to have such a type has a declared length, which wrapping its body would lose.

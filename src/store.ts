@@ -1,3 +1,4 @@
+import type { Context } from "@opentelemetry/api";
 import type { Bucket } from "./bucket/bucket.ts";
 import { openBucket } from "./bucket/open.ts";
 import { type Folder, subfolder } from "./bucket/scope.ts";
@@ -37,12 +38,12 @@ export interface OpenStore extends Store {
   folderOf(caller: Caller): UserFolder;
 }
 
-export function openStore(options: StoreOptions): OpenStore {
+export function openStore(options: StoreOptions, parentSpan?: Context): OpenStore {
   const runtime = runtimeOf(options);
 
   function tenantFolder(tenant: Id): Folder {
     const bucket = typeof options.bucket === "function" ? options.bucket(tenant) : options.bucket;
-    return subfolder(rootFolder(openBucket(bucket, runtime), runtime), tenantPrefix(tenant));
+    return subfolder(rootFolder(openBucket(bucket, runtime, parentSpan), runtime), tenantPrefix(tenant));
   }
 
   function foldersOf(caller: Caller): [Folder, UserFolder] {

@@ -1,3 +1,4 @@
+import type { Context } from "@opentelemetry/api";
 import { HaversackError, hasCode } from "../contract/errors.ts";
 import { TRUST_MS } from "../layout/times.ts";
 import { NO_ABILITIES } from "./abilities.ts";
@@ -7,6 +8,7 @@ import type { ProbeResult } from "./probe/probe.ts";
 import type { Runtime } from "./scope.ts";
 import { hasBody, intercept } from "./wrappers/intercept.ts";
 import { withRetry } from "./wrappers/retry.ts";
+import { traced } from "./wrappers/traced.ts";
 
 type Host = Pick<Runtime, "clock" | "cache" | "defer">;
 
@@ -59,12 +61,12 @@ function neverSent(error: unknown): never {
 }
 
 /**
- * A bucket as the core uses it: retried, refused if its format is unknown, and probed before its first write.
+ * A bucket as the core uses it: traced, retried, refused if its format is unknown, and probed before its first write.
  * It does no I/O until it is used, and reading never writes.
  */
-export function openBucket(store: Bucket, host: Host): Bucket {
+export function openBucket(store: Bucket, host: Host, parentSpan?: Context): Bucket {
   const { clock, cache } = host;
-  const bucket = withRetry(store, clock);
+  const bucket = withRetry(traced(store, parentSpan), clock);
   const checks = cache.section<Checked>("format");
 
   // A check outlives whatever was cached before its renewal fell due, so a warm write never waits for one.
