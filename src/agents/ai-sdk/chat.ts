@@ -61,7 +61,8 @@ export function createChat({
     return harness.withSession({ ...owner, session: submission.body.id }, async (run) => {
       const context = new RunContext(adapter, run);
       context.attachments.receive([submission.previous, submission.last]);
-      const updates = await startRun(context, turnOf(harness, agent as Agent<RunIds> | Reply, context, submission));
+      const turn = turnOf(harness, agent as Agent<RunIds> | Reply, context, submission);
+      const updates = await startRun(context, { ...turn, headers: request.headers });
       return keptAlive(present(updates, context.attachments, submission.last), run.clock, () => noteLeaving(context));
     });
   }

@@ -3,6 +3,7 @@ import { checkInteger } from "../../contract/limits.ts";
 import type { Clock } from "../../wire/clock.ts";
 import { ThreadAttachments } from "../attachments/thread.ts";
 import type { Run } from "../run.ts";
+import { TurnSpan } from "./holder/span.ts";
 import type { RunsOptions, TurnEnd } from "./options.ts";
 import { checkCompaction } from "./options.ts";
 import type { Message, Protocol } from "./protocol.ts";
@@ -69,6 +70,7 @@ export class RunContext<M extends Message, E, X> {
   readonly log: ThreadLog<M, E, X>;
   readonly attachments: ThreadAttachments<M, E>;
   readonly files: ThreadFiles;
+  readonly span = new TurnSpan();
 
   constructor(adapter: Adapter<M, E, X>, run: Run) {
     checkInteger("leaseMs", adapter.options.leaseMs, MIN_LEASE_MS);

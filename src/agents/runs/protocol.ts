@@ -83,6 +83,8 @@ export interface Turn<M extends Message, E, X> {
   asks: unknown;
   /** The browser's own id for the run, by which it may stop it. */
   name?: string;
+  /** The request's, for its `traceparent`. */
+  headers?: Headers;
   /** The request's body, for `beforeTurn`. */
   body: Record<string, unknown>;
   /** Whether the agent awaits `mayAct` before it does anything that lasts, and so may start before the turn is stored. */

@@ -71,6 +71,7 @@ export class Holder<M extends Message, E, X> {
     };
     const recorder = new Recorder(this.#context, listener, lease, sentAt);
     this.#recorder = recorder;
+    this.#context.span.stored();
     // safeguard: files-before-tools
     this.#awaitsFiles = thread.moves !== undefined;
     return new ReadableStream({
@@ -160,12 +161,9 @@ export class Holder<M extends Message, E, X> {
         return { thread, outcome: "failed", saved: false };
       },
     );
-    this.#tell({
-      type: "end",
-      thread: closed.thread,
-      outcome: closed.saved ? closed.outcome : "failed",
-      missed: false,
-    });
+    const outcome = closed.saved ? closed.outcome : "failed";
+    this.#context.span.close(outcome, this.#usage);
+    this.#tell({ type: "end", thread: closed.thread, outcome, missed: false });
     if (closed.saved) this.#context.defer(compact(this.#context, closed.thread));
     if (closed.lingers) await clearJournal(this.#context, closed.lingers);
   }

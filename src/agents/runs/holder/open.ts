@@ -128,5 +128,6 @@ export function startRun<M extends Message, E, X>(
       return new TryAgain(new HaversackError("contended", "Other writers kept changing the thread. Try again."));
     });
   }
-  return context.adapter.track(context.clock, retry(context.clock, attempt));
+  const opened = context.span.open(turn.headers, () => retry(context.clock, attempt));
+  return context.adapter.track(context.clock, opened);
 }

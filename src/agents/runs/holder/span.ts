@@ -1,5 +1,5 @@
 import { type Span, SpanStatusCode } from "@opentelemetry/api";
-import { noteError, parentOf, startSpan, within } from "../wire/spans.ts";
+import { noteError, parentOf, startSpan, within } from "../../../wire/spans.ts";
 
 /** The span of one chat turn, from its request until its result is stored. */
 export class TurnSpan {
