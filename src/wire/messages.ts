@@ -35,7 +35,7 @@ export const fieldsOf = (value: unknown): Fields =>
   typeof value === "object" && value !== null ? (value as Fields) : {};
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : value == null ? [] : [value]);
 const firstText = (...values: unknown[]): string => values.find((value) => typeof value === "string") ?? "";
-const joined = (...texts: (string | undefined)[]): string => texts.filter(Boolean).join("\n");
+const joined = (texts: (string | undefined)[]): string => texts.filter(Boolean).join("\n");
 
 const ROLES = new Map<unknown, Role>([
   ["system", "system"],
@@ -67,39 +67,94 @@ function resultOf(part: Fields): ToolCallResult {
   return { id: callIdOf(part), output };
 }
 
-function addApproval(view: MessageParts, part: Fields, isRequest: boolean): void {
+/** One thing that a message holds. `part` is what it was read from. */
+export type Step =
+  | { kind: "content"; part: unknown }
+  | { kind: "reasoning"; text: string }
+  | { kind: "call"; call: ToolCall; part: Fields }
+  | { kind: "result"; result: ToolCallResult; part: Fields };
+
+const callStep = (part: Fields, known?: Partial<ToolCall>): Step => ({
+  kind: "call",
+  call: { ...callOf(part), ...known },
+  part,
+});
+
+const resultStep = (part: Fields, known?: Partial<ToolCallResult>): Step => ({
+  kind: "result",
+  result: { ...resultOf(part), ...known },
+  part,
+});
+
+function approvalStep(part: Fields, isRequest: boolean): Step {
   const id = `approval:${firstText(part.approvalId, part.approval_request_id, part.id)}`;
-  if (isRequest) view.calls.push({ id, name: "approval", input: part.function_call ?? part.toolCallId ?? part.name });
-  else view.results.push({ id, output: (part.approved ?? part.approve) ? "approved" : "denied" });
+  if (!isRequest) return resultStep(part, { id, output: (part.approved ?? part.approve) ? "approved" : "denied" });
+  return callStep(part, { id, name: "approval", input: part.function_call ?? part.toolCallId ?? part.name });
 }
 
 /** An AI SDK `UIMessage` keeps a call and its result in one part. */
-function addInvocation(view: MessageParts, part: Fields, type: string): void {
-  view.calls.push({ ...callOf(part), name: firstText(part.toolName, type.slice("tool-".length)) });
-  if (String(part.state).startsWith("output-")) view.results.push(resultOf(part));
+function invocationSteps(part: Fields, type: string): Step[] {
+  const call = callStep(part, { name: firstText(part.toolName, type.slice("tool-".length)) });
+  return String(part.state).startsWith("output-") ? [call, resultStep(part)] : [call];
 }
 
-function addReasoning(view: MessageParts, part: Fields): void {
+function reasoningStep(part: Fields): Step {
   const pieces = [part.text, part.thinking, ...listOf(part.content), ...listOf(part.summary)];
-  view.reasoning = joined(view.reasoning, ...pieces.map((piece) => firstText(piece, fieldsOf(piece).text)));
+  return { kind: "reasoning", text: joined(pieces.map((piece) => firstText(piece, fieldsOf(piece).text))) };
 }
 
-/** Adds a part of a message, or a Responses item, which is like a part on its own. False if it is plain content. */
-function addAction(view: MessageParts, part: Fields): boolean {
+/** Reads a part of a message, or a Responses item, which is like a part on its own. Undefined for plain content. */
+function actionsIn(part: Fields): Step[] | undefined {
   const type = firstText(part.type);
-  if ("toolCallId" in part && "state" in part) addInvocation(view, part, type);
-  else if (APPROVAL.test(type)) addApproval(view, part, type.endsWith("request"));
-  else if (CALL.test(type)) view.calls.push(callOf(part));
-  else if (RESULT.test(type)) view.results.push(resultOf(part));
-  else if (REASONING.test(type) || part.role === "reasoning") addReasoning(view, part);
-  else return false;
-  return true;
+  if ("toolCallId" in part && "state" in part) return invocationSteps(part, type);
+  if (APPROVAL.test(type)) return [approvalStep(part, type.endsWith("request"))];
+  if (CALL.test(type)) return [callStep(part)];
+  if (RESULT.test(type)) return [resultStep(part)];
+  return REASONING.test(type) || part.role === "reasoning" ? [reasoningStep(part)] : undefined;
+}
+
+/** OpenAI's older calls have no id, and their results name the function. */
+const byFunction = (fields: Fields): { id: string } => ({ id: `function:${firstText(fields.name)}` });
+
+/** All that a message holds, in the order in which it was said. */
+export interface MessageSteps {
+  role: Role;
+  steps: Step[];
+  /** False if the entry has none of the fields in which the known formats keep content. */
+  hasContent?: boolean;
+}
+
+export function stepsOf(entry: unknown): MessageSteps | null {
+  // The Claude Agent SDK logs each message inside an envelope.
+  const message = fieldsOf(fieldsOf(entry).role ? entry : (fieldsOf(entry).message ?? entry));
+  const role = ROLES.get(fieldsOf(message.role).value ?? message.role);
+  const actions = actionsIn(message);
+  if (actions) return { role: actions[0]?.kind === "result" ? "tool" : (role ?? "assistant"), steps: actions };
+  if (!role) return null;
+  if (message.tool_call_id || message.toolCallId) return { role, steps: [resultStep(message)] };
+  if (message.role === "function" && message.name) return { role, steps: [resultStep(message, byFunction(message))] };
+
+  const content = message.parts ?? message.contents ?? message.content ?? message.refusal;
+  const thought = firstText(message.reasoning_content, message.reasoning);
+  const olderCall = fieldsOf(message.function_call);
+  const steps: Step[] = [
+    ...(thought ? [reasoningStep({ text: thought })] : []),
+    ...listOf(content).flatMap((part): Step[] => actionsIn(fieldsOf(part)) ?? [{ kind: "content", part }]),
+    ...listOf(message.tool_calls ?? message.toolCalls).map((call) => callStep(fieldsOf(call))),
+    ...(olderCall.name ? [callStep(olderCall, byFunction(olderCall))] : []),
+  ];
+  return { role, steps, hasContent: content !== undefined || "content" in message };
+}
+
+/** The text of a part, if it is one that has text. */
+export function wordsOfPart(value: unknown): string | undefined {
+  const part = fieldsOf(value);
+  return [value, part.text, part.refusal, part.transcript].find((text) => typeof text === "string");
 }
 
 function textOfPart(value: unknown): string {
-  const part = fieldsOf(value);
-  const label = typeof part.type === "string" && part.type !== "step-start" ? `[${part.type}]` : "";
-  return firstText(value, part.text, part.refusal, part.transcript, label);
+  const { type } = fieldsOf(value);
+  return wordsOfPart(value) ?? (typeof type === "string" && type !== "step-start" ? `[${type}]` : "");
 }
 
 /** A message whose plain content is still in parts. */
@@ -109,22 +164,16 @@ export interface MessageParts extends Omit<MessageView, "text"> {
 }
 
 export function partsOf(entry: unknown): MessageParts | null {
-  // The Claude Agent SDK logs each message inside an envelope.
-  const message = fieldsOf(fieldsOf(entry).role ? entry : (fieldsOf(entry).message ?? entry));
-  const role = ROLES.get(fieldsOf(message.role).value ?? message.role);
-  const view: MessageParts = { role: role ?? "assistant", calls: [], results: [] };
-  if (addAction(view, message)) return view.results.length && !view.calls.length ? { ...view, role: "tool" } : view;
-  if (!role) return null;
-  if (message.tool_call_id || message.toolCallId) return { ...view, results: [resultOf(message)] };
-
-  const content = message.parts ?? message.contents ?? message.content ?? message.refusal;
-  const plain = listOf(content).filter((part) => !addAction(view, fieldsOf(part)));
-  const calls = listOf(message.tool_calls ?? message.toolCalls).map((call) => callOf(fieldsOf(call)));
-  return {
-    ...view,
-    ...((content !== undefined || "content" in message) && { plain }),
-    calls: view.calls.concat(calls),
-  };
+  const message = stepsOf(entry);
+  if (!message) return null;
+  const parts: MessageParts = { role: message.role, calls: [], results: [], ...(message.hasContent && { plain: [] }) };
+  for (const step of message.steps) {
+    if (step.kind === "content") parts.plain?.push(step.part);
+    else if (step.kind === "call") parts.calls.push(step.call);
+    else if (step.kind === "result") parts.results.push(step.result);
+    else parts.reasoning = joined([parts.reasoning, step.text]);
+  }
+  return parts;
 }
 
 /**
