@@ -1,20 +1,20 @@
 import { parseArgs } from "node:util";
 import { SETTING_NAMES } from "../functions/settings.ts";
 import { checkSecret } from "../src/auth/secret.ts";
-import { localSecret } from "../src/cli/local.ts";
+import { DEFAULT_FOLDER, localSecret, noteStarted } from "../src/cli/local.ts";
 import { terminateWithParent } from "../src/cli/parent.ts";
 import { welcome } from "../src/cli/welcome.ts";
 import { messageOf } from "../src/contract/errors.ts";
 import { bundleWorker, runWorker } from "./local-worker.ts";
 
-const USAGE = "Usage: npm start -- [--port 8787] [--host 127.0.0.1] [--data .wrangler/local]";
+const USAGE = `Usage: npm start -- [--port 8787] [--host 127.0.0.1] [--data ${DEFAULT_FOLDER.start}]`;
 
 async function start(): Promise<void> {
   const { values } = parseArgs({
     options: {
       port: { type: "string", default: "8787" },
       host: { type: "string", default: "127.0.0.1" },
-      data: { type: "string", default: ".wrangler/local" },
+      data: { type: "string", default: DEFAULT_FOLDER.start },
       help: { type: "boolean" },
     },
   });
@@ -37,7 +37,9 @@ async function start(): Promise<void> {
   if (!health.ok) throw new Error(((await health.json()) as { detail: string }).detail);
 
   const storage = S3_BUCKET ? `the S3 bucket ${S3_BUCKET}` : `a local R2 bucket in ${values.data}`;
-  console.log(await welcome((await worker.ready).origin, secret, storage));
+  const url = (await worker.ready).origin;
+  noteStarted(values.data, { url, usesKeptSecret: !process.env.HAVERSACK_SECRET });
+  console.log(await welcome(url, secret, storage));
 }
 
 if (process.env.npm_lifecycle_event === "start") terminateWithParent();

@@ -31,6 +31,15 @@ const HEADERS = {
 /** The page, which tells by its own address whether it is the console or a share. */
 export const consolePage = (): Reply<200, typeof HTML> => content(200, HTML, page.html, HEADERS);
 
+/** For an app that has the whole origin. It is not among the routes, since a host that mounts the app keeps its own `/`. */
+export const homeRoutes = publicRoute("GET", "/", {
+  summary: "Go to the console",
+  access: "public",
+  answers: { 302: null },
+  // Relative, so that it holds behind a proxy that strips a prefix.
+  handle: () => empty(302, { Location: "console" }),
+});
+
 export const consoleRoutes = publicRoute("GET", "/console", {
   summary: "Get the console, a page to look into sessions",
   access: "public",

@@ -7,7 +7,7 @@ import type { WorkspaceId } from "../contract/links.ts";
 import type { User } from "../contract/store.ts";
 import { missing } from "./failure.ts";
 import { callerIn, type IdentityOptions, secretIn } from "./identity.ts";
-import { notedServer } from "./local.ts";
+import { notedServer, startedWorker } from "./local.ts";
 import { findStorage, type Storage, usesS3 } from "./storage.ts";
 
 export interface ConnectOptions extends IdentityOptions {
@@ -46,7 +46,7 @@ async function ownTokens(options: ConnectOptions, isLocal: boolean, needs: Needs
 }
 
 async function overHttp(url: string, options: ConnectOptions, needs: Needs): Promise<User> {
-  const isLocal = new URL(url).origin === notedServer(options.data)?.url;
+  const isLocal = (startedWorker(options.data) ?? notedServer(options.data))?.url === new URL(url).origin;
   const token = options.token ?? (await ownTokens(options, isLocal, needs));
   return createClient({ url, token, limits: await limitsInForce() });
 }
@@ -62,9 +62,10 @@ async function inProcess({ disk }: Storage, options: ConnectOptions): Promise<Us
   return createStore({ bucket, limits, ring }).user(caller);
 }
 
-/** The user's sessions: at the URL, or in the S3 bucket, or in the local folder, through its server if one runs. */
+/** The user's sessions: at the URL, or in the S3 bucket, or with `npm start`, or in the local folder or its server. */
 export async function connect(options: ConnectOptions, needs: Needs = {}): Promise<User> {
-  if (options.url) return overHttp(options.url, options, needs);
+  const url = options.url ?? (usesS3() ? undefined : startedWorker(options.data)?.url);
+  if (url) return overHttp(url, options, needs);
   const storage = await findStorage(options.data, "or give --url, or set S3_BUCKET");
   if (storage.server) return overHttp(storage.server.url, options, needs);
   const service = options.token ? "A token" : needs.service;
