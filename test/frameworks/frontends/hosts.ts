@@ -18,6 +18,7 @@ const idsOf = (c) => ({ ...ownerOf(c.req.raw), session: c.req.param("id") });
 
 /** CopilotKit's own AG-UI agent. It turns a request for approval into an interrupt, and leaves acting on it to us. */
 const agUiAgent = (harness, script) =>
+  script.agent?.(script) ??
   new BuiltInAgent({
     type: "aisdk",
     async factory({ input, abortSignal }) {
@@ -34,11 +35,13 @@ const agUiAgent = (harness, script) =>
     },
   });
 
-/** For each framework, one replica: its fetch handler, and the adapter behind it. */
+/** For each framework, one replica: its fetch handler, and the adapter behind it. A script may bring its own `agent`. */
 export const HOSTS = {
-  "AI SDK"(options, { model, tools }) {
+  "AI SDK"(options, script) {
+    const { model, tools } = script;
     const settings = { ...agentSettings(options.harness, tools), toolApproval };
-    const chat = createChat({ ...options, agent: new ToolLoopAgent({ model, onError() {}, ...settings }) });
+    const agent = script.agent?.(script) ?? new ToolLoopAgent({ model, onError() {}, ...settings });
+    const chat = createChat({ ...options, agent });
     const app = new Hono()
       .post("/chat", (c) => chat.respond(c.req.raw, ownerOf(c.req.raw)))
       .get("/chat/:id", async (c) => c.json(await chat.load(idsOf(c))))

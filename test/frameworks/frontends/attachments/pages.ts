@@ -57,7 +57,7 @@ export const refusal = (statusCode = 400) =>
 export async function worldWithFiles(
   test,
   framework,
-  { refuse = (_file) => undefined, screenshot = undefined, ...rest } = {},
+  { refuse = (_file) => undefined, screenshot = undefined, agent = undefined, ...rest } = {},
 ) {
   const bucket = memoryBucket();
   const script = createScript({
@@ -66,6 +66,7 @@ export async function worldWithFiles(
       for (const error of filesOf(prompt).map(refuse)) if (error) throw error;
     },
   });
+  script.agent = agent;
   script.tools.work = tool({
     inputSchema: z.object({}),
     execute: () => ({ title: "Home", data: screenshot.toString("base64") }),
