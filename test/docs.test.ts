@@ -73,6 +73,7 @@ it.each([
     after: 'console.log(await (await app.request("/storage/v1/sessions")).text());',
     prints: /{"sessions":\[\]}$/,
   },
+  { page: "docs/tracing.md", prints: /^\[ ('bucket get',? )+\]$/ },
   { page: "docs/buckets.md", after: "console.log(bucket.identity);", prints: /127.0.0.1:9000.*agents/ },
   {
     page: "docs/backends.md",

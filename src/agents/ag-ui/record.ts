@@ -73,6 +73,7 @@ export async function recordRun(
   adapter: AgUiAdapter,
   input: RunAgentInput,
   makeAgent: () => Agent | Promise<Agent>,
+  headers?: Headers,
 ): Promise<ReadableStream<AGUIEvent>> {
   let plan: RunPlan | null = null;
   const context = new RunContext(adapter, run);
@@ -82,6 +83,7 @@ export async function recordRun(
     asks: structuredClone(questionOf(input)),
     name: input.runId,
     body: input,
+    headers,
     reach: reachOf(input),
     plan(thread) {
       plan = planRun(thread, input);

@@ -52,7 +52,9 @@ export function createThreads({ harness, agent, ...options }: ThreadsOptions): T
   }
   return {
     respond: (request, owner) =>
-      answer(request, owner, (run, input) => recordRun(run, adapter, input, () => agent(run))).catch(refuse),
+      answer(request, owner, (run, input) => recordRun(run, adapter, input, () => agent(run), request.headers)).catch(
+        refuse,
+      ),
     connect: (request, owner) =>
       answer(request, owner, (run, input) => reloadThread(run, adapter, input)).catch(refuse),
     ...controlsOf(adapter, (ids: RunIds) => harness.open(ids)),
