@@ -12,6 +12,7 @@ const OTHER_PARTS = [
   "r2",
   "r2-writers",
   "wide",
+  "features",
   "adapters",
   "checkpoints",
   "deep-agent",

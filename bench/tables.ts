@@ -2,6 +2,7 @@ import { baselines } from "./contenders/baselines.ts";
 import type { Contender } from "./contenders/contender.ts";
 import { waysIn } from "./contenders/haversack.ts";
 import { peers } from "./contenders/peers.ts";
+import { featuresAt } from "./features.ts";
 import { LIKE_R2, NEAR, type Profile } from "./rig/profiles.ts";
 import type { Rig } from "./rig/rig.ts";
 import type { Scenario } from "./runner.ts";
@@ -154,6 +155,11 @@ export const TABLES = {
     profile: NEAR,
     contenders: async (rig) => [...waysIn(rig), ...(await import("./contenders/tools.ts")).tools(rig)],
     rows: SMALL_AND_LARGE,
+  },
+  features: {
+    profile: NEAR,
+    contenders: async (rig) => [...waysIn(rig), (await import("./contenders/tools.ts")).commandLine(rig)],
+    rows: { ...featuresAt(3), ...featuresAt(300) },
   },
   adapters: {
     profile: NEAR,

@@ -1,4 +1,4 @@
-import type { Session, User } from "../../src/contract/store.ts";
+import type { Session, Store, User } from "../../src/contract/store.ts";
 import type { Entry, Files } from "../inputs.ts";
 
 /** What can be asked of one session. Each contender offers some of it. */
@@ -26,8 +26,12 @@ export interface Calls {
   zip(): Promise<Uint8Array>;
   delete(): Promise<unknown>;
   /** For what only the library and the client offer. */
-  handles: { user: User; session: Session };
+  handles: { store: Store; user: User; session: Session };
+  /** Runs `haversack` with these arguments, and gives what it printed. */
+  command(...args: string[]): Promise<string>;
 }
+
+export type LibraryCalls = Omit<Calls, "command">;
 
 export interface Content {
   entries?: Entry[];
@@ -45,7 +49,7 @@ export interface Contender {
   /** A new instance: its code has run and its connections are open, but it knows nothing of the session. No I/O. */
   open(id: string, instance?: number): Partial<Calls>;
   /** Haversack's library on the same session, to set up and check with what this contender does not offer. */
-  library?(id: string): Calls;
+  library?(id: string): LibraryCalls;
   /** A cold start needs a session that is new: a server remembers the old one, and its record is no longer idle. */
   remembers?: boolean;
   /** It cannot be had as several instances. */

@@ -12,7 +12,7 @@ import { TENANT } from "../rig/servers.ts";
 import type { Calls } from "./contender.ts";
 import { type Interface, idsOf } from "./haversack.ts";
 
-export const asUiMessage = (entry: Entry): object => ({
+export const asUiMessage = (entry: Entry): Entry => ({
   id: entry.id,
   role: "user",
   parts: [{ type: "text", text: JSON.stringify(entry) }],

@@ -13,7 +13,7 @@ import { toJsonl } from "../inputs.ts";
 import { waitUntil } from "../rig/deferred.ts";
 import type { Rig } from "../rig/rig.ts";
 import { type Server, TENANT, tokenOf } from "../rig/servers.ts";
-import type { Calls, Contender } from "./contender.ts";
+import type { Calls, Contender, LibraryCalls } from "./contender.ts";
 
 const IDLE_MS = 3_600_000;
 
@@ -52,7 +52,7 @@ export async function everyPage<T extends Progress>(page: (cursor: string | unde
   return all;
 }
 
-export function storeCalls(store: Store, id: string): Calls {
+export function storeCalls(store: Store, id: string): LibraryCalls {
   const user = store.user(idsOf(id));
   const session = user.session(id);
   const [history, { files }] = [session.history(), session];
@@ -79,7 +79,7 @@ export function storeCalls(store: Store, id: string): Calls {
     import: (entries) => history.import(toJsonl(entries)),
     zip: async () => new Response(await session.zip()).bytes(),
     delete: () => session.delete(),
-    handles: { user, session },
+    handles: { store, user, session },
   };
 }
 

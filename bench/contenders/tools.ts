@@ -72,7 +72,12 @@ function cli(rig: Rig): Interface {
   const folder = mkdtempSync(join(tmpdir(), "haversack-bench-"));
   process.once("exit", () => rmSync(folder, { recursive: true }));
   return (_, id) => {
-    const env = { ...variablesFor(rig.through(0)), HAVERSACK_TENANT: TENANT, HAVERSACK_USER: id };
+    const env = {
+      ...variablesFor(rig.through(0)),
+      HAVERSACK_TENANT: TENANT,
+      HAVERSACK_USER: id,
+      HAVERSACK_PUBLIC_URL: rig.node.url,
+    };
     async function run(...args: string[]): Promise<Buffer> {
       const options = { env, cwd: folder, encoding: "buffer", maxBuffer: 2 ** 30 } as const;
       return (await promisify(execFile)(process.execPath, [CLI, ...args], options)).stdout;
@@ -82,6 +87,8 @@ function cli(rig: Rig): Interface {
     const saved = (name: string, content: string): Promise<string> =>
       writeFile(join(folder, name), content).then(() => name);
     return {
+      // Only a service can make a share.
+      command: (...args) => text(...args, ...(args[0] === "share" ? ["--url", rig.node.url] : [])),
       load: async () => fromJsonl(await text("history", id)),
       last: async (count) => fromJsonl(await text("history", id, "--last", String(count))),
       read: (path) => text("cat", id, path),
@@ -98,7 +105,9 @@ function cli(rig: Rig): Interface {
   };
 }
 
+export const commandLine = (rig: Rig): Contender => haversack("CLI", inProcess(rig), cli(rig));
+
 export const tools = (rig: Rig): Contender[] => [
   haversack("MCP via Worker", inProcess(rig), mcp(rig.worker.url)),
-  haversack("CLI", inProcess(rig), cli(rig)),
+  commandLine(rig),
 ];

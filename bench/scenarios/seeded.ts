@@ -1,4 +1,4 @@
-import type { Calls, Contender } from "../contenders/contender.ts";
+import type { Contender, LibraryCalls } from "../contenders/contender.ts";
 import { type Entry, entries, type Files, files } from "../inputs.ts";
 import type { Able } from "../runner.ts";
 
@@ -12,7 +12,7 @@ export interface Seeded {
 const kept = new Map<string, Seeded>();
 
 /** For setting up and checking: an instance other than the one that is timed, and one that can do it. */
-export const witness = (contender: Able, id: string): Calls => contender.library?.(id) ?? contender.open(id);
+export const witness = (contender: Able, id: string): LibraryCalls => contender.library?.(id) ?? contender.open(id);
 
 export async function seeded(contender: Contender, content: Partial<Omit<Seeded, "id">>): Promise<Seeded> {
   return { entries: [], files: {}, ...content, id: await contender.seed(content) };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import type { Profiler } from "node:inspector";
-import type { Calls } from "../contenders/contender.ts";
+import type { LibraryCalls } from "../contenders/contender.ts";
 import { clientOf, storeCalls } from "../contenders/haversack.ts";
 import { entries, pathOf, text } from "../inputs.ts";
 import { figure, markdown } from "../markdown.ts";
@@ -14,7 +14,7 @@ const REQUESTS = 300;
 const SAMPLE_MICROSECONDS = 50;
 const CONTENT = text(4096);
 
-const JOBS: Record<string, (calls: Calls, index: number) => Promise<unknown>> = {
+const JOBS: Record<string, (calls: LibraryCalls, index: number) => Promise<unknown>> = {
   "Append 1 KB": ({ append }) => append(entries(1)),
   "Read the last 50": async ({ last }) => assert.equal((await last(50)).length, 50),
   "Write a file of 4 KB": ({ write }, index) => write(pathOf(index), CONTENT),
