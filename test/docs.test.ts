@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
+import { existsSync, globSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { bucketSuite } from "../src/bucket/suite/index.ts";
@@ -108,7 +108,7 @@ it("the approval example in docs/openai-agents.md resumes the run", async () => 
 });
 
 it("every link between pages leads to a file, and to a heading in it", async () => {
-  const pages = (await readdir("docs")).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`);
+  const pages = globSync(["*.md", "docs/**/*.md"]);
   const anchorOf = (heading: string) =>
     heading
       .toLowerCase()
@@ -116,7 +116,7 @@ it("every link between pages leads to a file, and to a heading in it", async () 
       .trim()
       .replaceAll(" ", "-");
   const broken = [];
-  for (const page of ["README.md", "CHANGELOG.md", ...pages]) {
+  for (const page of pages) {
     const prose = (await readFile(page, "utf8")).replace(/```.*?```|`.*?`/gs, "code");
     for (const [link, file, anchor] of prose.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
       const target = file ? join(dirname(page), file) : page;

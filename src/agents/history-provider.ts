@@ -35,6 +35,7 @@ export interface Turn<T> {
 
 /** Loads and saves the messages of whichever session a run names. */
 export interface HistoryProvider<T> {
+  /** The stored messages for the model, oldest first. */
   load(run: Run): Promise<T[]>;
   /** Stores the turn in one commit: context, then inputs, then outputs. */
   save(run: Run, turn: Turn<T>, options?: AppendOptions): Promise<void>;

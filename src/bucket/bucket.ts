@@ -107,12 +107,15 @@ export interface Bucket {
   readonly throttlesKeys: boolean;
   /** Null when missing. A range that starts at or past the end throws `range_not_satisfiable`, with `size`. */
   get(key: string, range?: ByteRange): Promise<StoredObject | null>;
+  /** As `get`, but "unchanged", with no body sent, while the object still has this ETag. */
   getIfChanged(key: string, etag: string): Promise<StoredObject | null | "unchanged">;
+  /** An object's facts without its body. Null when missing. */
   head(key: string): Promise<ObjectHead | null>;
   /** Null when the mode's condition did not hold, or the store saw a competing write: nothing was stored. */
   put(key: string, body: Body, mode: WriteMode, attributes?: Attributes): Promise<{ etag: string } | null>;
   /** Any number of keys; missing ones are fine. With `once`, a DELETE that may still land is not sent again. */
   delete(keys: readonly string[], options?: { once?: boolean }): Promise<void>;
+  /** One page of keys, in the order of their UTF-8 bytes. */
   list(request: ListRequest): Promise<ListPage>;
   /** Returns the upload's id. Parts count from 1, and all but the last have one size of 5 MiB or more. */
   startUpload(key: string, attributes?: Attributes): Promise<string>;
@@ -120,6 +123,7 @@ export interface Bucket {
   putPart(key: string, upload: string, number: number, body: Body): Promise<Part>;
   /** Always unconditional: R2's binding cannot make it otherwise. */
   completeUpload(key: string, upload: string, parts: readonly Part[]): Promise<{ etag: string }>;
+  /** Gives an upload up, and drops its parts. */
   abortUpload(key: string, upload: string): Promise<void>;
   /** Deletes the object if it has this ETag. False when another is there; a missing key may give either answer. */
   deleteIf?(key: string, etag: string): Promise<boolean>;

@@ -26,6 +26,7 @@ export interface Attachments {
   add(content: Content, options?: AttachOptions): Promise<Attachment>;
   /** Null when this session has no such attachment. */
   read(reference: string, options?: ReadOptions): Promise<FileContent | null>;
+  /** Its facts without its content. Null when this session has no such attachment. */
   stat(reference: string): Promise<FileInfo | null>;
   /** A link for each reference, for a day by default. A chat adapter takes such a link back as its reference. */
   links(references: readonly string[], options?: LinkLifetime): Promise<Link[]>;

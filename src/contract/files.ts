@@ -191,12 +191,15 @@ export interface Workspace extends Versioned {
   readonly uploads: Uploads;
   /** Creates or replaces a file of any size up to the limit. */
   write(path: string, content: Content, options?: WriteOptions): Promise<WrittenFile>;
+  /** Checks all the files, and then stores them. An outage or a race can leave only some stored. */
   writeMany(files: readonly FileToWrite[]): Promise<WrittenFile[]>;
   /** Null when there is no such file. */
   read(path: string, options?: ReadOptions): Promise<FileContent | null>;
   /** In the order asked, with null for each missing file. */
   readMany(paths: readonly string[]): Promise<((FileInfo & { content: Bytes }) | null)[]>;
+  /** Some lines of a text file. Null when there is no such file. */
   readLines(path: string, options?: LineWindowOptions): Promise<LineWindow | null>;
+  /** A file's facts without its content. Null for a directory or a missing path. */
   stat(path: string): Promise<(FileInfo & { executable?: true }) | null>;
   /** Sets or clears a file's executable bit, which then outlasts writes and edits. The version stays. */
   setExecutable(path: string, executable: boolean): Promise<void>;
@@ -206,6 +209,7 @@ export interface Workspace extends Versioned {
   delete(path: string, options?: Pick<Precondition, "ifVersion">): Promise<boolean>;
   /** Null when there is no such directory. The root always exists. */
   list(path?: string, options?: ListOptions): Promise<Listing | null>;
+  /** Makes a directory and its ancestors. It stays while it is empty. */
   createDirectory(path: string): Promise<void>;
   /** Removes an empty directory. False for the root, a missing path, a file, or a directory that holds anything. */
   deleteDirectory(path: string): Promise<boolean>;
@@ -215,7 +219,9 @@ export interface Workspace extends Versioned {
   copy(from: string, to: string, options?: TransferOptions): Promise<Progress>;
   /** Copies, then deletes what is unchanged, so that neither an interruption nor another writer loses anything. */
   move(from: string, to: string, options?: TransferOptions): Promise<Progress>;
+  /** One page of the lines that match. The search is complete only when there is no cursor. */
   search(query: SearchQuery): Promise<SearchResults>;
+  /** Signs a URL for a file, a directory or an upload. It works without a token until it expires. */
   link(path: string, options?: FileLinkOptions): Promise<Link>;
   /** A directory as a zip archive. */
   zip(path?: string): Promise<ReadableStream<Uint8Array>>;

@@ -247,11 +247,13 @@ export interface LogOperations<T, V = unknown> {
   eraseBranch(id: string, options?: AppendOptions): Promise<boolean>;
   /** An unknown log reads as empty. */
   read(window?: HistoryWindow): Promise<HistoryPage<T>>;
+  /** As `read`, but as a stream of JSONL, for a log of any length. */
   export(window?: HistoryWindow): Promise<HistoryStream>;
   /** Yields changes from any replica until the signal aborts or the loop is left. */
   follow(options?: FollowOptions): AsyncIterable<FollowEvent<T>>;
   /** A URL that a browser's `EventSource` can follow without a token. */
   followLink(options?: LinkLifetime): Promise<Link>;
+  /** Finds words in what a person reads in the entries, newest first. */
   search(query: TextQuery): Promise<HistoryMatches>;
   /** Null when the log does not exist. */
   stat(): Promise<LogInfo | null>;
@@ -267,6 +269,7 @@ export interface RawLog extends LogOperations<string, string> {
   stage(entries: readonly string[]): Promise<string>;
   /** Appends the staged parts and then `entries`, in one commit. */
   commitStaged(tickets: readonly string[], entries: readonly string[], options?: AppendOptions): Promise<Commit>;
+  /** Removes the parts of an import that will not be committed. */
   discardStaged(tickets: readonly string[]): Promise<void>;
 }
 

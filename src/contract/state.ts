@@ -5,6 +5,7 @@ import type { RetryOptions } from "./history.ts";
 export interface StateOperations<T> {
   /** Null when there is no such document. */
   get(): Promise<{ value: T; version: string } | null>;
+  /** Creates or replaces the document. */
   put(value: T, options?: Precondition & RetryOptions): Promise<{ version: string }>;
   /** False when there was nothing to delete. */
   delete(options?: Pick<Precondition, "ifVersion"> & RetryOptions): Promise<boolean>;

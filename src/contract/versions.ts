@@ -60,6 +60,7 @@ export interface Versioned {
   undo(label: string, options?: UndoOptions): Promise<UndoResult>;
   /** Takes back the last undo of the label that a handle without a label made. It is tracked in the same way. */
   redo(label: string, options?: UndoOptions): Promise<UndoResult>;
+  /** What tracked changes have replaced at this path, newest first. */
   versions(path: string, options?: PageOptions): Promise<FileVersions>;
   /** Erases all that is kept for the label, and for its undos and redos. The files stay as they are. */
   eraseVersions(label: string, options?: StepOptions): Promise<Progress>;
