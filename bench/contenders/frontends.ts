@@ -27,7 +27,7 @@ export const post = (body: object): Request =>
     body: JSON.stringify(body),
   });
 
-function agent(): ReadableStream<UIMessageChunk> {
+export function noted(): ReadableStream<UIMessageChunk> {
   return new ReadableStream({
     start(stream) {
       stream.enqueue({ type: "text-start", id: "t" });
@@ -39,7 +39,7 @@ function agent(): ReadableStream<UIMessageChunk> {
 }
 
 export const aiSdk: Interface = (store, id) => {
-  const chat = createChat({ harness: createHarness({ store }), agent, waitUntil });
+  const chat = createChat({ harness: createHarness({ store }), agent: noted, waitUntil });
   return {
     async load() {
       const asked = (await chat.load(idsOf(id))).filter(({ role }) => role === "user");

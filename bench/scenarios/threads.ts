@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import type { UIMessageChunk } from "ai";
 import { type Chat, createChat } from "../../src/agents/ai-sdk/index.ts";
 import { createHarness } from "../../src/agents/index.ts";
-import { asUiMessage, post } from "../contenders/frontends.ts";
+import { asUiMessage, noted, post } from "../contenders/frontends.ts";
 import { everyPage, idsOf } from "../contenders/haversack.ts";
 import { type Entry, entries, entry, NEEDLE } from "../inputs.ts";
 import { waitUntil } from "../rig/deferred.ts";
@@ -20,7 +19,7 @@ const chatOn = ({ store }: Handles): Chat =>
     async agent({ run }) {
       const files = await run.files();
       await Promise.all(Array.from({ length: FILES_A_TURN }, (_, n) => files.write(`${n}.md`, run.clock.nonce())));
-      return new Blob().stream().pipeThrough(new TransformStream<Uint8Array, UIMessageChunk>());
+      return noted();
     },
   });
 
