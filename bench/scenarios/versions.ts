@@ -11,7 +11,7 @@ const batchOf = (all: Files, more = ""): { path: string; content: string }[] =>
   Object.entries(all).map(([path, content]) => ({ path, content: content + more }));
 
 export async function upload({ session }: Handles, all: Files, label?: string): Promise<Files> {
-  const [workspace, batch] = [label ? session.files.track(label) : session.files, batchOf(all, label && "\nchanged")];
+  const [workspace, batch] = [label ? session.files.track(label) : session.files, batchOf(all, label && "\namended")];
   for (let from = 0; from < batch.length; from += 100) await workspace.writeMany(batch.slice(from, from + 100));
   return all;
 }
@@ -42,7 +42,7 @@ export const diffs = (count: number): Scenario =>
     call: ({ session }) => everyPage((cursor) => session.files.changes(LABEL, { cursor })),
     command: (id) => ["changes", id, LABEL, "--diff"],
     check: (_, answer) =>
-      assert.deepEqual([pathsIn(answer).length, answer.split("+changed").length - 1], [count, count]),
+      assert.deepEqual([pathsIn(answer).length, answer.split("+amended").length - 1], [count, count]),
   });
 
 export const undo = (count: number): Scenario =>
