@@ -25,6 +25,8 @@ export interface Runtime {
 /** A bucket narrowed to one owner: a tenant, a user, a session, a log or a workspace. It can name nothing outside. */
 export interface Folder {
   readonly bucket: Bucket;
+  /** The whole bucket, for what is kept about an owner outside its folder. */
+  readonly root: Bucket;
   /** Where it lies, from the bucket's root. */
   readonly prefix: string;
   readonly runtime: Runtime;
@@ -41,6 +43,15 @@ export const subfolder = <T extends Folder>(folder: T, prefix: string): T => ({
 /** The same, for a prefix given from the bucket's root. */
 export const folderAt = <T extends Folder>(above: T, prefix: string): T =>
   subfolder(above, prefix.slice(above.prefix.length));
+
+/** The root that a folder lies in. */
+export const atRoot = ({ root, runtime, storeTime }: Folder): Folder => ({
+  bucket: root,
+  root,
+  prefix: "",
+  runtime,
+  storeTime,
+});
 
 /** The calls of a write that change the bucket. */
 export interface FencedWrite<Result> {

@@ -15,7 +15,7 @@ export function rootFolder(bucket: Bucket, runtime: Runtime): Folder {
     if (object) return object.modifiedAt;
     throw new BucketFault("unsure", "The bucket did not show an object that it had just stored.");
   }
-  return { bucket, prefix: "", runtime, storeTime };
+  return { bucket, root: bucket, prefix: "", runtime, storeTime };
 }
 
 /** A lease as its object shows it. */

@@ -64,7 +64,17 @@ export const STAGING_MS = 12 * HOUR;
 /** A chunk that no log names is deleted at this age, whatever commit it was made for. */
 export const ORPHAN_MS = 24 * HOUR;
 
+/** How long one mark in the due list stands for an instance's further writes to the same session or workspace. */
+export const MARK_COVERS_MS = MINUTE;
+
+/** By this long after a mark, every write that it stands for has landed or never will. */
+export const SETTLE_MS = 5 * MINUTE;
+
 const RELATIONS = {
+  "A mark outlasts the writes that it stands for":
+    SETTLE_MS > MARK_COVERS_MS + LANDING_LAG_MS + PUT_LANDS_MS + CLOCK_SKEW_MS,
+  "The ledger remembers what is gone for longer than a measurement counts":
+    TOMBSTONE_MS > TRUST_MS + PUT_LANDS_MS + CLOCK_SKEW_MS,
   "Only a slow write records its activity twice": LANDING_LAG_MS > ACTIVITY_LAG_MS,
   "A claim outlasts its DELETE": CLAIM_MS > DELETE_LANDS_MS + RETRY_MS,
   "A write outwaits a claim": DEADLINE_MS > CLAIM_MS + 2 * KEY_INTERVAL_MS,
