@@ -1,0 +1,12 @@
+import type { Bucket } from "./bucket.ts";
+
+/** What files and logs may ask about the session that they lie in. */
+export interface SessionView {
+  /** If the record that was last seen says that a delete is under way: its date, by the store's clock. */
+  deletingSince(): number | undefined;
+  /**
+   * `bucket` for the reads of one call, which find nothing in a fork that is not yet whole. `look` reads the session's
+   * record, and runs beside the first of them unless the session was just seen.
+   */
+  hidingFork(bucket: Bucket, look: () => Promise<void>): Bucket;
+}
