@@ -2,6 +2,7 @@ import type { Limits } from "../contract/limits.ts";
 import type { Clock } from "../wire/clock.ts";
 import type { Bucket } from "./bucket.ts";
 import type { StoreCache } from "./cache.ts";
+import type { SessionView } from "./session-view.ts";
 import { withPrefix } from "./wrappers/prefix.ts";
 
 /** What the core takes from the process or request that it runs in. */
@@ -30,6 +31,8 @@ export interface Folder {
   /** Where it lies, from the bucket's root. */
   readonly prefix: string;
   readonly runtime: Runtime;
+  /** Set if the bucket holds writes back until a policy has been read. Writes share a PUT only if this is the same. */
+  readonly heldFor?: string;
   /** The time by the store's own clock, which all replicas share. Asking costs two round trips. */
   storeTime(): Promise<number>;
 }
@@ -110,6 +113,8 @@ export const NO_FENCE: Fence = {
 export interface Scope extends Folder {
   /** Removes the copies of a log's text that lie outside it. `log` is its prefix within the session. */
   readonly dropCopies?: (log: string, after: "erasure" | "delete") => Promise<void>;
+  /** Absent from a shared workspace. */
+  readonly view?: SessionView;
   readonly fence: Fence;
 }
 

@@ -15,6 +15,7 @@ import { openAttachments } from "./attachments/attachments.ts";
 import { openErasingLog } from "./attachments/erasing-log.ts";
 import { deleteSession } from "./deletion/deletion.ts";
 import { sessionFolder } from "./folder.ts";
+import { sessionView } from "./forking/view.ts";
 import { dropLogCopies } from "./index/log-copy.ts";
 import { seeSession } from "./link-life.ts";
 import { linksTo, type UserFolder } from "./links.ts";
@@ -30,7 +31,7 @@ export function openSession<T extends UserFolder>(user: T, id: Id, pin?: Pin): T
   const folder = sessionFolder(user, segmentOf(id));
   const ids = { tenant: user.tenant, user: user.user, id };
   const dropCopies: OpenSession["dropCopies"] = (log, after) => dropLogCopies(folder, log, after);
-  return { ...folder, ids, fence: sessionFence(folder, ids, pin), dropCopies };
+  return { ...folder, ids, fence: sessionFence(folder, ids, pin), view: sessionView(folder), dropCopies };
 }
 
 export function sessionHandle(user: UserFolder, id: Id, pin?: Pin): Session {

@@ -98,7 +98,7 @@ export function sessionFence(session: SessionFolder, ids: SessionIds, pin?: Pin)
 
   return {
     get key() {
-      return keyNow();
+      return keyNow() + (session.heldFor ?? "");
     },
 
     isNew: () => wasJustAbsent(session),
