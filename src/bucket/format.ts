@@ -2,11 +2,11 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { toBytes, toText } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
-import { FORMAT_KEY } from "../layout/keys.ts";
+import { FORMAT_KEY, POLICIES } from "../layout/keys.ts";
 import { KEY_INTERVAL_MS, RETRY_MS, TRUST_MS } from "../layout/times.ts";
 import type { Clock } from "../wire/clock.ts";
 import { retry, TryAgain } from "../wire/retry.ts";
-import { attempt, type Bucket, BucketFault, OVERWRITE, replacing } from "./bucket.ts";
+import { type Attempt, attempt, type Bucket, BucketFault, OVERWRITE, replacing, type WriteMode } from "./bucket.ts";
 import { type ProbeResult, probe } from "./probe/probe.ts";
 
 /** What a new bucket gets. An older one keeps its number, so that older replicas go on during an upgrade. */
@@ -19,11 +19,24 @@ const MAX_PROBES = 16;
 /** A probe result names its store, so that it does not travel with a copy of the bucket. */
 type Probed = ProbeResult & { store: string; at: number };
 
+/**
+ * Names the tenants whose policy restricts something, so that an instance need read no policy for any other. It rides
+ * in this file because a cold read on R2 has no connection to spare. `operations/policy/marks.ts` keeps it.
+ */
+export type Marks = Readonly<Record<string, string>>;
+
+/** Any tenant may be restricted. A file that has no list counts as this. */
+export const ALL_MARKED: Marks = { "*": "" };
+
 interface FormatFile {
   etag?: string;
   format: unknown;
   probes: Probed[];
+  restricted?: Marks;
 }
+
+const isMarks = (value: unknown): value is Marks =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
 
 function storeOf({ identity }: Bucket): string {
   // A binding's number differs from isolate to isolate, and every one of them is R2.
@@ -31,14 +44,15 @@ function storeOf({ identity }: Bucket): string {
 }
 
 function parse(text: string): FormatFile {
-  let file: { format?: unknown; probes?: unknown } | null;
+  let file: { format?: unknown; probes?: unknown; restricted?: unknown } | null;
   try {
     file = JSON.parse(text);
   } catch {
     file = null;
   }
   if (file && KNOWN_FORMATS.includes(file.format)) {
-    return { format: file.format, probes: Array.isArray(file.probes) ? file.probes.filter(Boolean) : [] };
+    const probes = Array.isArray(file.probes) ? file.probes.filter(Boolean) : [];
+    return { format: file.format, probes, restricted: isMarks(file.restricted) ? file.restricted : undefined };
   }
   const problem =
     file?.format === undefined
@@ -47,11 +61,23 @@ function parse(text: string): FormatFile {
   throw new HaversackError("unsupported_format", `The bucket's ${FORMAT_KEY} ${problem}.`);
 }
 
-async function readFormatFile(bucket: Bucket): Promise<FormatFile> {
+export async function readFormatFile(bucket: Bucket): Promise<FormatFile> {
   const object = await bucket.get(FORMAT_KEY);
   return object
     ? { etag: object.etag, ...parse(toText(await object.bytes())) }
     : { format: FORMAT_VERSION, probes: [] };
+}
+
+export function putFormatFile(bucket: Bucket, { etag: _, ...file }: FormatFile, mode: WriteMode): Promise<Attempt> {
+  const body = toBytes(`${JSON.stringify(file, null, 2)}\n`);
+  return attempt(bucket.put(FORMAT_KEY, body, mode, { contentType: "application/json" }));
+}
+
+/** The file may have been lost, or written by a release that drops the list, while policies stayed. */
+async function firstMarks(bucket: Bucket): Promise<Marks> {
+  const { objects, next } = await bucket.list({ prefix: POLICIES, limit: 1 });
+  // safeguard: marks-lost
+  return objects.length > 0 || next !== undefined ? ALL_MARKED : {};
 }
 
 function stillHolds(probed: Probed, clock: Clock): boolean {
@@ -71,6 +97,12 @@ export async function readProbeResult(bucket: Bucket, clock: Clock): Promise<Pro
   return resultIn(await readFormatFile(bucket), bucket, clock);
 }
 
+/** The same, with the file's list of restricted tenants. */
+export async function readFormat(bucket: Bucket, clock: Clock): Promise<{ probed?: ProbeResult; marks: Marks }> {
+  const file = await readFormatFile(bucket);
+  return { probed: resultIn(file, bucket, clock), marks: file.restricted ?? ALL_MARKED };
+}
+
 /** Writes a probe result into the file, unless `settle` finds in that file what to answer instead. */
 function keep(
   bucket: Bucket,
@@ -85,9 +117,9 @@ function keep(
     const settled = settle(file);
     if (settled) return settled;
     const probes = [probed, ...file.probes.filter(({ store }) => store !== probed.store)].slice(0, MAX_PROBES);
-    const body = toBytes(`${JSON.stringify({ format: file.format, probes }, null, 2)}\n`);
+    const restricted = file.restricted ?? (probed.safe ? await firstMarks(bucket) : undefined);
     const mode = probed.safe ? replacing(file.etag) : OVERWRITE;
-    const { outcome } = await attempt(bucket.put(FORMAT_KEY, body, mode, { contentType: "application/json" }));
+    const { outcome } = await putFormatFile(bucket, { format: file.format, probes, restricted }, mode);
     if (outcome === "won") return probed;
     // The winner has usually stored the same result, which will do even when the time for another attempt is up.
     const theirs = outcome === "lost" && settle(await readFormatFile(bucket));

@@ -3,7 +3,7 @@ import { HaversackError, hasCode } from "../contract/errors.ts";
 import { TRUST_MS } from "../layout/times.ts";
 import { NO_ABILITIES } from "./abilities.ts";
 import { type Abilities, type Bucket, BucketFault } from "./bucket.ts";
-import { ensureProbed, readProbeResult } from "./format.ts";
+import { ensureProbed, type Marks, readFormat } from "./format.ts";
 import type { ProbeResult } from "./probe/probe.ts";
 import type { Runtime } from "./scope.ts";
 import { hasBody, intercept } from "./wrappers/intercept.ts";
@@ -16,6 +16,21 @@ type Host = Pick<Runtime, "clock" | "cache" | "defer">;
 interface Checked {
   at: number;
   probed?: ProbeResult;
+  restricted?: MarksSeen;
+}
+
+/** The format file's list of restricted tenants, and when it was asked for. */
+export interface MarksSeen {
+  marks: Marks;
+  seenAt: number;
+}
+
+/** Lets a tenant's policy use the reads that are made of the format file anyway. */
+export interface FormatWatch {
+  /** Whether the next call will be the first, and have the file read beside it. */
+  isCold(): boolean;
+  lastMarks(): MarksSeen | undefined;
+  readMarks(): Promise<MarksSeen>;
 }
 
 /** After this long a check is made again, beside the calls that it covers and not before them. */
@@ -25,7 +40,7 @@ const RECHECK_MS = TRUST_MS / 2;
 const PATIENCE_MS = 5_000;
 
 /** Lets calls share one run of `work`. They do not wait for ever: in a Worker it ends with the request that began it. */
-function shared<T>({ clock, defer }: Host, work: () => Promise<T>): () => Promise<T> {
+export function shared<T>({ clock, defer }: Host, work: () => Promise<T>): () => Promise<T> {
   let running: Promise<T> | undefined;
   function start(): Promise<T> {
     const run = work().finally(() => {
@@ -64,7 +79,7 @@ function neverSent(error: unknown): never {
  * A bucket as the core uses it: traced, retried, refused if its format is unknown, and probed before its first write.
  * It does no I/O until it is used, and reading never writes.
  */
-export function openBucket(store: Bucket, host: Host, parentSpan?: Context): Bucket {
+export function openBucket(store: Bucket, host: Host, parentSpan?: Context): Bucket & { format: FormatWatch } {
   const { clock, cache } = host;
   const bucket = withRetry(traced(store, parentSpan), clock);
   const checks = cache.section<Checked>("format");
@@ -72,19 +87,27 @@ export function openBucket(store: Bucket, host: Host, parentSpan?: Context): Buc
   // A check outlives whatever was cached before its renewal fell due, so a warm write never waits for one.
   const remember = (checked: Checked): void => checks.set(store.identity, checked, 0, checked.at + RECHECK_MS);
 
-  async function remembering<T extends ProbeResult | undefined>(check: Promise<T>): Promise<T> {
+  async function remembering<T extends Omit<Checked, "at">>(check: Promise<T>): Promise<T> {
     try {
-      const probed = await check;
-      remember({ at: clock.now(), probed });
-      return probed;
+      const checked = await check;
+      remember({ at: clock.now(), ...checked });
+      return checked;
     } catch (error) {
       if (hasCode(error, "unsupported_format")) checks.delete(store.identity);
       throw error;
     }
   }
 
-  const read = shared(host, () => remembering(readProbeResult(bucket, clock)));
-  const establish = shared(host, () => remembering(ensureProbed(bucket, clock)));
+  const read = shared(host, () => {
+    const seenAt = clock.now();
+    return remembering(
+      readFormat(bucket, clock).then(({ probed, marks }) => ({ probed, restricted: { marks, seenAt } })),
+    );
+  });
+  const establish = shared(
+    host,
+    async () => (await remembering(ensureProbed(bucket, clock).then((probed) => ({ probed })))).probed,
+  );
   let renewedAt = Number.NEGATIVE_INFINITY;
 
   function recall(): Checked | undefined {
@@ -113,15 +136,20 @@ export function openBucket(store: Bucket, host: Host, parentSpan?: Context): Buc
 
   async function abilities(): Promise<Abilities> {
     // On a cold instance this shares the read that the first call makes anyway.
-    const probed =
-      (recall() ?? { probed: await read().catch(neverSent) }).probed ?? (await establish().catch(neverSent));
+    const probed = (recall() ?? (await read().catch(neverSent))).probed ?? (await establish().catch(neverSent));
     refuseUnsafe(probed);
     return probed.safe ? probed.abilities : NO_ABILITIES;
   }
 
-  return intercept({ ...bucket, abilities }, (call, send) => {
+  const opened = intercept({ ...bucket, abilities }, (call, send) => {
     const checked = recall();
     if (call.writes) return writeChecked(checked?.probed, send);
     return checked ? send() : readChecked(send);
   });
+  const format: FormatWatch = {
+    isCold: () => !checks.get(store.identity),
+    lastMarks: () => checks.get(store.identity)?.restricted,
+    readMarks: async () => (await read()).restricted,
+  };
+  return { ...opened, format };
 }

@@ -12,6 +12,10 @@ export const STATUS_OF = {
   forbidden: 403,
   invalid_link: 403,
   link_expired: 403,
+  /** The tenant has filled its quota, and the write would add data. Deleting some lifts it. */
+  quota_exceeded: 403,
+  /** An operator has suspended the tenant's writes. */
+  tenant_suspended: 403,
   not_found: 404,
   method_not_allowed: 405,
   is_a_directory: 409,
@@ -69,8 +73,8 @@ export interface ErrorFields<C extends ErrorCode = ErrorCode> {
   readonly path?: Field<string, PathCode, C>;
   /** The name of the limit that was passed, such as "entryBytes". */
   readonly limit?: Field<string, "limit_exceeded" | "invalid_request", C>;
-  /** That limit's value. */
-  readonly max?: Field<number, "limit_exceeded" | "invalid_request", C>;
+  /** That limit's value, or the quota in bytes. */
+  readonly max?: Field<number, "limit_exceeded" | "invalid_request" | "quota_exceeded", C>;
   /** Which id is wrong: "tenant", "user", "session" and so on. */
   readonly kind?: Field<string, "invalid_id", C>;
   /** The entry's line in JSONL, or its place in a list, counting from 1. */

@@ -8,6 +8,9 @@ export const FORMAT_KEY = "haversack.json";
 /** Scratch objects, while a store is being probed. */
 export const PROBES = "probe/";
 export const SWEEP_CURSOR = "sweep/cursor";
+export const POLICIES = "policies/";
+/** It lies outside the tenant's folder, so that it outlives the tenant's erasure. */
+export const policyKey = (segment: string): string => `${POLICIES}${segment}.json`;
 export const TENANTS = "tenants/";
 export const tenantPrefix = (tenant: Id): string => `${TENANTS}${segmentOf(tenant)}/`;
 

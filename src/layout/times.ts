@@ -52,6 +52,15 @@ export const LEASE_CHECK_MS = 5 * SECOND;
 /** How long an instance trusts anything that it has cached. */
 export const TRUST_MS = 10 * MINUTE;
 
+/** How long an instance goes by a tenant's policy, from when it asked for it. */
+export const POLICY_TRUST_MS = 50 * SECOND;
+
+/** From this age a policy is read again in the background, so that a busy instance never waits for it. */
+export const POLICY_RENEW_MS = 40 * SECOND;
+
+/** How often a live tail checks that its token or link still counts. */
+export const REVOCATION_CHECK_MS = 5 * SECOND;
+
 /** How long a deleted session's tombstones stay. */
 export const TOMBSTONE_MS = HOUR;
 
@@ -76,6 +85,8 @@ const RELATIONS = {
   "The ledger remembers what is gone for longer than a measurement counts":
     TOMBSTONE_MS > TRUST_MS + PUT_LANDS_MS + CLOCK_SKEW_MS,
   "Only a slow write records its activity twice": LANDING_LAG_MS > ACTIVITY_LAG_MS,
+  "A revocation ends a live tail within a minute": POLICY_TRUST_MS + REVOCATION_CHECK_MS < MINUTE,
+  "A policy is renewed before it lapses": POLICY_TRUST_MS > POLICY_RENEW_MS + REVOCATION_CHECK_MS,
   "A claim outlasts its DELETE": CLAIM_MS > DELETE_LANDS_MS + RETRY_MS,
   "A write outwaits a claim": DEADLINE_MS > CLAIM_MS + 2 * KEY_INTERVAL_MS,
   "A notice outlasts its PUT and the next renewal": NOTICE_MS > PUT_LANDS_MS + 2 * LEASE_CHECK_MS,

@@ -77,6 +77,7 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
   not_text: "If it is no picture or PDF that you can view, offer it as a download instead.",
   range_not_satisfiable: "Start nearer the beginning.",
   limit_exceeded: "Work with a smaller part.",
+  quota_exceeded: "Nothing can be added until then; tell the user.",
   already_exists: "Set overwrite to replace it, or choose another name.",
   precondition_failed: "Read it again, then make all its line edits in one call.",
   outcome_unknown: "Check whether the change was made before you repeat it.",
