@@ -12,6 +12,7 @@ import { problemResponse, publicError } from "./http/problem.ts";
 import { MemoryBudget, SHARES } from "./memory.ts";
 import type { AppOptions } from "./options.ts";
 import type { Route } from "./route.ts";
+import { homeRoutes } from "./routes/console.ts";
 import { ROUTES } from "./routes/index.ts";
 import { openService, type Service } from "./service.ts";
 import { endTrace, startTrace } from "./trace.ts";
@@ -105,5 +106,7 @@ export function createApp<Env extends object = object>(
     app.all(template.replace("{path}", "*").replace(/\{(\w+)\}/g, ":$1"), serve(template, routes));
   }
   // A host that mounts the app keeps its own answer for unknown paths, except below /v1.
-  return app.all("/v1/*", serve("/v1/*", [])).notFound(serve("/*", []));
+  const [home, unknown] = [serve("/", homeRoutes), serve("/*", [])];
+  app.notFound((context) => (context.req.path === "/" ? home : unknown)(context));
+  return app.all("/v1/*", serve("/v1/*", []));
 }

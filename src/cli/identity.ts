@@ -1,7 +1,7 @@
 import { checkSecret } from "../auth/secret.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { Caller } from "../contract/store.ts";
-import { keptSecret, LOCAL_CALLER } from "./local.ts";
+import { LOCAL_CALLER, secretOfFolder } from "./local.ts";
 
 export interface IdentityOptions {
   tenant?: string;
@@ -19,5 +19,5 @@ export function callerIn({ tenant, user }: IdentityOptions, isLocal: boolean): C
 
 /** A folder's own secret signs nothing for another deployment. */
 export function secretIn({ data }: IdentityOptions, isLocal: boolean): string {
-  return checkSecret(process.env.HAVERSACK_SECRET || (isLocal ? keptSecret(data) : undefined));
+  return checkSecret(process.env.HAVERSACK_SECRET || (isLocal ? secretOfFolder(data) : undefined));
 }

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import { MAIN_LOG } from "../contract/history.ts";
 import { field } from "./commands/metadata-fields.ts";
+import { DEFAULT_FOLDER } from "./local.ts";
 import { duration, grant, host, port, positive, scopes, webUrl, whole } from "./values.ts";
 
 type Action = (...args: never[]) => Promise<void>;
@@ -49,7 +50,7 @@ function command(usage: string, summary: string, action: Action, examples: reado
     .addHelpText("after", `\nExamples:\n${examples.map((example) => `  haversack ${example}`).join("\n")}`)
     .action((...args) => action(...(args as never[])))
     .optionsGroup("Where:")
-    .addOption(new Option("--data <folder>", "the local folder").env("HAVERSACK_DATA").default(".haversack"))
+    .addOption(new Option("--data <folder>", "the local folder").env("HAVERSACK_DATA").default(DEFAULT_FOLDER.commands))
     .optionsGroup("Options:");
 }
 

@@ -13,6 +13,7 @@ import { agUiAttachments } from "../attachments/ag-ui.ts";
 import { NO_RESULT, type Protocol } from "../runs/protocol.ts";
 import { sameJson } from "../runs/thread/changes.ts";
 import { closeCalls } from "./calls.ts";
+import { agUiExtras } from "./extras.ts";
 import { widened } from "./snapshots.ts";
 
 /** What a thread has beside its messages. */
@@ -89,12 +90,7 @@ export const agUiMessages: Protocol<Message, AGUIEvent, Extras> = {
     if (!sameJson({ ...first, ...blank }, { ...second, ...blank })) return undefined;
     return { ...first, delta: first.delta + (second as typeof first).delta };
   },
-  extras: {
-    document: "ag-ui",
-    are: (value): value is Extras => "state" in Object(value) && Array.isArray(Object(value).interrupts),
-    // Interrupts and their answers belong to the messages that have just been displaced.
-    afterSwitch: ({ state }) => ({ state, interrupts: [] }),
-  },
+  extras: agUiExtras,
   async fold(thread, recorded) {
     const events = recorded.map((event) => widened(event, thread.messages));
     const { messages, state } = await applyEvents(thread.messages, thread.extras?.state ?? {}, events);

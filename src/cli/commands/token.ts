@@ -1,7 +1,7 @@
 import type { Access, TokenScope } from "../../auth/access.ts";
 import { signToken } from "../../auth/tokens.ts";
 import { callerIn, type IdentityOptions, secretIn } from "../identity.ts";
-import { isDataFolder } from "../local.ts";
+import { isDataFolder, startedWorker } from "../local.ts";
 import { print } from "../output.ts";
 import { usesS3 } from "../storage.ts";
 
@@ -15,7 +15,7 @@ interface Options extends IdentityOptions {
 
 export async function token(options: Options): Promise<void> {
   const { scope: scopes, session, grant: workspaces, expires: expiresIn } = options;
-  const isLocal = !usesS3() && isDataFolder(options.data);
+  const isLocal = !usesS3() && (isDataFolder(options.data) || startedWorker(options.data) !== undefined);
   const secret = secretIn(options, isLocal);
   const caller = callerIn(options, isLocal);
   const token = await signToken({ secret, ...caller, scopes, session, workspaces, expiresIn });
