@@ -1,6 +1,7 @@
 import { convertToModelMessages, generateId, type UIMessage, validateUIMessages } from "ai";
 import * as z from "zod";
 import { HaversackError } from "../../contract/errors.ts";
+import { referenceIn } from "../attachments/sources.ts";
 import { stale } from "../runs/http.ts";
 import type { Reach, ThreadChange } from "../runs/protocol.ts";
 import { closeSkipped, isWaiting, type Part, type ToolPart } from "./parts.ts";
@@ -23,11 +24,18 @@ export interface Submission {
 
 type ChatPlan = ThreadChange<UIMessage, never> | null;
 
+/** The SDK takes only whole URLs, so a link that was signed for the page's own origin becomes its reference at once. */
+function withoutRelativeLink(part: Part): Part {
+  if (part.type !== "file" || !part.url.startsWith("/")) return part;
+  return { ...part, url: referenceIn({ value: part.url })?.text ?? part.url };
+}
+
 export async function parseSubmission(json: unknown): Promise<Submission> {
   const parsed = Body.safeParse(json);
   if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
   const tail = parsed.data.messages.slice(-2).map((message) => ({ ...message, id: message.id || generateId() }));
-  const [last] = (await validateUIMessages({ messages: tail.slice(-1) })) as [UIMessage];
+  const [sent] = (await validateUIMessages({ messages: tail.slice(-1) })) as [UIMessage];
+  const last = { ...sent, parts: sent.parts.map(withoutRelativeLink) };
   // The one before is never stored, and a page may have left it in a state that the SDK's own check refuses.
   const previous = tail.slice(0, -1).find(isUIMessage) as UIMessage | undefined;
   if (last.role === "system") throw new Error("a browser cannot send a system message.");

@@ -6,6 +6,7 @@ import type { RunContext } from "../runs/context.ts";
 import { atRest, watchRun } from "../runs/follow.ts";
 import { type PageQuery, readPage } from "../runs/long/pages.ts";
 import type { Updates } from "../runs/protocol.ts";
+import type { ThreadQuery } from "../runs/thread/log.ts";
 import type { Audience } from "../runs/thread/values.ts";
 
 type ChatContext = RunContext<UIMessage, UIMessageChunk, never>;
@@ -22,11 +23,16 @@ const served = (audience: Audience): Audience => ({
   left: false,
 });
 
-export async function loadThread(context: ChatContext, page?: PageQuery): Promise<UIMessage[]> {
-  const { thread, messages } = await readPage(context, page);
+export async function loadThread(
+  context: ChatContext,
+  page?: PageQuery,
+  query?: ThreadQuery,
+): ReturnType<typeof readPage<UIMessage, UIMessageChunk, never>> {
+  const loaded = await readPage(context, page, query);
+  const { thread } = loaded;
   const { lease, audience } = thread;
   // A page that scrolls back has its stream already.
-  if (!lease || page?.before || (audience?.value.loads ?? 0) >= MOST_LOADS) return messages;
+  if (!lease || page?.before || (audience?.value.loads ?? 0) >= MOST_LOADS) return loaded;
   const noted = await noteViewer(
     context,
     (now, values) =>
@@ -34,7 +40,7 @@ export async function loadThread(context: ChatContext, page?: PageQuery): Promis
     thread,
   );
   // The run has ended meanwhile.
-  return noted === false ? (await readPage(context, page)).messages : messages;
+  return noted === false ? readPage(context, page, query) : loaded;
 }
 
 /** Null if the page has nothing more to get. */

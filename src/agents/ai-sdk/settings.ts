@@ -17,7 +17,7 @@ import { agentTools } from "./tools.ts";
 export { agentTools };
 
 /** The tools that a harness can offer. Its options decide which of them it does. */
-export type HarnessTools = Record<ToolName, Tool<unknown, string, Record<never, never>>>;
+export type HarnessTools = Record<ToolName | "bash", Tool<unknown, string, Record<never, never>>>;
 
 /** The settings of a `ToolLoopAgent` whose calls take their ids as `options`. `Own` is your own tools. */
 export interface AgentSettings<Own extends ToolSet = ToolSet> {

@@ -87,10 +87,11 @@ export class RunContext<M extends Message, E, X> {
     (this.adapter.options.onError ?? console.error)(error);
   }
 
-  /** Lets work go on after the answer. */
-  defer(work: Promise<unknown>): void {
+  /** Lets work go on after the answer. What it returns never rejects. */
+  defer(work: Promise<unknown>): Promise<unknown> {
     const reported = this.adapter.track(this.clock, work).catch((error: unknown) => this.report(error));
     this.adapter.options.waitUntil?.(reported);
+    return reported;
   }
 
   announceEnd(turn: Omit<TurnEnd<M>, "run">): void {

@@ -6,6 +6,13 @@ import type { Message } from "../protocol.ts";
 import { lineOf, locate, nameOf } from "./lines.ts";
 import { readSettled } from "./settle.ts";
 
+/** What stands at a position, among the branches that hang there, oldest first. */
+export const alternativesAt = (own: string[], others: Branch[], name = nameOf): string[] => [
+  ...others.filter(({ newer }) => !newer).map(name),
+  ...own,
+  ...others.filter(({ newer }) => newer).map(name),
+];
+
 export async function alternativesOf<M extends Message, E, X>(
   context: RunContext<M, E, X>,
   messageId: string,
@@ -14,14 +21,8 @@ export async function alternativesOf<M extends Message, E, X>(
   const { branch, messages, positions, index } = await locate(context, thread, messageId);
   const hangingAt = (parent: string | undefined, position: number | undefined): Branch[] =>
     thread.branches.filter((other) => other.parent === parent && other.position === position);
-  const around = (own: string[], others: Branch[]): string[] => {
-    const name = (other: Branch): string => (other === branch ? messageId : nameOf(other));
-    return [
-      ...others.filter(({ newer }) => !newer).map(name),
-      ...own,
-      ...others.filter(({ newer }) => newer).map(name),
-    ];
-  };
+  const around = (own: string[], others: Branch[]): string[] =>
+    alternativesAt(own, others, (other) => (other === branch ? messageId : nameOf(other)));
 
   // A reply may be several messages, such as reasoning, calls and text. Its alternatives hang at the first.
   const isReply = (at: number): boolean => at >= 0 && messages[at]?.role !== "user";
