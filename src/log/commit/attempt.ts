@@ -8,7 +8,7 @@ import { issued } from "../format/receipts.ts";
 import { versionOf } from "../format/version.ts";
 import { withLeasesDated } from "../leases.ts";
 import { lacksAnchor, type Ring, readRing } from "../ring.ts";
-import { slotsFor } from "../slots.ts";
+import { keyOfSlot, readSlot, slotsFor } from "../slots.ts";
 import { type Decision, type Draft, draftCommit, type Job } from "./draft.ts";
 import { putHead } from "./put-head.ts";
 import { afterDelete, withDate } from "./retry-age.ts";
@@ -66,6 +66,7 @@ export class CommitAttempt {
   /** On a cached ring if one is given, or else on a fresh one. A commit stands only once the fence has agreed. */
   async run(cached: Ring | undefined): Promise<Ending> {
     const log = this.#log;
+    const doubts = this.#jobs.map(({ doubt }) => doubt);
     const decide = (ring: Ring): Promise<NextStep<Ending>> =>
       this.#decide(ring, cached === undefined).catch(async (error: unknown) => {
         if (hasCode(error, "damaged") && (await hasMovedOn(log, ring))) return LOST;
@@ -80,6 +81,11 @@ export class CommitAttempt {
     } catch (cause) {
       if (!this.#sent) throw cause;
       const ending = await this.#sent.ending;
+      // safeguard: landed-behind
+      if (Array.isArray(ending) && (await hasLandedBehindDelete(log, this.#sent.head))) {
+        for (const [index, job] of this.#jobs.entries()) job.doubt = doubts[index];
+        return { outcome: "lost" };
+      }
       // The next attempt finds its receipt, or finds that the log went with the session.
       const fault = new BucketFault("unsure", messageOf(cause), cause);
       return Array.isArray(ending) ? { outcome: "unsure", fault } : ending;
@@ -123,6 +129,18 @@ export class CommitAttempt {
     if (result.outcome === "won" || result.outcome === "unsure") markInDoubt(this.#jobs, decisions, base);
     return result.outcome === "won" ? decisions : result;
   }
+}
+
+/**
+ * Whether a commit that won did so only after its session's delete had begun, as when the deleter died long ago. It
+ * goes with that log and was never part of the session, so its writes are as good as unsent.
+ */
+async function hasLandedBehindDelete(log: LogFolder, head: Head): Promise<boolean> {
+  const since = log.view?.deletingSince();
+  if (since === undefined || head.commit === 0) return false;
+  const slot = await readSlot(log, keyOfSlot(head, head.commit % head.slots), undefined).catch(() => undefined);
+  const isOwn = slot?.head?.incarnation === head.incarnation && slot.head.commit === head.commit;
+  return isOwn && (slot.writtenAt ?? 0) > since;
 }
 
 /** A write whose receipt is in `head`. If that log has since gone with its session, neither may come back. */

@@ -5,6 +5,7 @@ import type { World } from "../rig/world.ts";
 import { same } from "./entries.ts";
 import { versionOf } from "./model.ts";
 import type { Effect, Past } from "./replay.ts";
+import { wipesOf } from "./session-past.ts";
 
 const VERDICTS = ["precondition_failed", "entry_removed", "history_changed", "idempotency_mismatch"];
 
@@ -17,9 +18,17 @@ function mayHaveMade(attempt: Attempt, effect: Effect) {
 }
 
 /** A writer that finds the anchor changed cannot tell whether its slot was written just before the delete or after. */
-const wasSwallowed = (world: World, write: Operation, effect: Effect) =>
+const metTombstone = (world: World, write: Operation, effect: Effect) =>
   world.scenario.ring > 1 &&
   write.attempts.some((attempt) => covers(attempt, effect.from) && covers(attempt, effect.until));
+
+/** A commit that lands once the session's delete has begun, and goes with it, was never part of the session. */
+const landedBehindDelete = (world: World, write: Operation, effect: Effect) =>
+  wipesOf(world, write.session).some((wipe) => covers(wipe, effect.from) && covers(wipe, effect.until));
+
+const wasSwallowed = (world: World, write: Operation, effect: Effect) =>
+  metTombstone(world, write, effect) ||
+  (landedBehindDelete(world, write, effect) && write.attempts.some((attempt) => covers(attempt, effect.from)));
 
 /** With one slot a delete is just another swap. With more, it does not touch the slot that a call is using. */
 const racesDelete = (world: World, { deletes }: Past, attempt: Attempt) =>

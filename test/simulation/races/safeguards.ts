@@ -13,5 +13,6 @@ export const SAFEGUARDS = [
     "expression.argument.arguments.2",
   ]),
   without("A new life forgets up to when the tombstone landed", ["tombstone-landed", "true"]),
+  without("A commit that landed behind a delete is made anew", ["landed-behind", "false"]),
   without("A discard outruns a commit that may still land", ["discard-fences", "false"]),
 ];

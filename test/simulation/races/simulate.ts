@@ -75,6 +75,15 @@ const RACES: Record<string, (site: Site) => Promise<void>> = {
     assert(!acknowledged || (await replica().info()), "An append was acknowledged into a deleted session.");
   },
 
+  async "a warm writer meets a delete that was abandoned"({ replica, time }) {
+    const [warm, deleter] = [replica().history(), cutOff()];
+    await warm.append(["old"]);
+    await succeeds(replica(deleter.around).delete());
+    await time.wait(100 * SECOND);
+    assert(await succeeds(warm.append(["text"])), "An append failed on a sound bucket.");
+    assert.deepEqual((await replica().history().read()).entries, ["text"]);
+  },
+
   async "a write meets the purge of its session's tombstones"({ replica, time, clock, bucket }) {
     await replica().history().append(["old"]);
     await replica().delete();
