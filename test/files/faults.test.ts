@@ -46,14 +46,32 @@ describe("a conditional write whose answer is lost", () => {
 
   test.each<[string, Parameters<typeof setUp>[0], string]>([
     ["landed", (send) => send(), "01"],
-    ["did not land", () => {}, "01"],
     ["landed below another edit", (send, other) => send().then(() => other.edit("a", [{ append: "2" }])), "012"],
-    ["lost to another edit", (send, other) => other.edit("a", [{ append: "2" }]).then(send), "021"],
   ])("is applied once if it %s", async (_, meanwhile, expected) => {
     const files = await setUp(meanwhile);
     const { version } = await files.edit("a", [{ append: "1" }]);
     expect(await textAt(files, "a")).toBe(expected);
     expect(version === (await files.stat("a"))?.version).toBe(expected.endsWith("1"));
+  });
+
+  test.each<[string, Parameters<typeof setUp>[0], string]>([
+    ["has not landed", () => {}, "0"],
+    ["lost to another edit", (send, other) => other.edit("a", [{ append: "2" }]).then(send), "02"],
+  ])(
+    "is reported as unknown if it is an edit and %s, since it may land on the old content yet",
+    async (_, meanwhile, left) => {
+      const files = await setUp(meanwhile);
+      await expect(files.edit("a", [{ append: "1" }])).rejects.toMatchObject(
+        refused("outcome_unknown", /Read the file/),
+      );
+      expect(await textAt(files, "a")).toBe(left);
+    },
+  );
+
+  test("is repeated if it is a write and has not landed", async () => {
+    const files = await setUp(() => {});
+    await files.write("a", "1", { ifVersion: (await files.stat("a"))?.version });
+    expect(await textAt(files, "a")).toBe("1");
   });
 
   test("is reported as unknown, not repeated, when another tool has wiped its trace", async () => {

@@ -67,3 +67,21 @@ test("an append is not repeated on a new file that has the content which it saw"
   await expect(replica.edit("a", [{ append: "+" }])).rejects.toMatchObject(refused("outcome_unknown"));
   expect([await textAt(files, "a"), await textAt(files, "b")]).toEqual(["header", "header+"]);
 });
+
+test.each(Object.entries(STORES))("on %s, an edit lands once though the old content returns", async (_, can) => {
+  const { bucket, files, through } = replicasOn(can);
+  await files.write("a", "old");
+  const held = heldUp(bucket, changes("files/a"));
+  let puts = 0;
+  // Were the edit sent again, its first PUT would land and be undone just before.
+  const replica = through(
+    once(
+      held.bucket,
+      (call) => changes("files/a")(call) && ++puts === 2,
+      (send) => held.land().then(() => files.write("a", "old").then(send)),
+    ),
+  );
+  await expect(replica.edit("a", [{ append: "+" }])).rejects.toMatchObject(refused("outcome_unknown"));
+  await held.land();
+  expect([puts, await textAt(files, "a")]).toEqual([1, "old+"]);
+});

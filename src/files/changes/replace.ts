@@ -31,7 +31,7 @@ export interface KeyUpdate<Found extends ObjectHead, Result> {
   doubts?: readonly Doubt[];
   /** Making the change twice does no harm. */
   repeatable?: boolean;
-  /** It builds on the content, so it is repeated only on proof that it has not landed. */
+  /** It builds on the content, so it is never repeated after a PUT that got no answer. */
   isEdit?: boolean;
   /** Takes away what this change created, in a session that was deleted meanwhile. */
   undo?(created: ObjectHead | undefined): Promise<void> | undefined;

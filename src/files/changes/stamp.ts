@@ -41,8 +41,8 @@ export interface Unanswered<Result> {
 }
 
 /**
- * The outcome of the one of these PUTs that led to what was found, if any did. Throws if that cannot be told. A delete
- * leaves no trace, so for an edit neither a free key nor the old content shows that it has not landed.
+ * The outcome of the one of these PUTs that led to what was found, if any did. Throws if that cannot be told. An edit's
+ * PUT that is not found may yet land whenever the old content is there, so a repeat could apply the edit twice.
  */
 export function recall<Result>(
   puts: readonly Unanswered<Result>[],
@@ -58,10 +58,10 @@ export function recall<Result>(
       return { result: put.landed(etag) };
     }
   }
-  function isTraced({ base }: Unanswered<Result>): boolean {
-    const descends = trailOf(found).includes(trailOf(base)[0]);
-    return isEdit ? base !== null && descends : descends || found?.etag === base?.etag;
-  }
+  // safeguard: edit-once
+  if (isEdit && puts.length > 0) throw new Error("It may still land, so it cannot be sent again.");
+  const isTraced = ({ base }: Unanswered<Result>): boolean =>
+    trailOf(found).includes(trailOf(base)[0]) || found?.etag === base?.etag;
   // safeguard: trace-gone
   if (!puts.every(isTraced)) throw new Error("Later changes have wiped its trace.");
   return undefined;

@@ -3,7 +3,7 @@ import { describe, isUnknown } from "../rig/operation.ts";
 import { SECOND } from "../rig/time.ts";
 import { covers, overlaps } from "../rig/timeline.ts";
 import type { World } from "../rig/world.ts";
-import { type Effect, effectsOn, isInLine } from "./model.ts";
+import { type Effect, effectsOn, isEdit, isInLine } from "./model.ts";
 import { heldDuring, rememberedBy, type Transition, transitionsOf, wipesOf } from "./witness.ts";
 
 /** A call that has waited this long in line may overtake. */
@@ -58,6 +58,10 @@ export function checkChanges(world: World, path: string) {
   function* explanations(change: Transition, used: Set<Effect>, content = change.before, last?: Effect) {
     for (const effect of effects) {
       if (last && !(inOneLine(last, effect) && last.operation.id < effect.operation.id)) continue;
+      // An edit sends no PUT after one that got no answer, unless it goes behind a write whose content it builds on.
+      const landsOnce = isEdit(effect.operation.kind) && last === undefined;
+      if (landsOnce && (used.has(effect) || (!isUnknown(effect.attempt) && change.tick > effect.attempt.until)))
+        continue;
       const isLate = mayLandLate(effect, change);
       // A file that is created and deleted at once leaves no trace by which its writer could know.
       // An append is repeated only on a file, and so shares a repeated creation only behind a write.
@@ -69,7 +73,7 @@ export function checkChanges(world: World, path: string) {
       const bases =
         isLate && !last && content === null && ifMatchCreates ? heldDuring(transitions, effect.attempt) : [];
       for (const result of new Set([content, ...bases].flatMap(effect.on))) {
-        const now = covers(effect.attempt, change.tick) ? new Set(used).add(effect) : used;
+        const now = covers(effect.attempt, change.tick) || landsOnce ? new Set(used).add(effect) : used;
         if (result === change.after) yield now;
         if (result !== null) yield* explanations(change, now, result, effect);
       }
@@ -88,7 +92,9 @@ export function checkChanges(world: World, path: string) {
   const owed = (used: Set<Effect>, tick: number) =>
     effects.find((effect) => effect.isOwed && effect.attempt.until < tick && !used.has(effect));
   const nameOf = (used: Set<Effect>, tick: number) =>
-    effects.map((effect) => Number(used.has(effect) && effect.attempt.until > tick)).join("");
+    effects
+      .map((effect) => Number(used.has(effect) && (effect.attempt.until > tick || isEdit(effect.operation.kind))))
+      .join("");
 
   let pasts = [new Set<Effect>()];
   for (const change of [...transitions, { tick: Number.MAX_VALUE, before: null, after: null, isBlind: false }]) {

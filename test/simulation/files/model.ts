@@ -19,7 +19,7 @@ export interface Effect {
 /** A call that a session's delete has overtaken may have changed what went with the session. */
 export const mayHaveLanded = (attempt: Attempt) => isUnknown(attempt) || attempt.outcome === "session_deleting";
 
-const isEdit = (kind: string) => kind === "edit" || kind === "append";
+export const isEdit = (kind: string) => kind === "edit" || kind === "append";
 
 /** Calls that take their turn in an instance's line. */
 export const isInLine = ({ kind }: Operation) => kind === "write" || kind === "delete" || isEdit(kind);

@@ -58,8 +58,16 @@ export const PLOTS: Record<string, { needs?: object; abilities?: object; play(st
       const first = Promise.withResolvers<() => Promise<unknown>>();
       trapOne(PUTS_A, (go) => late(0, 0)(async () => first.resolve(go)));
       trapOne(PUTS_A, async (go) => (await first.promise)().then(() => late(9 * SECOND, 11 * SECOND)(go)));
-      await one.append();
+      await one.write("y");
       await other.write("x");
+    },
+  },
+  "an edit's first attempt lands and is undone before any repeat": {
+    async play({ one, other, trapOne, late }) {
+      const first = Promise.withResolvers<() => Promise<unknown>>();
+      trapOne(PUTS_A, (go) => late(0, 0)(async () => first.resolve(go)));
+      trapOne(PUTS_A, async (go) => (await first.promise)().then(() => other.write("x").then(go)));
+      await one.append();
     },
   },
   "a write's trace is deleted before it looks": {

@@ -5,6 +5,7 @@ export const SAFEGUARDS = [
   without("A write that got no answer looks for its own id", ["own-write", "false"]),
   without("It is not answered while its repeat may land unrecorded", ["later-attempt", "false"]),
   without("It is not repeated once its trace is gone", ["trace-gone", "false"]),
+  without("An edit is not repeated at all", ["edit-once", "false"]),
   without("It is not called refused", ["unsure-stays-unknown", '$& || hasCode(cause, "unavailable", "contended")']),
   without("A PUT that got no answer leaves a doubt", ["put-doubt", ""]),
   without("So does a conditional DELETE", ["delete-doubt", "[]"]),
