@@ -7,6 +7,7 @@ import { untilUncontended } from "../contention.ts";
 import type { Run } from "../run.ts";
 import type { LogEnd, PendingWrite } from "./log-end.ts";
 import { encode } from "./log-end.ts";
+import { nameOfRun } from "./run.ts";
 import { Tail } from "./tail.ts";
 
 const ROOT_LOG = "langgraph";
@@ -65,7 +66,8 @@ export class CheckpointLogs {
 
   /** Resolves once the change is stored, even if the commit that this caller led never answers and is overtaken. */
   async write(run: Run, log: string, change: PendingWrite): Promise<void> {
-    const key = keyOf(run, log);
+    // A delete may have ended one run and not another, so they share no commit.
+    const key = keyOf(run, log) + nameOfRun(run);
     const queue = this.#queues.get(key) ?? new WriteQueue();
     this.#queues.set(key, queue);
     const result = await queue.submit(change, {

@@ -25,10 +25,45 @@ function openOrAdvise(harness: Harness, ids: RunIds): Run {
   }
 }
 
-/** A run that ends with one call has no later write for a pin to stop, and filling one would cost a read. */
+const runNames = new WeakMap<Run, string>();
+
+/** Tells runs apart. Calls from outside a graph all have the same name. */
+export function nameOfRun(run: Run): string {
+  const name = runNames.get(run) ?? run.clock.nonce();
+  runNames.set(run, name);
+  return name;
+}
+
+/** A call from outside a graph has no later write for a pin to stop, and filling one would cost a read. */
 function forOneCall(run: Run): Run {
   const { session: id } = run.ids;
-  return id === undefined ? run : { ...run, session: () => run.user.session(id) };
+  const unpinned = id === undefined ? run : { ...run, session: () => run.user.session(id) };
+  runNames.set(unpinned, "");
+  return unpinned;
+}
+
+/** By graph run, harness and ids. The handles of a `Run` end with its session. */
+const openRuns = new WeakMap<object, Map<Harness, Map<string, Run>>>();
+
+/** LangGraph makes a `writer` for each run, and hands it on to the run's nodes, subgraphs and saver. */
+const graphRunOf = (config: RunnableConfig | undefined): object | undefined =>
+  config && "writer" in config && typeof config.writer === "function" ? config.writer : undefined;
+
+/** Call as a graph run begins. A host can give many runs one `writer` of its own, and the last must not bind the next. */
+export function beginGraphRun(config: RunnableConfig): void {
+  const graphRun = graphRunOf(config);
+  if (graphRun && config.configurable?.__pregel_read === undefined) openRuns.delete(graphRun);
+}
+
+function openOnce(harness: Harness, config: RunnableConfig | undefined, ids: RunIds): Run {
+  const graphRun = graphRunOf(config);
+  if (!graphRun) return forOneCall(openOrAdvise(harness, ids));
+  const byHarness = openRuns.get(graphRun) ?? new Map<Harness, Map<string, Run>>();
+  const runs = byHarness.get(harness) ?? new Map<string, Run>();
+  const key = JSON.stringify([ids.tenant, ids.user, ids.session, ids.scope, ids.label]);
+  const run = runs.get(key) ?? openOrAdvise(harness, ids);
+  openRuns.set(graphRun, byHarness.set(harness, runs.set(key, run)));
+  return run;
 }
 
 /** The tenant and user that a configuration names, without keys for those that it leaves out. */
@@ -45,10 +80,10 @@ export function runOf(harness: Harness, config: RunnableConfig | undefined): Run
   const { thread_id: session, scope, label } = config?.configurable ?? {};
   const owner = ownerIn(config);
   const enclosing = Object.keys(owner).length ? undefined : enclosingRun(harness);
-  if (!enclosing) return forOneCall(openOrAdvise(harness, { ...owner, session, scope, label }));
+  if (!enclosing) return openOnce(harness, config, { ...owner, session, scope, label });
   const named = Object.entries({ session, scope, label }).filter(([, value]) => value != null);
   const ids = { ...enclosing.ids, ...Object.fromEntries(named) };
   return named.every(([field, value]) => enclosing.ids[field as keyof RunIds] === value)
     ? enclosing
-    : harness.open(ids);
+    : openOnce(harness, config, ids);
 }

@@ -85,8 +85,9 @@ it("a step's writes and checkpoint are one request over HTTP, also when the grap
   const graph = counter().compile({ checkpointer: saverOn(remoteStore(bucket)) });
   const turn = () => graph.invoke({ n: 0, until: 3 }, { ...thread(), durability: "sync" });
   await turn();
-  // Six checkpoints and five tasks' writes.
-  expect((await measure(turn)).byKind).toMatchObject({ put: 6, get: 1 });
+  // Six checkpoints and five tasks' writes. The record is read beside the log, which ties the run to this session.
+  const { byKind, roundTrips } = await measure(turn);
+  expect({ ...byKind, roundTrips }).toMatchObject({ put: 6, get: 2, roundTrips: 7 });
 });
 
 it("a deep agent's turn takes one commit for each checkpoint, and none for its writes", async () => {

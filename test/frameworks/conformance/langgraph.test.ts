@@ -1,5 +1,5 @@
 import { HumanMessage } from "@langchain/core/messages";
-import { Command, MemorySaver } from "@langchain/langgraph";
+import { Annotation, Command, MemorySaver, START, StateGraph } from "@langchain/langgraph";
 import { emptyCheckpoint } from "@langchain/langgraph-checkpoint";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { createHarness } from "../../../src/agents/index.ts";
@@ -113,6 +113,38 @@ describe.each(STORES)("the saver %s", (_, newStore) => {
     await saverOn(newStore(bucket), ALICE).deleteThread("t1");
     await put(writer, parent, { document, n: 2 });
     expect(await valuesIn(reader)).toEqual({ document, n: 2 });
+  });
+
+  it.each([
+    ["a new thread", { runs: 0 }],
+    ["a thread that it continues", { runs: 1 }],
+    ["a thread that it saves only at the end", { runs: 1, durability: "exit" }],
+    ["the thread of its subgraph", { runs: 0, isNested: true }],
+    ["a thread whose runs share a writer", { runs: 1, writer: () => {} }],
+  ])("does not start %s again after a delete, though the next run does", async (_, { runs, isNested, ...options }) => {
+    const bucket = memoryBucket();
+    const session = newStore(bucket).user(ALICE).session("t1");
+    const builder = new StateGraph(Annotation.Root({ deletes: Annotation<boolean> }))
+      .addNode("work", async ({ deletes }) => {
+        if (!deletes) return {};
+        await vi.waitUntil(() => session.info());
+        await session.delete();
+        return { deletes: false };
+      })
+      .addEdge(START, "work");
+    const outer = new StateGraph(Annotation.Root({ deletes: Annotation<boolean> }))
+      .addNode("inner", builder.compile())
+      .addEdge(START, "inner");
+    const graph = (isNested ? outer : builder).compile({ checkpointer: saverOn(newStore(bucket)) });
+    const config = { ...thread(), durability: "sync", ...options };
+    if (runs) await graph.invoke({ deletes: false }, config);
+
+    await expect(graph.invoke({ deletes: true }, config)).rejects.toMatchObject({
+      code: expect.stringMatching(/^session_delet/),
+    });
+    expect(await session.info()).toBeNull();
+    await graph.invoke({ deletes: false }, config);
+    expect((await graph.getState(thread())).values).toEqual({ deletes: false });
   });
 
   it("reports a thread that is deleted while it is listed", async () => {
