@@ -5,7 +5,7 @@ import type { Scope } from "../../bucket/scope.ts";
 import { toBytes } from "../../contract/bytes.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { isMarker, keyOf } from "../../layout/keys.ts";
-import { contentsKey, contentsOf, type Note, noteKey, parseVersionKey } from "../../layout/version-keys.ts";
+import { contentsKey, contentsOf, type Note, noteKey, notesOf, parseVersionKey } from "../../layout/version-keys.ts";
 import { concat } from "../../wire/streams.ts";
 import type { KnownFile } from "../changes/memory.ts";
 import { contentTypeOf } from "../content-type.ts";
@@ -75,10 +75,15 @@ async function putContents(scope: Scope, label: string, note: Note, { path, base
   return false;
 }
 
-/** When the newest other change to the file was noted. */
+/** When the newest other change to the file was noted. A delete that is not tracked leaves only its labels' notes. */
 async function newestBeside({ bucket }: Scope, note: Note): Promise<number> {
-  const { objects } = await bucket.list({ prefix: contentsOf(note.file), limit: 2 });
-  return parseVersionKey(objects.find(({ key }) => key !== contentsKey(note))?.key ?? "")?.time ?? 0;
+  async function newestUnder(prefix: string, own: string): Promise<number> {
+    const { objects } = await bucket.list({ prefix, limit: 2 });
+    return parseVersionKey(objects.find(({ key }) => key !== own)?.key ?? "")?.time ?? 0;
+  }
+  const ownNotes = `${notesOf(note.label)}${note.file}.`;
+  const times = [newestUnder(contentsOf(note.file), contentsKey(note)), newestUnder(ownNotes, noteKey(note))];
+  return Math.max(...(await Promise.all(times)));
 }
 
 /** One wave. If it `lists`, it is made again under a later time where a clock that is ahead dated the last change. */

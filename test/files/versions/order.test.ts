@@ -44,6 +44,16 @@ test("a change follows a tracked delete, though an untracked write made the file
   expect(await textAt(ahead(0), "a")).toBe("first");
 });
 
+test("a label's changes keep their order across a delete that is not tracked", async () => {
+  const { ahead } = await skewed();
+  await ahead(20).track("t").write("a", "fast");
+  await ahead(0).delete("a");
+  await ahead(0).track("t").write("a", "slow");
+  expect((await ahead(0).changes("t")).changes).toMatchObject([{ path: "a", kind: "modified" }]);
+  expect(await ahead(0).undo("t", { force: true })).toEqual({ restored: [], conflicts: ["a"] });
+  expect(await textAt(ahead(0), "a")).toBe("slow");
+});
+
 test("a note that was dated again counts once, though its first PUT lands late", async () => {
   const { memory, ahead } = await skewed();
   await ahead(20).track("t").delete("a");
