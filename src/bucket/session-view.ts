@@ -10,3 +10,9 @@ export interface SessionView {
    */
   hidingFork(bucket: Bucket, look: () => Promise<void>): Bucket;
 }
+
+/** A folder for the reads of one call; see `SessionView.hidingFork`. */
+export const hidingFork = <T extends { bucket: Bucket; view?: SessionView }>(
+  folder: T,
+  look: () => Promise<void>,
+): T => (folder.view ? { ...folder, bucket: folder.view.hidingFork(folder.bucket, look) } : folder);

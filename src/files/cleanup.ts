@@ -6,6 +6,7 @@ import { toText } from "../contract/bytes.ts";
 import { FILES, keyOf, NOTICES, parseNoticeKey, shardKey, UPLOADS, uploadOf } from "../layout/keys.ts";
 import { NOTICE_MS, TRUST_MS } from "../layout/times.ts";
 import { isClaim, mayBeClaim } from "./changes/claims.ts";
+import { isMoveMark } from "./changes/moves.ts";
 import { removeUnchanged } from "./changes/remove.ts";
 import { dropStaleMarks } from "./modes.ts";
 import { inParallel } from "./parallel.ts";
@@ -70,7 +71,8 @@ async function dropOldNotices(scope: Visit, dryRun: boolean): Promise<number> {
   const { bucket, runtime, budget } = scope;
   const { objects } = await bucket.list({ prefix: NOTICES });
   const old = objects.filter(({ modifiedAt }) => runtime.clock.now() - modifiedAt > TRUST_MS);
-  if (dryRun) return old.length;
+  const orphans = (notices: readonly { key: string }[]): number => notices.filter((each) => !isMoveMark(each)).length;
+  if (dryRun) return orphans(old);
   const done: string[] = [];
   for (const { key } of old) {
     if (done.length > 0 && budget?.isSpent) break;
@@ -81,7 +83,7 @@ async function dropOldNotices(scope: Visit, dryRun: boolean): Promise<number> {
     done.push(key);
   }
   await bucket.delete(done);
-  return done.length;
+  return orphans(old.slice(0, done.length));
 }
 
 /** Removes what a crash or a race left in a workspace. */

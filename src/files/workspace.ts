@@ -7,6 +7,7 @@ import { checkInteger, checkLimit, type Limits } from "../contract/limits.ts";
 import type { FileLinkOptions, Link, LinkTarget } from "../contract/links.ts";
 import { parseFilePath, parsePath } from "../contract/paths.ts";
 import { withoutClaims } from "./changes/claims.ts";
+import { forReading } from "./changes/memory.ts";
 import { createDirectory } from "./directories.ts";
 import { readLines } from "./line-window.ts";
 import { listDirectory } from "./list.ts";
@@ -74,16 +75,17 @@ export function openWorkspace(
     writeMany: async (files) => writeMany(lookingAhead(scope, pathsToFetch(files)), files),
     async read(input, options = {}) {
       const [path, version] = [parseFilePath(input), options.ifVersion ?? options.version];
-      if (isKeptVersion(version)) return readVersion(scope, path, version, options.range);
-      return readFile(scope, path, { ...options, ifVersion: version });
+      if (isKeptVersion(version)) return readVersion(forReading(scope), path, version, options.range);
+      return readFile(forReading(scope), path, { ...options, ifVersion: version });
     },
-    readMany: (paths) => readMany(scope, paths),
-    readLines: async (path, options = {}) => readLines(scope, parseFilePath(path), options),
-    stat: async (path) => statFile(scope, parseFilePath(path)),
+    readMany: (paths) => readMany(forReading(scope), paths),
+    readLines: async (path, options = {}) => readLines(forReading(scope), parseFilePath(path), options),
+    stat: async (path) => statFile(forReading(scope), parseFilePath(path)),
     setExecutable: async (path, executable) => setExecutable(scope, parseFilePath(path), executable),
     edit: async (path, edits, options) => editFile(scope, parseFilePath(path), edits, options?.ifVersion),
     delete: async (path, options) => deleteFile(scope, parseFilePath(path), options?.ifVersion),
-    list: async (path = "", options = {}) => listDirectory(withoutClaims(startStep(scope)), parsePath(path), options),
+    list: async (path = "", options = {}) =>
+      listDirectory(withoutClaims(startStep(forReading(scope))), parsePath(path), options),
     createDirectory: async (path) => createDirectory(scope, parsePath(path)),
     deleteDirectory: async (path) =>
       parsePath(path) !== "" && falseIfKept(removeEmptyDirectory(scope, parsePath(path))),
@@ -96,8 +98,8 @@ export function openWorkspace(
     },
     copy: transferring(false),
     move: transferring(true),
-    search: (query) => search(withoutClaims(startStep(scope, { calls: SEARCH_CALLS })), query),
+    search: (query) => search(withoutClaims(startStep(forReading(scope), { calls: SEARCH_CALLS })), query),
     link: async (path, options = {}) => link(allowanceOf(path, options, scope.runtime.limits), options.expiresIn),
-    zip: async (path = "") => zipDirectory(scope, parsePath(path)),
+    zip: async (path = "") => zipDirectory(forReading(scope), parsePath(path)),
   };
 }

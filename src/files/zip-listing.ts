@@ -3,6 +3,7 @@ import { listPages } from "../bucket/listing.ts";
 import type { Folder, Runtime } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import { isMarker } from "../layout/keys.ts";
+import { lookAtMoves, type MovesSeen, mayHaveMoved } from "./changes/moves.ts";
 
 /** For reads that are repeated. */
 const SPARE_CALLS = 10;
@@ -31,14 +32,23 @@ export async function listForZip(folder: Folder, prefix: string): Promise<{ obje
   return { objects, pages };
 }
 
-/** A file that moves between two pages can be on neither, so a long listing counts once it has lost nothing of the last. */
-export async function listFilesForZip(workspace: Folder, prefix: string): Promise<ObjectInfo[]> {
+/**
+ * A workspace's files, and what it showed of moves just before. A file that moves between two pages can be on neither, so
+ * a long listing counts only if no move met it. Other tools leave no mark, so it must also have lost nothing of the last.
+ */
+export async function listFilesForZip(
+  workspace: Folder,
+  prefix: string,
+): Promise<{ objects: ObjectInfo[]; moves: MovesSeen }> {
   let earlier: ObjectInfo[] | undefined;
+  let moves = await lookAtMoves(workspace);
   for (let listings = 0; listings < MOST_LISTINGS; listings++) {
     const { objects, pages } = await listForZip(workspace, prefix);
-    const keys = new Set(objects.map(({ key }) => key));
+    if (pages === 1) return { objects, moves };
+    const [before, keys] = [moves, new Set(objects.map(({ key }) => key))];
+    moves = await lookAtMoves(workspace);
     // safeguard: zip-listed-twice
-    if (pages === 1 || earlier?.every(({ key }) => keys.has(key))) return objects;
+    if (!mayHaveMoved(before, moves) && earlier?.every(({ key }) => keys.has(key))) return { objects, moves };
     earlier = objects;
   }
   throw new HaversackError("contended", "The files kept being moved or deleted while they were listed. Try again.");

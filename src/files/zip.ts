@@ -8,6 +8,7 @@ import { joinLines } from "../wire/jsonl.ts";
 import { piecesOf, streamFrom } from "../wire/streams.ts";
 import { type PackedObjects, readPacked } from "./bulk.ts";
 import { withoutClaims } from "./changes/claims.ts";
+import { lookAtMoves, mayHaveMoved } from "./changes/moves.ts";
 import { notADirectory } from "./clash.ts";
 import { itemsOf, type TreeItem } from "./list.ts";
 import { executablesAmong } from "./modes.ts";
@@ -70,13 +71,15 @@ export async function planDirectory(
 ): Promise<ZipPlan & { exists: boolean }> {
   const shown = withoutClaims(workspace);
   const { bucket, runtime } = shown;
-  const objects = await listFilesForZip(shown, markerOf(directory));
+  const { objects, moves } = await listFilesForZip(shown, markerOf(directory));
   const executables = await executablesAmong(
     bucket,
     objects.map(({ key }) => pathOf(key)),
   );
   const now = new Date(runtime.clock.now());
   const leftOut: string[] = [];
+  /** A file that is no longer what was listed. That may have moved away, to a path which the zip does not get. */
+  let changed: string | undefined;
 
   async function entryOf([name, file]: TreeItem, packed: PackedObjects): Promise<ZipEntry | undefined> {
     // Such a name could lead out of the folder that the archive is unpacked in.
@@ -89,6 +92,7 @@ export async function planDirectory(
     const object = await bucket.get(file.key);
     // safeguard: zip-vanished
     if (!object) throw vanished(pathOf(file.key));
+    if (object.etag !== file.etag) changed ??= pathOf(file.key);
     const { size } = object;
     const body = size > AHEAD_BYTES ? piecesOfBody({ stream: object.stream(), size }) : await object.bytes();
     return { ...entry, modifiedAt: new Date(object.modifiedAt), body };
@@ -107,6 +111,8 @@ export async function planDirectory(
         release();
       }
     }
+    // safeguard: zip-replaced
+    if (changed !== undefined && mayHaveMoved(moves, await lookAtMoves(shown))) throw vanished(changed);
     if (leftOut.length) yield { name: under + LEFT_OUT, modifiedAt: now, body: joinLines(leftOut) };
   }
 

@@ -1,3 +1,4 @@
+import { hidingFork } from "../bucket/session-view.ts";
 import { HaversackError, hasCode } from "../contract/errors.ts";
 import type { HistoryPage, HistoryStream, HistoryWindow } from "../contract/history.ts";
 import { checkInteger } from "../contract/limits.ts";
@@ -45,7 +46,7 @@ export async function withHead<T>(log: LogFolder, use: (head: Head, ring: Ring) 
 /** A turn is a load and then a write. Readying the fence meanwhile saves that write a round trip or two. */
 export async function readyToWrite<T>(log: LogFolder, read: (log: LogFolder) => Promise<T>): Promise<T> {
   const prepared = log.fence.prepare();
-  const [result] = await Promise.all([read({ ...log, prepared }), prepared]);
+  const [result] = await Promise.all([read(hidingFork({ ...log, prepared }, () => prepared)), prepared]);
   return result;
 }
 

@@ -20,6 +20,7 @@ import {
 } from "./workspaces.ts";
 
 const MINUTE = 60_000;
+const UNKNOWN = refused("outcome_unknown");
 
 function replicasOn(can: Abilities) {
   const clock = jumpingClock();
@@ -58,7 +59,7 @@ describe.each(Object.entries(STORES))("on %s", (_, can) => {
     ["upload", (files) => files.write("d/a", patterned(PART_BYTES + 1))],
     ["batch", (files) => files.writeMany([{ path: "d/a", content: "late" }])],
     ["copy", (files) => files.copy("other", "d/a", { overwrite: true })],
-    ["edit", (files) => files.edit("d/a", [{ append: "late" }])],
+    ["edit", (files) => expect(files.edit("d/a", [{ append: "late" }])).rejects.toMatchObject(UNKNOWN)],
   ])("the late call of a %s spares a newer write", async (name, call) => {
     const { bucket, files, through } = replicasOn(can);
     await writeAll(files, { "d/a": "old", other: "late" });
@@ -96,11 +97,11 @@ describe.each(Object.entries(STORES))("on %s", (_, can) => {
     expect(await files.list("d")).toMatchObject({ entries: [] });
   });
 
-  test("an edit that would let a late one land twice is held back, for as long as that one can land", async () => {
+  test("an edit that would let a late write land twice is held back, for as long as that one can land", async () => {
     const { bucket, files, through, clock } = replicasOn(can);
     await files.write("a", "x = 10");
     const held = heldUp(bucket, changes("files/a"));
-    await through(held.bucket).files.edit("a", [{ oldText: "10", newText: "100" }]);
+    await through(held.bucket).files.write("a", "x = 100");
     const undo = () => files.edit("a", [{ oldText: "100", newText: "10" }]);
     await expect(undo()).rejects.toMatchObject(refused("contended", /no answer/));
     await files.edit("a", [{ oldText: "100", newText: "20" }]);
@@ -148,8 +149,8 @@ describe.each(Object.entries(STORES))("on %s", (_, can) => {
     expect([await textAt(files, "a"), await textAt(files, "b")]).toEqual(["new", "old"]);
   });
 
-  test("changes without faults leave nothing but files", async () => {
-    const { files, settle, keys } = replicasOn(can);
+  test("changes without faults leave nothing but files, and the last move's mark until the sweep", async () => {
+    const { files, settle, keys, scope, clock } = replicasOn(can);
     await writeAll(files, { a: "1", "d/b": "2" });
     await files.createDirectory("d/e");
     await files.edit("a", [{ append: "1" }]);
@@ -159,6 +160,9 @@ describe.each(Object.entries(STORES))("on %s", (_, can) => {
     await files.move("a", "c");
     await files.removeDirectory("f", { recursive: true });
     await settle();
+    expect(await keys()).toEqual(["files/c", expect.stringMatching(/^notices\/moved\./)]);
+    await clock.sleep(11 * MINUTE);
+    await cleanUpWorkspace(scope, { dryRun: false });
     expect(await keys()).toEqual(["files/c"]);
   });
 });

@@ -1,10 +1,11 @@
 import { describe, expect, it, vi } from "vitest";
 import { type Bucket, OVERWRITE } from "../../src/bucket/bucket.ts";
 import { counted } from "../../src/bucket/wrappers/counted.ts";
-import { hasBody, intercept } from "../../src/bucket/wrappers/intercept.ts";
+import { type Call, hasBody, intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
 import type { Session } from "../../src/contract/store.ts";
 import { createStore } from "../../src/store.ts";
+import { once } from "../files/interference.ts";
 import { unzip } from "../simulation/forks/unzip.ts";
 import { deployment, PREFIX } from "../support/deployment.ts";
 import { service, verdict } from "../support/service.ts";
@@ -91,6 +92,41 @@ describe.each(Object.entries(ZIPS))("a %s's zip", (_, zipOf) => {
       return result;
     });
     expect(textsIn(await unzip(await zipOf(session("s", through))))).toHaveLength(1100);
+  });
+
+  it("has a file that moves back behind each of two listings", async () => {
+    const { session, memory, source } = await withFiles(2100);
+    await source.files.write("d/z", "text z");
+    // After the second page of the first listing, and after the first page of the second.
+    const moves = { 2: ["d/z", "d/m2500a"], 4: ["d/m2500a", "d/a"] };
+    let pages = 0;
+    const through = intercept(memory, async (call, send) => {
+      const result = await send();
+      const isPage = call.method === "list" && /\/s\/files\/(d\/)?$/.test(call.keys[0]);
+      if (isPage && moves[++pages]) await source.files.move(...moves[pages]);
+      return result;
+    });
+    expect(textsIn(await unzip(await zipOf(session("s", through))))).toContain("text z");
+  });
+
+  /** A zip of three files, before whose read of the last the event happens. */
+  async function zipMeeting(event: (files: Session["files"]) => Promise<unknown>) {
+    const { session, memory, source, settle } = await withFiles(3);
+    await source.files.move("d/m1000", "d/first");
+    await settle();
+    const isRead = ({ method, keys }: Call) => method === "get" && keys[0].endsWith("m1002");
+    const through = once(memory, isRead, (send) => event(source.files).then(send));
+    return unzip(await zipOf(session("s", through)));
+  }
+
+  it("fails when a file moves away and a new one takes its path", async () => {
+    const zip = zipMeeting((files) => files.move("d/m1002", "d/a").then(() => files.write("d/m1002", "new")));
+    await expectError(zip, "precondition_failed", "was deleted or moved");
+  });
+
+  it("has the new content of a file that is only overwritten", async () => {
+    const zip = await zipMeeting((files) => files.write("d/m1002", "text new"));
+    expect(textsIn(zip)).toEqual(["text 0", "text 1", "text new"]);
   });
 
   describe("of a large file", () => {

@@ -1,6 +1,7 @@
 import type { ObjectHead } from "../../bucket/bucket.ts";
 import type { CacheSection } from "../../bucket/cache.ts";
 import type { Folder, Scope } from "../../bucket/scope.ts";
+import { hidingFork } from "../../bucket/session-view.ts";
 import { keyOf } from "../../layout/keys.ts";
 import { ACTIVITY_LAG_MS } from "../../layout/times.ts";
 
@@ -43,3 +44,6 @@ export async function prepareForChange({ bucket, fence, runtime }: Scope): Promi
   times.set(bucket.identity, now);
   await fence.prepare();
 }
+
+/** A workspace for the reads of one call. */
+export const forReading = <T extends Scope>(scope: T): T => hidingFork(scope, () => prepareForChange(scope));

@@ -38,7 +38,8 @@ export interface Notice {
   isFresh(): boolean;
   /** Stops renewing it, and leaves it to lapse and be swept. */
   abandon(): void;
-  withdraw(): Promise<void>;
+  /** Removes it, and these other keys in the same request. */
+  withdraw(also?: readonly string[]): Promise<void>;
 }
 
 /** Posts a notice, and renews it until it is withdrawn or abandoned. */
@@ -74,19 +75,23 @@ export function postNotice(folder: Folder, kind: NoticeKind, path: string, text 
     posted,
     isFresh: () => until - clock.now() >= PUT_LANDS_MS,
     abandon: () => ended.abort(),
-    async withdraw() {
+    async withdraw(also = []) {
       ended.abort();
       await writing;
-      await bucket.delete([key]).catch(() => {});
+      await bucket.delete([key, ...also]).catch(() => {});
     },
   };
 }
 
 /** Ends a notice with the work that it told of. It stays if one of that work's calls may still land. */
-export async function endNotice(notice: Notice | undefined, failure?: unknown): Promise<void> {
+export async function endNotice(
+  notice: Notice | undefined,
+  failure?: unknown,
+  also?: readonly string[],
+): Promise<void> {
   // safeguard: notice-stays
   if (hasCode(failure, "outcome_unknown")) notice?.abandon();
-  else await notice?.withdraw();
+  else await notice?.withdraw(also);
 }
 
 export async function listNotices({ bucket }: Folder, kind: NoticeKind): Promise<(ObjectInfo & { place: string })[]> {

@@ -2,6 +2,7 @@ import type { Folder } from "../../bucket/scope.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { KEY_INTERVAL_MS, NOTICE_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
+import { isMoveMark, leaveMoveMark } from "./moves.ts";
 import { endNotice, listNotices, type Notice, placeOf, postNotice } from "./notices.ts";
 
 /**
@@ -13,6 +14,8 @@ export class MoveTurn {
   readonly #from: string;
   readonly #to: string;
   #notice?: Notice;
+  #earlierMarks: string[] = [];
+  #isMarked = false;
   /** Whether another move stood in the way, when this one last looked. */
   wasRefused = false;
 
@@ -34,7 +37,9 @@ export class MoveTurn {
       const notice = postNotice(this.#folder, "move", this.#from);
       this.#notice = notice;
       await notice.posted;
-      const notices = await listNotices(this.#folder, "move");
+      const listed = await listNotices(this.#folder, "move");
+      const notices = listed.filter((each) => !isMoveMark(each));
+      this.#earlierMarks = listed.filter(isMoveMark).map(({ key }) => key);
       // The date of our own notice is the store's time, to within a second.
       const now = notices.find(({ key }) => key === notice.key)?.modifiedAt ?? 0;
       // safeguard: move-turns
@@ -52,6 +57,13 @@ export class MoveTurn {
     });
   }
 
+  /** Call before the first delete. */
+  async mark(): Promise<void> {
+    // safeguard: move-marked
+    if (!this.#isMarked) await leaveMoveMark(this.#folder);
+    this.#isMarked = true;
+  }
+
   /** Call before each delete. */
   readonly check = (): void => {
     // safeguard: turn-held
@@ -60,6 +72,6 @@ export class MoveTurn {
 
   /** `failure` is what the deletes ended with. */
   end(failure?: unknown): Promise<void> {
-    return endNotice(this.#notice, failure);
+    return endNotice(this.#notice, failure, this.#isMarked ? this.#earlierMarks : []);
   }
 }

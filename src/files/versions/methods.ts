@@ -4,6 +4,7 @@ import type { Workspace } from "../../contract/files.ts";
 import { parseId } from "../../contract/ids.ts";
 import { parseFilePath } from "../../contract/paths.ts";
 import type { Versioned } from "../../contract/versions.ts";
+import { forReading } from "../changes/memory.ts";
 import { listChanges } from "./changes.ts";
 import { eraseLabel } from "./erase.ts";
 import { listVersions } from "./kept.ts";
@@ -20,10 +21,10 @@ export function versionMethods(scope: Scope, open: (scope: Scope) => Workspace):
       };
       return { ...open(tracked(scope, { label: parseId(label, "label"), onChange })), mayHaveChanged: () => hasNoted };
     },
-    changes: async (label, options = {}) => listChanges(scope, parseId(label, "label"), options),
+    changes: async (label, options = {}) => listChanges(forReading(scope), parseId(label, "label"), options),
     undo: async (label, options = {}) => undoLabel(scope, parseId(label, "label"), false, options),
     redo: async (label, options = {}) => undoLabel(scope, parseId(label, "label"), true, options),
-    versions: async (path, options = {}) => listVersions(scope, parseFilePath(path), options),
+    versions: async (path, options = {}) => listVersions(forReading(scope), parseFilePath(path), options),
     eraseVersions: async (label, options = {}) =>
       runSteps(scope, ["erase versions", parseId(label, "label")], {}, options, (step) =>
         eraseLabel(step, label).then((isDone) => !isDone && {}),

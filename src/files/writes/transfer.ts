@@ -48,8 +48,8 @@ async function deleteCopied(scope: Scope, copied: readonly ObjectHead[], turn?: 
   const [first] = copied;
   if (!first || !turn) return undefined;
   const outcomes = await scope.fence.write(
-    () => listShards(scope.bucket, justBefore(pathOf(first.key))),
-    (shards) => ({ send: () => deleteWithVersions(scope, copied, shards, { check: turn.check }) }),
+    () => Promise.all([listShards(scope.bucket, justBefore(pathOf(first.key))), turn.mark()]),
+    ([shards]) => ({ send: () => deleteWithVersions(scope, copied, shards, { check: turn.check }) }),
   );
   // A conditional DELETE need not tell a missing key from a changed one.
   for (const { key } of copied.filter((_, index) => outcomes[index] === "changed")) {

@@ -2,6 +2,7 @@ import type { ListPage, ObjectInfo } from "../../bucket/bucket.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { readPacked } from "../../files/bulk.ts";
 import { withoutClaims } from "../../files/changes/claims.ts";
+import { lookAtMoves, type MovesSeen, mayHaveMoved } from "../../files/changes/moves.ts";
 import { executablesAmong, markExecutable } from "../../files/modes.ts";
 import { inParallel } from "../../files/parallel.ts";
 import { faultInName, precedes } from "../../files/paths.ts";
@@ -11,13 +12,14 @@ import { type Copy, copyFile, WHOLE_BYTES } from "./file.ts";
 import type { Sides } from "./sides.ts";
 
 // A file that moves while a workspace is copied can be missed at both of its paths. So unless one listing has shown
-// the whole workspace and all of it was still there, further passes compare the two sides and repair the copy.
+// the whole workspace and all of it was still there, further passes compare the two sides and repair the copy, until
+// one has met no move.
 
 export const BYTES_PER_STEP = 256 * 1024 * 1024;
 /** Sixteen files are copied at once. */
 const MOST_HELD_BYTES = 16 * WHOLE_BYTES;
 const MOST_PASSES = 6;
-/** A file that has changed may have moved and been written anew. Only so many passes mind, or a busy file would end a fork. */
+/** Other tools move a file and leave no mark. Only so many passes suspect that of a change, or a busy file would end a fork. */
 const PASSES_MINDING_CHANGES = 2;
 
 interface FileCopyProgress {
@@ -27,6 +29,8 @@ interface FileCopyProgress {
   after?: string;
   /** This pass has found a file gone, which may have moved to a path that the pass had left behind. */
   isDisturbed?: boolean;
+  /** As the step before found them at its end. */
+  moves?: MovesSeen;
 }
 
 /** Not every store's ETags follow content. A copy's own date tells nothing, for its PUT may come long after its GET. */
@@ -98,29 +102,36 @@ export async function copyWorkspace(
   const [from, to] = [withoutClaims(sides.from), sides.to];
   const start: FileCopyProgress = place ? JSON.parse(place) : { pass: 0, began: Math.floor(to.runtime.clock.now()) };
   const { pass, began, after, isDisturbed: wasDisturbed } = start;
+  const movesBefore = pass > 0 ? (start.moves ?? (await lookAtMoves(from))) : undefined;
   const [source, target] = await Promise.all([
     from.bucket.list({ prefix: FILES, after }),
     pass > 0 ? to.bucket.list({ prefix: FILES, after }) : { objects: [], prefixes: [] },
   ]);
   const { copies, extras, end } = compare(source, target, began);
   await to.bucket.delete(extras, { once: true });
-  const mindsChanges = pass < PASSES_MINDING_CHANGES;
   // What an outdated copy holds may have moved to a page that this pass has left behind.
-  let hasChanged = mindsChanges && after !== undefined && copies.some(([, old]) => old);
+  let hasChanged = after !== undefined && copies.some(([, old]) => old);
   const found = await copySome({ ...sides, from }, copies, (await isVersioned) ?? false, () => {
-    hasChanged = mindsChanges;
+    hasChanged = true;
   });
   // safeguard: fork-vanished
   const hasVanished = found.includes(false);
-  const isDisturbed = wasDisturbed || hasVanished || hasChanged || extras.length > 0;
+  const isLast = found.length === copies.length && end === undefined;
+  const sawAllAtOnce = isLast && after === undefined && (pass > 0 || place === "");
+  if (sawAllAtOnce && !hasVanished && !hasChanged) return undefined;
 
+  const moves = movesBefore && (await lookAtMoves(from));
+  // safeguard: fork-moved
+  const hasMoved = !!moves && mayHaveMoved(movesBefore, moves);
+  const isSuspect =
+    hasVanished || (extras.length > 0 && !sawAllAtOnce) || (hasChanged && pass < PASSES_MINDING_CHANGES);
+  const isDisturbed = wasDisturbed || hasMoved || isSuspect;
   const goOn = (next: Omit<FileCopyProgress, "began">): string => JSON.stringify({ ...next, began });
   if (found.length < copies.length)
-    return goOn({ pass, after: copies[found.length - 1]?.[0].key ?? after, isDisturbed });
-  if (end !== undefined) return goOn({ pass, after: end, isDisturbed });
-  const sawAllAtOnce = after === undefined && (pass > 0 || place === "");
+    return goOn({ pass, after: copies[found.length - 1]?.[0].key ?? after, isDisturbed, moves });
+  if (end !== undefined) return goOn({ pass, after: end, isDisturbed, moves });
   // safeguard: fork-compared
-  if (sawAllAtOnce ? !hasVanished && !hasChanged : pass > 0 && !isDisturbed) return undefined;
+  if (pass > 0 && !isDisturbed) return undefined;
   if (pass + 1 < MOST_PASSES) return goOn({ pass: pass + 1 });
   throw new HaversackError("contended", "The source's files kept being moved or deleted during the fork. Try again.");
 }

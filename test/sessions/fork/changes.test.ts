@@ -63,6 +63,22 @@ describe("a source that changes", () => {
     await expectWhole();
   });
 
+  it("nor when that happens in each of its first four passes", async () => {
+    const { user, memory, source, settle, expectWhole } = await withSource(0);
+    await source.files.write("z0", "moved");
+    let passes = 0;
+    const restless = intercept(memory, async (call, send) => {
+      if (passes < 4 && reads(`${SOURCE}files/z${passes}`)(call)) {
+        await source.files.move(`z${passes}`, `z${++passes}`);
+        await source.files.write(`z${passes - 1}`, "new");
+        await settle();
+      }
+      return send();
+    });
+    await user(restless).fork("source", "copy");
+    await expectWhole();
+  });
+
   it("loses no file that moves over one whose copy is long on its way", async () => {
     const { meeting, source, clock, expectWhole } = await withSource(MANY);
     await source.files.write("z", "text z");

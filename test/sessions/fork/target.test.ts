@@ -6,6 +6,7 @@ import { claimBody, claimMetadata } from "../../../src/files/changes/claims.ts";
 import { CLAIM_MS, DELETE_LANDS_MS, FORK_IDLE_MS } from "../../../src/layout/times.ts";
 import { createStore } from "../../../src/store.ts";
 import { cursorsOf } from "../../../src/wire/cursor.ts";
+import { unzip } from "../../simulation/forks/unzip.ts";
 import { STORES } from "../../support/abilities.ts";
 import { snapshot } from "../../support/service.ts";
 import { contentsOf, expectError, keysHolding, keysIn } from "../../support/sessions.ts";
@@ -51,6 +52,32 @@ describe("an unfinished fork", () => {
     expect(await user().fork("source", "copy", { cursor })).toEqual({});
     expect((await copy.history().read()).entries).toEqual([{ id: "first" }, "later"]);
     await expectWhole();
+  });
+
+  it("shows readers nothing, and everything once it is whole", async () => {
+    const { user } = await withSource(MANY);
+    const { cursor } = await user().fork("source", "copy", { stepwise: true });
+    const readAll = async ({ files, history }) => [
+      await (await files.read("m1000"))?.text(),
+      (await files.stat("m1000"))?.size,
+      (await files.readLines("m1000"))?.totalLines,
+      (await files.readMany(["m1000"]))[0]?.size,
+      (await files.list("", { limit: 1 }))?.entries[0]?.name,
+      (await files.search({ pattern: "text 0" })).results[0]?.path,
+      [...(await unzip(await files.zip())).keys()][0],
+      (await history().read()).entries[0],
+    ];
+    const reader = user().session("copy");
+    expect((await readAll(reader)).filter(Boolean)).toEqual([]);
+    await user().fork("source", "copy", { cursor });
+    expect((await readAll(reader)).filter(Boolean)).toHaveLength(8);
+  });
+
+  it("is not read in part by a call that meets its last step", async () => {
+    const { user, meeting } = await withSource(MANY);
+    const { cursor } = await user().fork("source", "copy", { stepwise: true });
+    const reader = meeting(reads(`${TARGET}session.json`), () => user().fork("source", "copy", { cursor }));
+    expect((await reader.session("copy").files.list("")).entries).toHaveLength(MANY);
   });
 
   it("refuses the delete of one of its files or logs", async () => {

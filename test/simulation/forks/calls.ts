@@ -54,6 +54,14 @@ export function callsOf(world: World) {
     deleteFile: (path = anyPath()) => call("deleteFile", (at) => source(at).files.delete(path), path),
     move: ([from, to] = random.pick(MOVES)) =>
       call("move", (at) => source(at).files.move(from, to, { overwrite: true })),
+    /** As a log file is rotated. */
+    rotate: ([from, to] = random.pick(MOVES)) =>
+      call("rotate", async (at, id) => {
+        await source(at).files.move(from, to, { overwrite: true });
+        await source(at).files.write(from, `source-${id}`);
+      }),
+    readTarget: () => call("readTarget", async (at) => (await target(at).files.read(anyPath()))?.text()),
+    listTarget: () => call("listTarget", async (at) => (await target(at).files.list(""))?.entries.length),
     append: () =>
       call("append", (at, id) =>
         source(at)

@@ -3,7 +3,7 @@ import { FORK_IDLE_MS } from "../../../src/layout/times.ts";
 import { lifeOf } from "../../../src/sessions/record/record.ts";
 import { isClaim } from "../files/witness.ts";
 import { acknowledged, describe, isUnknown } from "../rig/operation.ts";
-import { covers, type Stored } from "../rig/timeline.ts";
+import { covers, overlaps, type Stored } from "../rig/timeline.ts";
 import type { World } from "../rig/world.ts";
 import { checkCopy } from "./check-copy.ts";
 import { heldAt, marksIn, objectsUnder, operationsOf, reachOf, recordsOf, textOf } from "./past.ts";
@@ -139,7 +139,24 @@ function checkAnswers(world: World) {
   }
 }
 
+/** A reader of the target sees a fork's files only once they are all there. A delete that is under way may show some. */
+function checkUnread(world: World) {
+  const records = recordsOf(world, TARGET);
+  if (operationsOf(world, "writeTarget", "deleteTargetFile").length > 0) return;
+  for (const operation of operationsOf(world, "readTarget", "listTarget")) {
+    const [attempt] = operation.attempts;
+    const met = records.filter((record) => overlaps(record, attempt));
+    if (!attempt.value || met.some(({ status, fork }) => status === "deleting" && !fork)) continue;
+    const whole = met.filter(({ status }) => status === "active");
+    assert(whole.length > 0, `${describe(operation)} sees a fork that is not whole.`);
+    if (operation.kind === "readTarget" || world.scenario.pageKeys < 1000) continue;
+    const counts = whole.map(({ from }) => heldAt(objectsUnder(world, `${TARGET}files/`), from).length);
+    assert(counts.includes(attempt.value), `${describe(operation)} sees ${attempt.value} of a fork's ${counts} files.`);
+  }
+}
+
 export function checkForks(world: World) {
+  checkUnread(world);
   checkAnswers(world);
   checkFinished(world);
   checkNothingLate(world);

@@ -6,11 +6,14 @@ import { sessionPrefix } from "../rig/timeline.ts";
 
 export const [SOURCE, TARGET] = [sessionPrefix("source"), sessionPrefix("target")];
 
-/** Each source of a move is nobody's destination, so a content moves once at most. */
+/** Most go backwards in a listing, and a content can move several times. */
 export const MOVES = [
   ["z", "a"],
   ["y", "b"],
   ["c", "x"],
+  ["x", "b"],
+  ["z", "y"],
+  ["b", "a"],
 ];
 
 const WEAK_SPOTS = [
@@ -25,6 +28,8 @@ const WEAK_SPOTS = [
 const THEMES = [
   ["move", "move", "write", "deleteFile", "zip", "zipFiles"],
   ["move", "zip", "zipFiles", "zipFiles"],
+  ["rotate", "rotate", "write", "zipFiles"],
+  ["readTarget", "readTarget", "listTarget", "listTarget", "deleteTarget"],
   ["append", "redact", "deleteFile", "write", "fork"],
   ["deleteSource", "deleteSource", "zip", "zip", "write"],
   ["writeTarget", "appendTarget", "deleteTarget", "list", "sweep"],
@@ -96,6 +101,24 @@ const AIMS = [
     calls: ["move"],
     thinkMs: SECOND,
     pageKeys: 2,
+  },
+  {
+    stallMs: 3 * SECOND,
+    weakSpots: [/^(get|head) .*source\/files\/[xyz]/],
+    opening: "zipFiles",
+    calls: ["rotate"],
+    thinkMs: 50,
+    turns: 6,
+    pageKeys: 1000,
+  },
+  // A reader's look at the record and its listing lie on different sides of a fork's first or last step.
+  {
+    stallMs: SECOND,
+    weakSpots: [/^get .*target\/session.json/, /^(list|put) .*target\/files/],
+    calls: ["listTarget"],
+    thinkMs: 300,
+    callers: 4,
+    pageKeys: 1000,
   },
   { stallMs: 3 * SECOND, weakSpots: [/^list .*source\/files/], calls: ["deleteSource", "zip"], thinkMs: 300 },
 ];

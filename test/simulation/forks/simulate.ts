@@ -12,7 +12,7 @@ import { MOVES, scenarioOf, TARGET } from "./scenario.ts";
 async function fillSource(world: World) {
   const calls = callsOf(world);
   await calls.append();
-  const paths = MOVES.flatMap(([from, to]) => (world.random.chance(0.5) ? [from, to] : [from]));
+  const paths = MOVES.slice(0, 3).flatMap(([from, to]) => (world.random.chance(0.5) ? [from, to] : [from]));
   await Promise.all([calls.append(), ...paths.map((path) => calls.write(path))]);
 }
 
@@ -80,7 +80,7 @@ export async function simulate(seed: number, print?: (line: string) => void) {
   world.stormy = true;
   await time.run(storm(world));
   world.stormy = false;
-  await time.run(time.wait(2 * MINUTE).then(() => random.pick([repeat, abandon])(world)));
+  await time.run(time.wait(5 * MINUTE).then(() => random.pick([repeat, abandon])(world)));
   checkForks(world);
   checkZips(world);
   return world.counts;
