@@ -156,7 +156,7 @@ test("a command fetches what it reads, however large the workspace", async () =>
   expect(await run("echo hello")).toMatchObject({ requests: 0 });
   const one = await run("cat d1/999");
   expect(one.result.stdout).toBe("999");
-  expect(one.requests).toBeLessThanOrEqual(6);
+  expect(one.requests).toBeLessThanOrEqual(7);
   expect((await run("find . -type f | wc -l")).result.stdout).toBe("2500\n");
 });
 

@@ -65,8 +65,8 @@ test("nothing changed costs the listing alone, and one changed file two round tr
   chmodSync(at("d0/0"), 0o755);
   await sync(open(), folder);
   const cold = () => measure(() => sync(open(), folder));
-  // A new instance also reads the bucket's format.
-  const idle = { roundTrips: 1, requests: 3, byKind: { list: 2 }, result: { changes: [] } };
+  // A new instance also reads the bucket's format and the session's record.
+  const idle = { roundTrips: 1, requests: 4, byKind: { list: 2 }, result: { changes: [] } };
   expect(await cold()).toMatchObject(idle);
   writeFileSync(at("d0/0"), "ours");
   expect(await cold()).toMatchObject({ roundTrips: 3, result: { changes: [{ side: "bucket" }] } });
