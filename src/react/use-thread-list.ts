@@ -66,20 +66,21 @@ async function find(user: User, text: string, count: number, signal: AbortSignal
     );
     return { text, matches: found.items, hasMore: found.hasMore };
   }
-  const listed = (most: number, pinned: true | null): Promise<{ items: SessionInfo[]; hasMore: boolean }> =>
+  const listed = (most: number, pinned: boolean): Promise<{ items: SessionInfo[]; hasMore: boolean }> =>
     gather(
       most,
       signal,
-      (page) => user.sessions({ ...page, where: { pinned } }),
-      ({ sessions }) => sessions,
+      (page) => user.sessions({ ...page, where: pinned ? { pinned } : undefined }),
+      ({ sessions }) =>
+        sessions.filter(({ metadata }) => (metadata?.pinned === true) === pinned && metadata?.archived !== true),
     );
-  const [pinned, recent] = await Promise.all([listed(Number.POSITIVE_INFINITY, true), listed(count, null)]);
+  const [pinned, recent] = await Promise.all([listed(Number.POSITIVE_INFINITY, true), listed(count, false)]);
   return { text, pinned: pinned.items, recent: recent.items, hasMore: recent.hasMore, isLoaded: true };
 }
 
 /**
  * A sidebar: the user's pinned and recent threads, and a search of all their messages. A pin is `pinned: true` in the
- * session's metadata.
+ * session's metadata. A thread with `archived: true` is in neither list, and the search still finds it.
  *
  * @example
  * const { pinned, recent, matches, pin } = useThreadList({ search });

@@ -59,18 +59,24 @@ async function pathTo<M extends Message, E, X>(
   return before ? { ...before, entries: before.entries.slice(0, own.first - before.first).concat(own.entries) } : own;
 }
 
-export function switchBranch<M extends Message, E, X>(
+/** Switches to the branch that `choose` finds in the thread as it is then. If it finds none, nothing changes. */
+export function switchToChosen<M extends Message, E, X>(
   context: RunContext<M, E, X>,
-  messageId: string,
+  choose: (thread: Thread<M, E, X>) => Promise<Branch | undefined>,
 ): Promise<Rewound<M>> {
   return travel(context, async (thread) => {
-    const { branch } = await locate(context, thread, messageId);
+    const branch = await choose(thread);
     if (!branch) return undefined;
     const { entries, first } = await pathTo(context, thread, branch);
     const steps = stepsBetween(labelsOf(thread.entries.slice(first)), labelsOf(entries));
     return { change: { switchTo: branch.id, ifVersion: thread.version }, steps };
   });
 }
+
+export const switchBranch = <M extends Message, E, X>(
+  context: RunContext<M, E, X>,
+  messageId: string,
+): Promise<Rewound<M>> => switchToChosen(context, async (thread) => (await locate(context, thread, messageId)).branch);
 
 export function rewind<M extends Message, E, X>(context: RunContext<M, E, X>, messageId: string): Promise<Rewound<M>> {
   return travel(context, async (thread) => {
