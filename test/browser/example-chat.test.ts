@@ -1,6 +1,6 @@
 // examples/chat on two Node replicas that share only a bucket.
 import { readFile } from "node:fs/promises";
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { afterAll, describe, expect, it, onTestFinished } from "vitest";
 import { startR2 } from "../support/workerd.ts";
 import { launchChromium } from "./chromium.ts";
 import { buildExample, newGuest, startOnNode } from "./example-hosts.ts";
@@ -11,17 +11,14 @@ const PNG = Buffer.from(
 );
 const ENDING = "to run a shell command";
 
-let browser, r2, settings, a, b;
-beforeAll(async () => {
-  [browser, r2] = await Promise.all([launchChromium(), startR2(), buildExample()]);
-  const { bucket, endpoint, region, credentials } = r2.options;
-  const keys = { AWS_ACCESS_KEY_ID: credentials.accessKeyId, AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey };
-  settings = { S3_BUCKET: bucket, S3_ENDPOINT: endpoint, AWS_REGION: region, ...keys };
-  [a, b] = await Promise.all([startOnNode(settings), startOnNode(settings)]);
-}, 600_000);
+const [browser, r2] = await Promise.all([launchChromium(), startR2(), buildExample()]);
+const { bucket, endpoint, region, credentials } = r2.options;
+const keys = { AWS_ACCESS_KEY_ID: credentials.accessKeyId, AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey };
+const settings = { S3_BUCKET: bucket, S3_ENDPOINT: endpoint, AWS_REGION: region, ...keys };
+const [a, b] = await Promise.all([startOnNode(settings), startOnNode(settings)]);
 afterAll(async () => {
-  await Promise.all([browser?.close(), a?.stop(), b?.stop()]);
-  await r2?.stop();
+  await Promise.all([browser.close(), a.stop(), b.stop()]);
+  await r2.stop();
 });
 
 const openChat = async (options?) => (await newGuest(browser, options))(a.url);

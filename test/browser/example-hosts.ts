@@ -20,7 +20,11 @@ export async function startServer(args: string[], env: object, cwd = ".") {
   const address = () => /http:\/\/(127\.0\.0\.1|localhost):\d+(?=\D)/.exec(printed)?.[0];
   while (!address() && child.exitCode === null) await Promise.race([once(child.stdout, "data"), ended]);
   if (!address()) throw new Error(`It did not start: ${printed}`);
-  return { url: address(), stop: (signal = "SIGTERM") => (child.kill(signal), ended) };
+  function stop(signal = "SIGTERM") {
+    child.kill(signal);
+    return ended;
+  }
+  return { url: address(), stop };
 }
 
 export const startOnNode = (env: object) =>

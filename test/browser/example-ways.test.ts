@@ -2,15 +2,12 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { afterAll, expect, it, onTestFinished } from "vitest";
 import { launchChromium } from "./chromium.ts";
 import { buildExample, newGuest, startInWorkerd, startOnNode } from "./example-hosts.ts";
 
-let browser;
-beforeAll(async () => {
-  [browser] = await Promise.all([launchChromium(), buildExample()]);
-}, 600_000);
-afterAll(() => browser?.close());
+const [browser] = await Promise.all([launchChromium(), buildExample()]);
+afterAll(() => browser.close());
 
 it.each([
   ["on Node, on a folder", (FOLDER) => startOnNode({ FOLDER })],
