@@ -1,8 +1,7 @@
 import { render, type VNode } from "preact";
-import { useMemo } from "preact/hooks";
-import { AccountContext, openAccount, useAccount } from "./account/account.ts";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { AccountContext, identityOf, openAccount, useAccount } from "./account/account.ts";
 import { SignIn, takeTokenFromLink, token } from "./account/sign-in.tsx";
-import { Uploads } from "./files/uploads.tsx";
 import { Dialog } from "./parts/dialog.tsx";
 import { Notice } from "./parts/notice.tsx";
 import { Empty, Loading } from "./parts/status.tsx";
@@ -10,14 +9,16 @@ import { Sidebar } from "./sessions/sidebar.tsx";
 import { SessionView } from "./sessions/view.tsx";
 import { SharePage, shareUrl } from "./share/page.tsx";
 import { address, hrefOf } from "./state/address.ts";
-import { useQuery } from "./state/query.ts";
+import { refusal, useQuery } from "./state/query.ts";
+import { Uploads } from "./uploads/tray.tsx";
 
-function Panes(): VNode {
+/** While it is locked it keeps its place, and can be neither seen nor used. */
+function Panes({ isLocked }: { isLocked: boolean }): VNode {
   const account = useAccount();
   const reachable = account.reachable.use();
   const { session = account.boundTo, log } = address.use();
   return (
-    <div class="panes">
+    <div class="panes" inert={isLocked}>
       <Sidebar />
       {session ? (
         <SessionView key={hrefOf({ session, log })} id={session} />
@@ -28,36 +29,42 @@ function Panes(): VNode {
       )}
       <div class="tray" aria-live="polite">
         {!reachable && <p class="toast failed">The service cannot be reached. Trying again…</p>}
-        <Uploads />
+        <Uploads openSession={session} />
         <Notice />
       </div>
-      <Dialog />
+      {!isLocked && <Dialog />}
     </div>
   );
 }
 
-function Gate({ bearer }: { bearer: string | undefined }): VNode {
-  const account = useMemo(() => openAccount(bearer), [bearer]);
+function Gate(): VNode {
+  const { bearer, serial } = token.use();
+  const account = useMemo(() => openAccount(() => token.get().bearer), []);
   const { user, boundTo } = account;
-  // Fails with the service's reason if this account can read nothing.
-  const firstRead = (): Promise<unknown> =>
-    boundTo === undefined ? user.sessions({ limit: 1 }) : user.session(boundTo).info();
-  const check = useQuery(firstRead, [account]);
-  const error = account.refusal.use() ?? check.error;
-  if (error) return <SignIn error={error} hadToken={bearer !== undefined} retry={check.retry} />;
-  if (check.loading) return <Loading />;
+  const [hasOpened, setOpened] = useState(false);
+  useLayoutEffect(() => refusal.set(undefined), []);
+
+  /** Fails with the service's reason if this account can read nothing. */
+  async function checkToken(signal: AbortSignal): Promise<void> {
+    await (boundTo === undefined ? user.sessions({ limit: 1 }) : user.session(boundTo).info());
+    if (signal.aborted) return;
+    refusal.set(undefined);
+    setOpened(true);
+  }
+
+  const check = useQuery(checkToken, [serial]);
+  const refused = refusal.use();
+  const error = check.error ?? refused;
   return (
     <AccountContext.Provider value={account}>
-      <Panes />
+      {hasOpened ? <Panes isLocked={error !== undefined} /> : error === undefined && <Loading />}
+      {error !== undefined && <SignIn error={error} hadToken={bearer !== undefined} retry={check.retry} />}
     </AccountContext.Provider>
   );
 }
 
-/** Nothing that was loaded with one token outlives it. */
-function App(): VNode {
-  const { bearer, serial } = token.use();
-  return <Gate key={serial} bearer={bearer} />;
-}
+/** Nothing that was loaded or begun for one user outlives their token. A new token of theirs goes on in the same place. */
+const App = (): VNode => <Gate key={identityOf(token.use().bearer)} />;
 
 if (!shareUrl) {
   takeTokenFromLink();

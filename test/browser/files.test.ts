@@ -5,16 +5,11 @@ import { join } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { PART_BYTES } from "../../src/wire/upload.ts";
-import { answer, button, showsImage, svg, useConsole } from "./site.ts";
+import { answer, button, file, showsImage, svg, upload, useConsole } from "./site.ts";
 
 const visit = useConsole();
 
-const file = (page: Page, name: string) => page.locator(".tree").getByTitle(name, { exact: true });
-
-async function choose(page: Page, name: string, buffer: Buffer) {
-  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Upload files").click()]);
-  await chooser.setFiles({ name, buffer, mimeType: "application/octet-stream" });
-}
+const choose = (page: Page, name: string, buffer: Buffer) => upload(page, { [name]: buffer });
 
 /** Drops files from the disk as the desktop would. */
 async function drop(page: Page, target: Locator, files: string[]) {

@@ -39,6 +39,17 @@ test("the page needs no token and no bucket call, and is not sent again while it
   expect(logs.map((line) => line.bucket)).toEqual([undefined, undefined]);
 });
 
+test("/ leads to the console and keeps a link's token, but a host that mounts the app keeps its own /", async () => {
+  const { app } = service();
+  const page = await newTab();
+  const url = await serve(app.fetch);
+  await page.goto(`${url}/#token=${await tokenFor()}`);
+  await page.getByText("No sessions yet").waitFor();
+  expect(new URL(page.url()).pathname).toBe("/console");
+  const host = new Hono().route("/", app).get("/", (context) => context.text("The host's"));
+  expect(await (await host.request("/")).text()).toBe("The host's");
+});
+
 describe("a page of another origin", () => {
   /** A session's handle inside such a page, on a Worker that allows its origin if `allowed`. */
   async function apart(allowed: boolean) {

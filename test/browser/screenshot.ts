@@ -8,8 +8,15 @@ import { writeExample } from "./example.ts";
 const [worker, browser] = await Promise.all([startWorker(), launchChromium()]);
 try {
   const token = await tokenFor({ tenant: "local", user: "me" });
-  const session = await writeExample(createClient({ url: worker.url, token }));
-  const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
+  const user = createClient({ url: worker.url, token });
+  const session = await writeExample(user);
+  await user.session(session).update({ patch: { pinned: true } });
+  // The last reply is made again, as a chat adapter would store that.
+  const log = user.session(session).history<object>();
+  const { entries, version } = await log.read({ last: 3 });
+  const again = entries.with(0, { ...entries[0], haversack: { files: ["reply"] } });
+  await log.splice({ ifVersion: version, from: 8, keep: true, entries: again });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 860 } });
   await page.goto(`${worker.url}/console#token=${token}&session=${session}`);
   for (const name of ["charts", "data", "drafts"]) await page.getByRole("button", { name, exact: true }).click();
   await page.getByText("Empty").waitFor();

@@ -62,7 +62,7 @@ describe("signing in", () => {
     await page.getByRole("navigation").getByText("Read-only").waitFor();
     await page.locator('[aria-label="Export"]').waitFor();
     const labels = await page.locator(".action").evaluateAll((actions) => actions.map((action) => action.title));
-    expect(labels.filter((label) => /rename|fork|delete|upload|new/i.test(label))).toEqual([]);
+    expect(labels.filter((label) => /rename|fork|delete|upload|new|share|pin|archive/i.test(label))).toEqual([]);
   });
 
   test("a token that is bound to a session opens it", async () => {

@@ -2,7 +2,7 @@ import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import type { TokenOptions } from "../../src/auth/index.ts";
 import { r2Bucket } from "../../src/bucket/r2/r2.ts";
-import { createClient } from "../../src/client/index.ts";
+import { createClient, type Workspace } from "../../src/client/index.ts";
 import { createStore } from "../../src/store.ts";
 import { tokenFor } from "../support/service.ts";
 import { startWorker } from "../support/worker.ts";
@@ -85,3 +85,42 @@ export async function png(page: Page, width: number) {
 /** Waits until the image with this `alt` has been decoded and has this width. */
 export const showsImage = (page: Page, alt: string, width: number) =>
   expect.poll(() => page.getByAltText(alt).evaluate((image: HTMLImageElement) => image.naturalWidth)).toBe(width);
+
+export const file = (page: Page, name: string) => page.locator(".tree").getByTitle(name, { exact: true });
+
+export const row = (page: Page, position: number) => page.locator(`[data-position="${position}"]`);
+
+/** Presses one of the buttons that a row shows under the pointer. */
+export async function onRow(page: Page, position: number, name: string) {
+  await row(page, position).hover();
+  await row(page, position).getByRole("button", { name }).click();
+}
+
+/** Picks these files, by name, in the browser's chooser. */
+export async function upload(page: Page, files: Record<string, string | Buffer>) {
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Upload files").click()]);
+  const mimeType = "application/octet-stream";
+  await chooser.setFiles(Object.entries(files).map(([name, text]) => ({ name, mimeType, buffer: Buffer.from(text) })));
+}
+
+/** Holds back the page's requests of this method and path. `asked` resolves at the first. */
+export async function holdBack(page: Page, method: string, path: RegExp) {
+  const [asked, released] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  await page.route(path, async (route) => {
+    if (route.request().method() === method) {
+      asked.resolve();
+      await released.promise;
+    }
+    await route.fallback();
+  });
+  return { asked: asked.promise, release: released.resolve };
+}
+
+/** Answers the page's requests for this path as the service answers an error, until the function it gives is called. */
+export async function refuse(page: Page, path: RegExp, status: number, code: string, detail: string) {
+  const answer = { status, contentType: "application/problem+json", body: JSON.stringify({ status, code, detail }) };
+  await page.route(path, (route) => route.fulfill(answer));
+  return () => page.unroute(path);
+}
+
+export const textOf = async (files: Workspace, path: string) => (await files.read(path))?.text();

@@ -2,14 +2,12 @@ import type { Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { MAX_ENTRIES } from "../../src/console/transcript/span.ts";
 import { FORMATS } from "../agents/formats.ts";
-import { button, png, said, showsImage, svg, useConsole } from "./site.ts";
+import { button, png, row, said, showsImage, svg, useConsole } from "./site.ts";
 
 const visit = useConsole();
 
 const numbered = (count: number, from = 0) =>
   Array.from({ length: count }, (_, index) => said(`Entry **${from + index}**${"\n\nmore".repeat(index % 3)}`));
-
-const row = (page: Page, position: number) => page.locator(`[data-position="${position}"]`);
 
 const positions = (page: Page) =>
   page.locator("article").evaluateAll((rows) => rows.map((row) => Number(row.dataset.position)));

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { indented } from "../../src/console/text/json.ts";
+import { NO_SEPARATOR, separatorsOf, splitAt } from "../../src/console/files/separated.ts";
+import { indented, parseSpelled, spellingOf } from "../../src/console/text/json.ts";
 import { pathIn } from "../../src/console/text/reference.ts";
 import { rowsOf } from "../../src/console/transcript/rows.ts";
 import { extended, MAX_ENTRIES, spanOf } from "../../src/console/transcript/span.ts";
@@ -70,4 +71,36 @@ test.for([
   ["#top", "report.md", undefined],
 ])("%s in the file %j names the path %j", ([reference, from, path]) => {
   expect(pathIn(reference, from)).toBe(path);
+});
+
+test("parsed JSON has the same values, and gives back each part as it was written", () => {
+  const property = fc.property(fc.jsonValue(), fc.bigInt(), (value, digits) => {
+    const inner = `{ "b": ${digits}, "1": ${JSON.stringify(value, null, 1)} }`;
+    const parsed = parseSpelled(`[${inner}]`);
+    expect(JSON.stringify(parsed)).toBe(JSON.stringify(JSON.parse(`[${inner}]`)));
+    expect([spellingOf(parsed[0]), spellingOf(parsed[0].b)]).toEqual([inner, String(digits)]);
+  });
+  fc.assert(property, seeded);
+});
+
+test.for([
+  ["a;b\n1,5;2,5\n", [";"]],
+  ["a;b, c\n1;2,5\n", [",", ";"]],
+  ["sep=;\na;b, c\n1;2,5\n", [";"]],
+  ['"a;b",c\r1,2\n3,4\r\n', [","]],
+  ["Report, 2026\n\na;b;c\n1;2;3\n4;5;6\n", [";"]],
+  ["Price\n1,50\n2,30\n", [",", NO_SEPARATOR]],
+  ["Name\nAnn\n", [NO_SEPARATOR]],
+] as const)("the separators that fit %j are %j", ([text, separators]) => {
+  expect(separatorsOf(text, "t.csv", false)).toEqual(separators);
+});
+
+test("wherever a table is cut, only whole rows are left", () => {
+  const rows = fc.array(fc.array(fc.stringMatching(/^x[a1,"\n]*$/), { minLength: 2, maxLength: 2 }), { minLength: 1 });
+  const property = fc.property(rows, fc.nat(), (rows, at) => {
+    const text = rows.map((row) => `${row.map((cell) => `"${cell.replaceAll('"', '""')}"`)}\r\n`).join("");
+    const shown = splitAt(",", text.slice(0, at % text.length), true).rows;
+    expect(shown).toEqual(rows.slice(0, shown.length));
+  });
+  fc.assert(property, seeded);
 });

@@ -2,6 +2,7 @@ import { decodeJwt } from "jose/jwt/decode";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { createClient, HaversackError, type User } from "../../client/index.ts";
+import { refusal } from "../state/query.ts";
 import { type Signal, signal } from "../state/signal.ts";
 
 /** Who is signed in. The claims only decide what is offered; the service decides what is allowed. */
@@ -14,8 +15,6 @@ export interface Account {
   isVisitor?: boolean;
   /** The one session that a bound token reaches. */
   boundTo?: string;
-  /** The service's reason, once it has answered 401. */
-  refusal: Signal<HaversackError | undefined>;
   reachable: Signal<boolean>;
 }
 
@@ -28,21 +27,36 @@ function claimsOf(bearer = ""): Record<string, unknown> {
   }
 }
 
+/** The same for two tokens that act as the same user, with the same rights. */
+export function identityOf(bearer: string | undefined): string {
+  const { sub, tenant, scope, session } = claimsOf(bearer);
+  return JSON.stringify(sub === undefined ? [bearer] : [sub, tenant, scope, session]);
+}
+
 async function refusalIn(response: Response): Promise<HaversackError> {
   const { code = "unauthorized", detail = "The token was refused." } = await response.json().catch(() => ({}));
   return new HaversackError(code, detail);
 }
 
-export function openAccount(bearer: string | undefined): Account {
+/** An account takes each new token of its identity from `latest`, and never one of another. */
+export function openAccount(latest: () => string | undefined = () => undefined): Account {
+  let bearer = latest();
   const { sub, tenant, scope, session } = claimsOf(bearer);
-  const refusal: Account["refusal"] = signal(undefined);
   const reachable = signal(true);
 
+  function token(): string {
+    if (latest() !== bearer && identityOf(latest()) === identityOf(bearer)) bearer = latest();
+    return bearer ?? "";
+  }
+
   async function watchedFetch(url: string, init: RequestInit): Promise<Response> {
+    const sent = bearer;
     try {
       const response = await fetch(url, init);
-      reachable.set(true);
-      if (response.status === 401) refusal.set(await refusalIn(response.clone()));
+      reachable.set(response.status < 502);
+      const refused = response.status === 401 && (await refusalIn(response.clone()));
+      // A late answer to an old token says nothing of the new one.
+      if (refused && sent === latest()) refusal.set(refused);
       return response;
     } catch (error) {
       if (!init.signal?.aborted) reachable.set(false);
@@ -52,11 +66,10 @@ export function openAccount(bearer: string | undefined): Account {
 
   return {
     // Relative to the page, so it holds wherever the app is mounted.
-    user: createClient({ url: new URL(".", location.href).href, token: bearer, fetch: watchedFetch }),
+    user: createClient({ url: new URL(".", location.href).href, token, fetch: watchedFetch }),
     name: [sub, tenant].filter(Boolean).join(" · ") || undefined,
     canWrite: scope === undefined || String(scope).split(/[ ,]/).includes("write"),
     boundTo: typeof session === "string" ? session : undefined,
-    refusal,
     reachable,
   };
 }

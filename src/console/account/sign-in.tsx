@@ -4,6 +4,7 @@ import { focusOnMount } from "../parts/focus.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Failure } from "../parts/status.tsx";
 import { hrefOf } from "../state/address.ts";
+import { mayPass } from "../state/query.ts";
 import { signal } from "../state/signal.ts";
 
 /** Session storage lasts through a reload, and goes with the tab. */
@@ -43,7 +44,9 @@ export function SignIn({ error, hadToken, retry }: { error: unknown; hadToken: b
 
   function submit(event: SubmitEvent): void {
     event.preventDefault();
-    signIn(String(new FormData(event.target as HTMLFormElement).get("token")));
+    const form = event.target as HTMLFormElement;
+    signIn(String(new FormData(form).get("token")));
+    form.reset();
   }
 
   return (
@@ -52,7 +55,7 @@ export function SignIn({ error, hadToken, retry }: { error: unknown; hadToken: b
         <h1 class="brand">
           <Icon name="bag" /> Haversack
         </h1>
-        {reason && <Failure error={reason} retry={hasCode(error, "unavailable", "rate_limited") ? retry : undefined} />}
+        {reason && <Failure error={reason} retry={mayPass(error) ? retry : undefined} />}
         <label>
           Token
           <input name="token" type="password" autocomplete="off" required ref={focusOnMount} />

@@ -1,91 +1,110 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import type { Workspace } from "../../client/index.ts";
+import { useState } from "preact/hooks";
+import { type FileInfo, type FileVersions, hasCode, type Workspace } from "../../client/index.ts";
 import { useAccount } from "../account/account.ts";
-import { ask, askToDelete } from "../parts/dialog.tsx";
+import { askToDelete } from "../parts/dialog.tsx";
 import { Action } from "../parts/icon.tsx";
 import { Age, sizeOf } from "../parts/measures.tsx";
 import { announce } from "../parts/notice.tsx";
-import { save } from "../parts/save.ts";
+import { copyLink, download } from "../parts/save.ts";
+import { closeSheet, Sheet } from "../parts/sheet.tsx";
 import { Empty, Failure, Loading } from "../parts/status.tsx";
-import { go, hrefWith } from "../state/address.ts";
-import { POLL_MS, useQuery } from "../state/query.ts";
+import { address, hrefWith } from "../state/address.ts";
+import { POLL_MS, usePaged, useQuery } from "../state/query.ts";
+import { type Readable, readableFile } from "../text/picture.tsx";
 import { FileContent, hasSource } from "./content.tsx";
+import { askToRestore, VersionChoice } from "./versions.tsx";
 
-const closePreview = (): void => go(hrefWith({ file: undefined }));
-
-/** By a short-lived link, so that the browser streams the file to disk itself. */
-function download(workspace: Workspace, path: string): Promise<void> {
-  return announce("Starting the download…", async () => {
-    save((await workspace.link(path, { download: true, expiresIn: 600 })).url);
-    return undefined;
-  });
-}
-
-function copyLink(workspace: Workspace, path: string): Promise<void> {
+function copyLinkTo(workspace: Workspace, path: string, version: string | undefined): Promise<void> {
   return announce("Signing a link…", async () => {
-    const { url, expiresAt } = await workspace.link(path);
-    const terms = `Anyone who has it can read this file until ${new Date(expiresAt).toLocaleTimeString()}.`;
-    try {
-      await navigator.clipboard.writeText(url);
-      return `Link copied. ${terms}`;
-    } catch {
-      // A page served over plain HTTP has no clipboard.
-      const field = { label: "Link", value: url };
-      ask({ title: "Copy this link", detail: terms, field, verb: "Done", async run() {} });
-      return undefined;
-    }
+    const { url, expiresAt } = await workspace.link(path, { version });
+    return copyLink(url, `Anyone who has it can read this file until ${new Date(expiresAt).toLocaleTimeString()}.`);
   });
 }
 
-function closeByEscape({ key, target }: KeyboardEvent): void {
-  if (key === "Escape" && !(target as Element).closest("dialog, input")) closePreview();
+/** Only the version that was on the screen is deleted. */
+function askToDeleteFile(workspace: Workspace, { path, version }: FileInfo, hasVersions: boolean): void {
+  function explain(error: unknown): never {
+    throw hasCode(error, "precondition_failed")
+      ? new Error("The file has changed since you saw it, so it stays.")
+      : error;
+  }
+  const remove = (): Promise<void> => workspace.delete(path, { ifVersion: version }).then(closeSheet, explain);
+  askToDelete(path, remove, hasVersions ? "Its earlier versions go with it." : "");
 }
 
-/** A file, laid over the transcript. It follows what is written to its path. */
+/** A file, which follows what is written to its path, or one of its earlier versions. */
 export function Preview({ workspace, path }: { workspace: Workspace; path: string }): VNode {
-  const { data: file, error, loading, retry } = useQuery(() => workspace.stat(path), [], POLL_MS.files);
   const { canWrite, isVisitor } = useAccount();
+  const { version, area } = address.use();
+  const stat = useQuery(() => workspace.stat(path), [], POLL_MS.files);
+  const current = stat.data;
+  const listVersions = async (cursor?: string): Promise<FileVersions> =>
+    isVisitor || current === undefined ? { versions: [] } : workspace.versions(path, { cursor });
+  const versions = usePaged(listVersions, "versions", [current === undefined, current?.version], POLL_MS.sessions);
+  const earlier = versions.data?.find((kept) => kept.version === version);
   const [asSource, setAsSource] = useState(false);
-  const body = useRef<HTMLDivElement>(null);
-  const remove = (path: string): void => askToDelete(path, () => workspace.delete(path).then(closePreview));
 
-  useEffect(() => {
-    // The tree keeps the focus, so that the arrows go on to the next file.
-    if (!document.activeElement?.closest(".tree")) body.current?.focus();
-    addEventListener("keydown", closeByEscape);
-    return () => removeEventListener("keydown", closeByEscape);
-  }, []);
+  const file: Readable | undefined | null =
+    version === undefined
+      ? current && readableFile(workspace, current)
+      : earlier && { ...earlier, path, read: (options) => workspace.read(path, { ...options, version }) };
+  const link = async (): Promise<string> =>
+    (await workspace.link(path, { download: true, expiresIn: 600, version })).url;
+  const { error, retry } = stat.error === undefined ? versions : stat;
+  const isKnown = current !== undefined && (version === undefined || !versions.loading);
 
-  return (
-    <section class="preview column" aria-label="Preview">
-      <header class="bar">
-        <Action icon="back" label="Close preview" onClick={closePreview} />
-        <div class="heading">
-          <h1 class="clipped">{path}</h1>
-          {file && (
-            <small class="clipped">
-              {sizeOf(file.size)} · <Age time={file.modifiedAt} />
-            </small>
-          )}
-        </div>
-        <div class="actions labelled">
-          {file && hasSource(file) && (
-            <Action icon="braces" label="Source" pressed={asSource} onClick={() => setAsSource(!asSource)} />
-          )}
-          {file && <Action icon="download" label="Download" onClick={() => download(workspace, file.path)} />}
-          {file && !isVisitor && (
-            <Action icon="link" label="Copy link" onClick={() => copyLink(workspace, file.path)} />
-          )}
-          {file && canWrite && <Action icon="trash" label="Delete" onClick={() => remove(file.path)} />}
-        </div>
-      </header>
+  const actions = (
+    <>
+      {file && hasSource(file) && (
+        <Action icon="braces" label="Source" pressed={asSource} onClick={() => setAsSource(!asSource)} />
+      )}
+      {file && <Action icon="download" label="Download" onClick={() => download(link)} />}
+      {file && !isVisitor && (
+        <Action icon="link" label="Copy link" onClick={() => copyLinkTo(workspace, path, version)} />
+      )}
+      {current && canWrite && version === undefined && (
+        <Action
+          icon="trash"
+          label="Delete"
+          onClick={() => askToDeleteFile(workspace, current, !!versions.data?.length)}
+        />
+      )}
+      {earlier && canWrite && current !== undefined && (
+        <Action icon="undo" label="Restore" onClick={() => askToRestore(workspace, path, earlier, current)} />
+      )}
+      <VersionChoice versions={versions} />
+    </>
+  );
+  const banner = (
+    <>
       {error !== undefined && <Failure error={error} retry={retry} />}
-      <div class="scrolls" ref={body} tabIndex={-1}>
-        {loading && !file && <Loading />}
-        {file === null && <Empty icon="file" title="There is no such file" hint="It appears here if it is written." />}
-        {file && <FileContent workspace={workspace} file={file} asSource={asSource} />}
-      </div>
-    </section>
+      {earlier && (
+        <p class="cut">
+          This is an earlier version. <a href={hrefWith({ changes: earlier.label })}>See the change that replaced it</a>
+        </p>
+      )}
+    </>
+  );
+  const facts = file && (
+    <>
+      {sizeOf(file.size)} · {earlier && "replaced "}
+      <Age time={earlier?.replacedAt ?? current?.modifiedAt ?? ""} />
+    </>
+  );
+  return (
+    <Sheet label="Preview" title={path} {...{ facts, actions, banner }}>
+      {file && <FileContent key={version} file={file} home={{ workspace, area, path }} asSource={asSource} />}
+      {!file && !isKnown && !error && <Loading />}
+      {!file && isKnown && version === undefined && (
+        <Empty icon="file" title="There is no such file" hint="It appears here if it is written." />
+      )}
+      {!file && isKnown && version !== undefined && !error && (
+        <Empty
+          icon="file"
+          title={versions.more ? "This version is not among the latest" : "This version is no longer kept"}
+        />
+      )}
+    </Sheet>
   );
 }

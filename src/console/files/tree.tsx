@@ -10,10 +10,11 @@ import { saveZip } from "../parts/save.ts";
 import { Empty, ListEnd } from "../parts/status.tsx";
 import { address, hrefWith } from "../state/address.ts";
 import { POLL_MS, usePaged } from "../state/query.ts";
-import { chooseUploads, pathOf } from "./uploads.tsx";
+import type { Target } from "../uploads/queue.ts";
+import { chooseUploads, pathOf } from "../uploads/sources.ts";
 
 interface FolderProps {
-  workspace: Workspace;
+  target: Target;
   folder: string;
 }
 
@@ -31,16 +32,18 @@ function askForFolder(workspace: Workspace, parent: string): void {
   });
 }
 
-function AddActions({ workspace, folder }: FolderProps): VNode {
+function AddActions({ target, folder }: FolderProps): VNode {
   return (
     <>
-      <Action icon="upload" label="Upload files" onClick={() => chooseUploads(workspace, folder)} />
-      <Action icon="newFolder" label="New folder" onClick={() => askForFolder(workspace, folder)} />
+      <Action icon="upload" label="Upload files" onClick={() => chooseUploads(target, folder, "files")} />
+      <Action icon="uploadFolder" label="Upload a folder" onClick={() => chooseUploads(target, folder, "folder")} />
+      <Action icon="newFolder" label="New folder" onClick={() => askForFolder(target.workspace, folder)} />
     </>
   );
 }
 
-function Folder({ workspace, folder, name }: FolderProps & { name: string }): VNode {
+function Folder({ target, folder, name }: FolderProps & { name: string }): VNode {
+  const { workspace } = target;
   const { canWrite, isVisitor } = useAccount();
   const holdsPreview = address.use().file?.startsWith(`${folder}/`) ?? false;
   const [isOpen, setOpen] = useState(holdsPreview);
@@ -50,7 +53,7 @@ function Folder({ workspace, folder, name }: FolderProps & { name: string }): VN
     askToDelete(
       folder,
       () => workspace.removeDirectory(folder, { recursive: true }),
-      "Everything in this folder goes with it.",
+      "Everything in this folder goes with it, earlier versions too.",
     );
 
   function openByArrow({ key }: KeyboardEvent): void {
@@ -62,10 +65,10 @@ function Folder({ workspace, folder, name }: FolderProps & { name: string }): VN
       <div class="node">
         <button type="button" aria-expanded={isOpen} data-item onClick={() => setOpen(!isOpen)} onKeyDown={openByArrow}>
           <Icon name="chevron" />
-          <span class="clipped">{name}</span>
+          <span class="name">{name}</span>
         </button>
         <div class="actions">
-          {canWrite && <AddActions workspace={workspace} folder={folder} />}
+          {canWrite && <AddActions target={target} folder={folder} />}
           {!isVisitor && (
             <Action
               icon="download"
@@ -78,7 +81,7 @@ function Folder({ workspace, folder, name }: FolderProps & { name: string }): VN
       </div>
       {isOpen && (
         <div class="branch">
-          <Listing workspace={workspace} folder={folder} empty={<p class="none">Empty</p>} />
+          <Listing target={target} folder={folder} empty={<p class="none">Empty</p>} />
         </div>
       )}
     </li>
@@ -91,7 +94,7 @@ function FileLink({ path, entry: { name, size = 0, invalid } }: { path: string; 
     <li class="node">
       <a href={href} title={invalid ?? name} aria-current={address.get().file === path} data-item={href && true}>
         <Icon name="file" />
-        <span class="clipped">{name}</span>
+        <span class="name">{name}</span>
         <small>{invalid ? "unusable name" : sizeOf(size)}</small>
       </a>
     </li>
@@ -99,9 +102,9 @@ function FileLink({ path, entry: { name, size = 0, invalid } }: { path: string; 
 }
 
 /** What a folder holds. Each open folder is listed by itself, so that a huge one costs nothing while it is closed. */
-function Listing({ workspace, folder, empty }: FolderProps & { empty: VNode }): VNode {
+function Listing({ target, folder, empty }: FolderProps & { empty: VNode }): VNode {
   const list = usePaged(
-    async (cursor) => (await workspace.list(folder, { cursor })) ?? { entries: [], version: "" },
+    async (cursor) => (await target.workspace.list(folder, { cursor })) ?? { entries: [], version: "" },
     "entries",
     [],
     POLL_MS.files,
@@ -113,7 +116,7 @@ function Listing({ workspace, folder, empty }: FolderProps & { empty: VNode }): 
           const { name, type, invalid } = entry;
           const path = pathOf(folder, name);
           if (type === "file" || invalid) return <FileLink key={`${type} ${name}`} path={path} entry={entry} />;
-          return <Folder key={`${type} ${name}`} workspace={workspace} folder={path} name={name} />;
+          return <Folder key={`${type} ${name}`} target={target} folder={path} name={name} />;
         })}
       </ul>
       <ListEnd list={list} empty={empty} />
@@ -121,7 +124,7 @@ function Listing({ workspace, folder, empty }: FolderProps & { empty: VNode }): 
   );
 }
 
-export function FilePanel({ workspace, onHide }: { workspace: Workspace; onHide(): void }): VNode {
+export function FilePanel({ target, onHide }: { target: Target; onHide(): void }): VNode {
   const { canWrite, isVisitor } = useAccount();
   const isNotes = address.use().area === "notes" && !isVisitor;
   const hint = `What the agent writes appears here.${canWrite ? " Drop files to add your own." : ""}`;
@@ -130,22 +133,22 @@ export function FilePanel({ workspace, onHide }: { workspace: Workspace; onHide(
     <aside class="files" aria-label="Files" onKeyDown={moveByArrows}>
       <header class="bar">
         <div class="tabs">
-          <a href={hrefWith({ area: undefined, file: undefined })} aria-current={!isNotes}>
+          <a href={hrefWith({ area: undefined })} aria-current={!isNotes}>
             Files
           </a>
           {!isVisitor && (
-            <a href={hrefWith({ area: "notes", file: undefined })} aria-current={isNotes}>
+            <a href={hrefWith({ area: "notes" })} aria-current={isNotes}>
               Notes
             </a>
           )}
         </div>
-        <div class="actions">{canWrite && <AddActions workspace={workspace} folder="" />}</div>
+        <div class="actions">{canWrite && <AddActions target={target} folder="" />}</div>
         <span class="when-drawer">
           <Action icon="close" label="Hide files" onClick={onHide} />
         </span>
       </header>
       <div class="scrolls tree">
-        <Listing key={workspace} workspace={workspace} folder="" empty={empty} />
+        <Listing key={target.workspace} target={target} folder="" empty={empty} />
       </div>
     </aside>
   );

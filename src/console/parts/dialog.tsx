@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../contract/errors.ts";
 import { refresh } from "../state/query.ts";
 import { signal } from "../state/signal.ts";
+import { tell } from "./notice.tsx";
 import { Failure } from "./status.tsx";
 
 interface Question {
@@ -16,6 +18,13 @@ interface Question {
 }
 
 const question = signal<Question | undefined>(undefined);
+
+export function withdrawQuestion(): void {
+  question.set(undefined);
+}
+
+// A question is about what was on the screen when it was asked.
+addEventListener("hashchange", withdrawQuestion);
 
 /** Asks before a change is made. */
 export const ask: (question: Question) => void = question.set;
@@ -40,13 +49,14 @@ function OpenDialog({ title, detail, field, verb, destroys, run }: Question): VN
   useLayoutEffect(() => {
     dialog.current?.showModal();
     input.current?.select();
-    return () => question.set(undefined);
+    return withdrawQuestion;
   }, []);
 
   async function submit(event: SubmitEvent): Promise<void> {
     event.preventDefault();
     setState({ busy: true });
-    await run(input.current?.value.trim() ?? "").then(close, (error) => setState({ error }));
+    const failed = (error: unknown): void => (dialog.current ? setState({ error }) : tell(messageOf(error), "failed"));
+    await run(input.current?.value.trim() ?? "").then(close, failed);
     refresh();
   }
 
@@ -55,7 +65,7 @@ function OpenDialog({ title, detail, field, verb, destroys, run }: Question): VN
       ref={dialog}
       aria-label={title}
       onCancel={(event) => busy && event.preventDefault()}
-      onClose={() => question.set(undefined)}
+      onClose={withdrawQuestion}
     >
       <form class="card" onSubmit={submit}>
         <h2>{title}</h2>

@@ -14,6 +14,23 @@ const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
 
 export const countOf = (count: number): string => count.toLocaleString("en");
 
+/** "1 entry", "2 entries". */
+export const counted = (count: number, one: string, many = `${one}s`): string =>
+  `${countOf(count)} ${count === 1 ? one : many}`;
+
+export const entriesOf = (count: number): string => counted(count, "entry", "entries");
+
+/** A few names, and how many more there are. */
+export function someOf(names: readonly string[]): string {
+  const rest = names.length > 5 ? ` and ${countOf(names.length - 5)} more` : "";
+  return (
+    names
+      .slice(0, 5)
+      .map((name) => `“${name}”`)
+      .join(", ") + rest
+  );
+}
+
 export function sizeOf(bytes: number): string {
   const power = Math.min(SIZE_UNITS.length - 1, Math.floor(Math.log10(bytes || 1) / 3));
   return `${Number((bytes / 1000 ** power).toFixed(1))} ${SIZE_UNITS[power]}`;

@@ -1,7 +1,8 @@
+import { ask } from "./dialog.tsx";
 import { announce } from "./notice.tsx";
 
 /** Has the browser download `href`. Without a name, it takes the one that the server gives. */
-export function save(href: string, download = ""): void {
+function save(href: string, download = ""): void {
   Object.assign(document.createElement("a"), { href, download }).click();
 }
 
@@ -15,3 +16,19 @@ export function saveZip(name: string, zip: () => Promise<ReadableStream<Uint8Arr
     return undefined;
   });
 }
+
+/** `terms` says what the link allows. */
+export async function copyLink(url: string, terms: string): Promise<string | undefined> {
+  try {
+    await navigator.clipboard.writeText(url);
+    return `Link copied. ${terms}`;
+  } catch {
+    // A page served over plain HTTP has no clipboard.
+    ask({ title: "Copy this link", detail: terms, field: { label: "Link", value: url }, verb: "Done", async run() {} });
+    return undefined;
+  }
+}
+
+/** By a link, so that the browser streams the file to disk itself. */
+export const download = (link: () => Promise<string>): Promise<void> =>
+  announce("Starting the download…", async () => void save(await link()));

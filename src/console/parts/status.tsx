@@ -29,7 +29,7 @@ export function Failure({ error, retry }: { error: unknown; retry?: () => void }
 }
 
 /** What ends a list: that it failed, is loading, has more, or is `empty`. */
-export function ListEnd({ list, empty }: { list: Paged<unknown>; empty: VNode }): VNode | null {
+export function ListEnd({ list, empty = null }: { list: Paged<unknown>; empty?: VNode | null }): VNode | null {
   if (list.error) return <Failure error={list.error} retry={list.retry} />;
   if (list.loading) return <Loading />;
   if (!list.more) return list.data?.length ? null : empty;

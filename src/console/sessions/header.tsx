@@ -1,62 +1,48 @@
 import type { VNode } from "preact";
-import { MAIN_LOG, type Session, type SessionInfo, type User } from "../../client/index.ts";
+import { MAIN_LOG, type Session, type SessionInfo } from "../../client/index.ts";
 import { useAccount } from "../account/account.ts";
-import { ask, askToDelete } from "../parts/dialog.tsx";
+import { Choice } from "../parts/choice.tsx";
 import { Action } from "../parts/icon.tsx";
+import { announce } from "../parts/notice.tsx";
 import { saveZip } from "../parts/save.ts";
-import { address, go, hrefOf } from "../state/address.ts";
-import { POLL_MS, usePaged } from "../state/query.ts";
-
-function askToRename(session: Session, { title }: SessionInfo): void {
-  ask({
-    title: "Rename session",
-    field: { label: "Title", value: title, optional: true },
-    verb: "Rename",
-    run: (answer) => session.update({ title: answer || null }),
-  });
-}
-
-/** With `upTo`, the fork keeps only the first `at` entries of that log. */
-export function askToFork(user: User, { id, title }: SessionInfo, upTo?: { log?: string; at: number }): void {
-  const kept = upTo ? `this log up to entry ${upTo.at - 1}` : "the history, the state";
-  ask({
-    title: "Fork session",
-    detail: `The new session gets its own copy of ${kept} and the files as they are now.`,
-    field: { label: "Id of the new session", value: `${id}-fork` },
-    verb: "Fork",
-    async run(to) {
-      await user.fork(id, to, { ...upTo, title: title && `${title} (fork)` });
-      go(hrefOf({ session: to, log: upTo?.log }));
-    },
-  });
-}
-
-function askToDeleteSession(session: Session, { id, title }: SessionInfo): void {
-  const remove = (): Promise<void> => session.delete().then(() => go(hrefOf({})));
-  askToDelete(title || id, remove, "Its history, files, notes and state leave the bucket.");
-}
+import { address, go, hrefOf, hrefWith } from "../state/address.ts";
+import { POLL_MS, refresh, usePaged } from "../state/query.ts";
+import { isMarked, type Mark } from "./list.tsx";
+import { amend, askToDeleteSession, askToFork, askToRename } from "./questions.ts";
 
 /** Shown only for a session that has a log besides the main one. */
 function LogChoice({ session }: { session: Session }): VNode | null {
   const { log = MAIN_LOG } = address.use();
-  const list = usePaged((cursor) => session.logs({ cursor }), "logs", [session], POLL_MS.sessions);
-  const names = [...new Set([MAIN_LOG, ...(list.data ?? []).map(({ name }) => name), log])];
-  if (names.length === 1) return null;
-
-  function choose(select: HTMLSelectElement): void {
-    if (select.value) go(hrefOf({ session: session.id, log: select.value }));
-    else list.more?.();
+  async function listNames(cursor?: string): Promise<{ names: string[]; cursor?: string }> {
+    const { logs, damaged = [], ...page } = await session.logs({ cursor });
+    return { ...page, names: [...logs.map(({ name }) => name), ...damaged] };
   }
+  const list = usePaged(listNames, "names", [], POLL_MS.sessions);
+  const options = [...new Set([MAIN_LOG, ...(list.data ?? []), log])].map((name): [string, string] => [name, name]);
+  if (options.length === 1) return null;
+  if (list.more) options.push(["", "More logs…"]);
+  const choose = (name: string): void => (name ? go(hrefOf({ session: session.id, log: name })) : list.more?.());
+  return <Choice label="Log" value={log} options={options} onChoose={choose} />;
+}
 
+function Changes({ session, info }: { session: Session; info: SessionInfo }): VNode {
+  const { user, boundTo } = useAccount();
+  const [isPinned, isArchived] = [isMarked(info, "pinned"), isMarked(info, "archived")];
+  // Null removes the field, which is what a host's filter for unmarked sessions asks for.
+  const setMark = (mark: Mark, value: boolean): Promise<void> =>
+    announce("Saving…", () => amend(session, { patch: { [mark]: value || null } })).then(refresh);
   return (
-    <select aria-label="Log" value={log} onChange={(event) => choose(event.currentTarget)}>
-      {names.map((name) => (
-        <option key={name} value={name}>
-          {name}
-        </option>
-      ))}
-      {list.more && <option value="">More logs…</option>}
-    </select>
+    <>
+      <Action icon="share" label="Share" onClick={() => go(hrefWith({ share: "all" }))} />
+      <Action icon="pin" label={isPinned ? "Unpin" : "Pin"} onClick={() => setMark("pinned", !isPinned)} />
+      <Action
+        icon="archive"
+        label={isArchived ? "Unarchive" : "Archive"}
+        onClick={() => setMark("archived", !isArchived)}
+      />
+      <Action icon="pencil" label="Rename" onClick={() => askToRename(session, info)} />
+      {!boundTo && <Action icon="fork" label="Fork" onClick={() => askToFork(user, info)} />}
+    </>
   );
 }
 
@@ -67,29 +53,29 @@ interface HeaderProps {
 }
 
 export function SessionHeader({ session, info, onShowFiles }: HeaderProps): VNode {
-  const { user, canWrite, boundTo } = useAccount();
+  const { canWrite, boundTo } = useAccount();
   return (
-    <header class="bar">
-      <span class="when-narrow">
-        {!boundTo && <Action icon="back" label="All sessions" onClick={() => go(hrefOf({}))} />}
-      </span>
-      <div class="heading">
-        <h1 class="clipped">{info?.title || session.id}</h1>
-        {info?.title && <small class="clipped">{session.id}</small>}
-      </div>
-      {!canWrite && <span class="badge when-narrow">Read-only</span>}
-      <LogChoice session={session} />
-      {info && (
-        <div class="actions labelled">
-          {canWrite && <Action icon="pencil" label="Rename" onClick={() => askToRename(session, info)} />}
-          {canWrite && !boundTo && <Action icon="fork" label="Fork" onClick={() => askToFork(user, info)} />}
-          <Action icon="download" label="Export" onClick={() => saveZip(session.id, session.zip)} />
-          {canWrite && <Action icon="trash" label="Delete" onClick={() => askToDeleteSession(session, info)} />}
+    <>
+      <header class="bar">
+        <span class="when-narrow">
+          {!boundTo && <Action icon="back" label="All sessions" onClick={() => go(hrefOf({}))} />}
+        </span>
+        <div class="heading">
+          <h1>{info?.title || session.id}</h1>
+          {info?.title && <small>{session.id}</small>}
         </div>
-      )}
-      <span class="when-drawer">
-        <Action icon="folder" label="Show files" onClick={onShowFiles} />
-      </span>
-    </header>
+        {info && isMarked(info, "archived") && <span class="badge">Archived</span>}
+        {!canWrite && <span class="badge when-narrow">Read-only</span>}
+        <span class="when-drawer">
+          <Action icon="folder" label="Show files" onClick={onShowFiles} />
+        </span>
+      </header>
+      <div class="toolbar labelled">
+        {info && canWrite && <Changes session={session} info={info} />}
+        {info && <Action icon="download" label="Export" onClick={() => saveZip(session.id, session.zip)} />}
+        {info && canWrite && <Action icon="trash" label="Delete" onClick={() => askToDeleteSession(session, info)} />}
+        <LogChoice session={session} />
+      </div>
+    </>
   );
 }

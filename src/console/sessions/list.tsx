@@ -1,119 +1,108 @@
 import type { VNode } from "preact";
-import type { SessionInfo, SessionList, SessionMatch } from "../../client/index.ts";
-import { excerpt } from "../../wire/text.ts";
+import { useState } from "preact/hooks";
+import type { SessionInfo, SessionQuery, Unreadable, User } from "../../client/index.ts";
 import { useAccount } from "../account/account.ts";
 import { Age } from "../parts/measures.tsx";
 import { Empty, ListEnd } from "../parts/status.tsx";
 import { address, hrefOf } from "../state/address.ts";
-import { POLL_MS, usePaged } from "../state/query.ts";
+import { type Paged, POLL_MS, usePaged } from "../state/query.ts";
 
-function SessionLinks({ sessions = [] }: { sessions: SessionInfo[] | undefined }): VNode {
-  const open = address.use().session;
-  return (
-    <ul>
-      {sessions.map(({ id, title, updatedAt }) => (
-        <li key={id}>
-          <a class="item" href={hrefOf({ session: id })} aria-current={id === open} data-item>
-            <strong class="clipped">{title || id}</strong>
-            <small>
-              <Age time={updatedAt} />
-              {title && <span class="clipped">{id}</span>}
-            </small>
-          </a>
-        </li>
-      ))}
-    </ul>
-  );
-}
+/** Fields of a session's metadata, as a host's own sidebar keeps them. */
+export type Mark = "pinned" | "archived";
+
+export const isMarked = ({ metadata }: SessionInfo, mark: Mark): boolean => metadata?.[mark] === true;
 
 /** A session that cannot be read keeps a row, so that it is not taken for deleted. */
-function withUnreadable(page: SessionList): SessionList {
-  const now = new Date().toISOString();
-  const rows = (page.unreadable ?? []).flatMap(({ session: id }) =>
-    id === undefined ? [] : [{ id, title: `${id} (cannot be read)`, createdAt: now, updatedAt: now, version: "" }],
-  );
-  return { ...page, sessions: [...page.sessions, ...rows] };
-}
+type Listed = SessionInfo | Unreadable;
 
-export function RecentSessions(): VNode {
-  const { user } = useAccount();
-  const list = usePaged((cursor) => user.sessions({ cursor }).then(withUnreadable), "sessions", [], POLL_MS.sessions);
-  const empty = <Empty icon="chat" title="No sessions yet" hint="One appears here at an agent's first write." />;
+export function UnreadableRow({ session, message }: Unreadable): VNode {
   return (
-    <>
-      <SessionLinks sessions={list.data} />
-      <ListEnd list={list} empty={empty} />
-    </>
-  );
-}
-
-/** Characters shown before a match; with more it would fall outside the sidebar's two lines. */
-const LEAD = 24;
-
-const folded = (text: string): string => text.normalize().toLowerCase();
-
-function Marked({ preview, highlights = [] }: SessionMatch): VNode {
-  const first = highlights[0]?.start;
-  if (first === undefined) return <>{preview}</>;
-  return (
-    <>
-      {first > LEAD && "…"}
-      {excerpt(preview, first - LEAD, first)}
-      {highlights.flatMap(({ start, end }, index) => [
-        <mark key={start}>{preview.slice(start, end)}</mark>,
-        preview.slice(end, highlights[index + 1]?.start),
-      ])}
-    </>
-  );
-}
-
-function MatchesIn({ session, matches }: { session: string; matches: SessionMatch[] }): VNode {
-  const open = address.use();
-  return (
-    <li class="matches">
-      <strong class="clipped">{matches[0]?.title || session}</strong>
-      {matches.map((match) => {
-        const at = String(match.position);
-        const isOpen = open.session === session && open.at === at;
-        return (
-          <a key={at} class="item" href={hrefOf({ session, at })} aria-current={isOpen} data-item>
-            <span>
-              <Marked {...match} />
-            </span>
-          </a>
-        );
-      })}
+    <li>
+      <a class="item" href={session && hrefOf({ session })} title={message} data-item>
+        <strong>{session ?? "A session"} (cannot be read)</strong>
+      </a>
     </li>
   );
 }
 
-/** The sessions whose title or id holds the text, and then the messages that do. */
-export function SearchResults({ text }: { text: string }): VNode {
+export function SessionLinks({ sessions = [] }: { sessions: Listed[] | undefined }): VNode {
+  const open = address.use().session;
+  return (
+    <ul>
+      {sessions.map((listed) => {
+        if ("code" in listed) return <UnreadableRow key={listed.message} {...listed} />;
+        const { id, title, updatedAt } = listed;
+        return (
+          <li key={id}>
+            <a class="item" href={hrefOf({ session: id })} title={title || id} aria-current={id === open} data-item>
+              <strong>{title || id}</strong>
+              <small>
+                <Age time={updatedAt} />
+                {title && <span class="clipped">{id}</span>}
+              </small>
+            </a>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+/** Those of the sessions that `query` finds and that `isWanted`. A query with no filter also gives the unreadable. */
+export function useSessions(user: User, query: SessionQuery, isWanted: (info: SessionInfo) => boolean): Paged<Listed> {
+  async function load(cursor?: string): Promise<{ rows: Listed[]; cursor?: string }> {
+    const { sessions, unreadable = [], ...page } = await user.sessions({ ...query, cursor });
+    return { ...page, rows: [...sessions.filter(isWanted), ...(query.where ? [] : unreadable)] };
+  }
+  return usePaged(load, "rows", [], POLL_MS.sessions);
+}
+
+function Current(): VNode {
   const { user } = useAccount();
-  const isNamed = ({ id, title = "" }: SessionInfo): boolean => folded(`${id}\n${title}`).includes(folded(text));
-  async function namedSessions(cursor?: string): Promise<{ sessions: SessionInfo[]; cursor?: string }> {
-    const page = await user.sessions({ cursor, limit: 200 });
-    return { ...page, sessions: page.sessions.filter(isNamed) };
-  }
-  const named = usePaged(namedSessions, "sessions", [text]);
-  async function messages(cursor?: string): Promise<{ matches: SessionMatch[]; cursor?: string }> {
-    const page = await user.search({ text, cursor, limit: 20 });
-    return { ...page, matches: page.matches.filter(({ inTitle }) => !inTitle) };
-  }
-  const said = usePaged(messages, "matches", [text]);
+  const pinned = useSessions(user, { where: { pinned: true } }, (info) => !isMarked(info, "archived"));
+  // Asking for absent marks would miss the sessions of a host that sets them to false.
+  const recent = useSessions(user, {}, (info) => !isMarked(info, "archived") && !isMarked(info, "pinned"));
+  const empty = <Empty icon="chat" title="No sessions yet" hint="One appears here at an agent's first write." />;
+  const hasPinned = !!pinned.data?.length || !!pinned.more || (!!pinned.error && !recent.error);
   return (
     <>
-      <h2>Titles and ids</h2>
-      <SessionLinks sessions={named.data} />
-      <ListEnd list={named} empty={<p class="none">No match</p>} />
-      <h2>Messages</h2>
-      <ul>
-        {[...new Set(said.data?.map((match) => match.session))].map((session) => {
-          const matches = said.data?.filter((match) => match.session === session) ?? [];
-          return <MatchesIn key={session} session={session} matches={matches} />;
-        })}
-      </ul>
-      <ListEnd list={said} empty={<p class="none">No match</p>} />
+      {hasPinned && (
+        <section aria-label="Pinned">
+          <h2>Pinned</h2>
+          <SessionLinks sessions={pinned.data} />
+          <ListEnd list={pinned} />
+        </section>
+      )}
+      {hasPinned && !!recent.data?.length && <h2>Recent</h2>}
+      <SessionLinks sessions={recent.data} />
+      <ListEnd list={recent} empty={hasPinned ? undefined : empty} />
+    </>
+  );
+}
+
+function Archived(): VNode {
+  const list = useSessions(useAccount().user, { where: { archived: true } }, () => true);
+  return (
+    <>
+      <SessionLinks sessions={list.data} />
+      <ListEnd list={list} empty={<Empty icon="archive" title="Nothing is archived" />} />
+    </>
+  );
+}
+
+export function SessionLists(): VNode {
+  const [showsArchive, setShowsArchive] = useState(false);
+  return (
+    <>
+      <div class="switch">
+        <button type="button" aria-pressed={!showsArchive} onClick={() => setShowsArchive(false)}>
+          Active
+        </button>
+        <button type="button" aria-pressed={showsArchive} onClick={() => setShowsArchive(true)}>
+          Archived
+        </button>
+      </div>
+      {showsArchive ? <Archived /> : <Current />}
     </>
   );
 }

@@ -5,7 +5,8 @@ import { signOut, token } from "../account/sign-in.tsx";
 import { moveByArrows } from "../parts/focus.ts";
 import { Action, Icon } from "../parts/icon.tsx";
 import { Empty } from "../parts/status.tsx";
-import { RecentSessions, SearchResults } from "./list.tsx";
+import { SessionLists } from "./list.tsx";
+import { SearchResults } from "./search.tsx";
 
 const TYPING_MS = 250;
 
@@ -44,7 +45,7 @@ function Sessions(): VNode {
         />
         {!text && <kbd>/</kbd>}
       </label>
-      <div class="scrolls">{query ? <SearchResults key={query} text={query} /> : <RecentSessions />}</div>
+      <div class="scrolls">{query ? <SearchResults key={query} text={query} /> : <SessionLists />}</div>
     </>
   );
 }

@@ -1,19 +1,21 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { fileIn } from "../../client/download.ts";
 import { type Link, openShare, type Workspace } from "../../client/index.ts";
 import { createTransport, orNull } from "../../client/transport.ts";
 import { remoteWorkspace } from "../../client/workspace.ts";
-import { AccountContext, openAccount } from "../account/account.ts";
+import { rangeHeader } from "../../wire/headers.ts";
+import { AccountContext, openAccount, useAccount } from "../account/account.ts";
 import { Preview } from "../files/preview.tsx";
 import { FilePanel } from "../files/tree.tsx";
+import { AttachmentPreview, type AttachmentSource } from "../message/attachment.tsx";
 import { Action } from "../parts/icon.tsx";
-import { countOf } from "../parts/measures.tsx";
+import { counted } from "../parts/measures.tsx";
 import { Notice } from "../parts/notice.tsx";
 import { Empty, Failure, Loading } from "../parts/status.tsx";
 import { address } from "../state/address.ts";
 import { useQuery } from "../state/query.ts";
-import type { AttachmentSource } from "../transcript/attachment.tsx";
-import { openFeed } from "../transcript/feed.ts";
+import { openFeed, useFeed } from "../transcript/feed.ts";
 import { Scroller, ScrollKeeper } from "../transcript/scroller.tsx";
 import { openSharedLog, type SharedLog } from "./log.ts";
 
@@ -25,21 +27,19 @@ export const shareUrl = /\/v1\/shares\/[^/]+$/.test(location.pathname)
 const attachmentUrl = (reference: string): string => openShare(shareUrl ?? "").attachmentUrl(reference);
 
 const attachments: AttachmentSource = {
-  read: (reference) =>
-    orNull(
-      createTransport({ url: attachmentUrl(reference) }).send({}, async (response) => {
-        const bytes = new Uint8Array(await response.arrayBuffer());
-        return { bytes: async () => bytes };
-      }),
-    ),
+  read(reference, { range } = {}) {
+    const call = { headers: range && { Range: rangeHeader(range) } };
+    return orNull(
+      createTransport({ url: attachmentUrl(reference) }).send(call, (response) => fileIn(response, reference)),
+    );
+  },
   urlOf: async (reference) => `${attachmentUrl(reference)}?download`,
 };
 
 /** Opens at the start, where a reader of someone else's thread begins. */
 function SharedTranscript({ log, workspace }: { log: SharedLog; workspace: Workspace }): VNode {
   const [keeper, feed] = useMemo(() => [new ScrollKeeper(), openFeed(log, 0, () => false)] as const, [log]);
-  const { span, error } = feed.state.use();
-  useEffect(() => void feed.run(new AbortController().signal), [feed]);
+  const { span, error } = useFeed(feed);
   return (
     <>
       {!span && !error && <Loading />}
@@ -51,18 +51,19 @@ function SharedTranscript({ log, workspace }: { log: SharedLog; workspace: Works
 }
 
 function SharedView({ log, workspace, withheld }: { log: SharedLog; workspace: Workspace; withheld: number }): VNode {
-  const { file } = address.use();
+  const { user } = useAccount();
+  const { file, attachment } = address.use();
   const [showsFiles, setShowsFiles] = useState(false);
   useEffect(() => setShowsFiles(false), [file]);
   const { files, createdAt } = log.terms;
   return (
     <div class="session" data-files={showsFiles}>
       <main>
-        <div class="column" inert={file !== undefined}>
+        <div class="column" inert={(file ?? attachment) !== undefined}>
           <header class="bar">
             <div class="heading">
-              <h1 class="clipped">Shared conversation</h1>
-              <small class="clipped">Shared on {new Date(createdAt).toLocaleDateString()}</small>
+              <h1>Shared conversation</h1>
+              <small>Shared on {new Date(createdAt).toLocaleDateString()}</small>
             </div>
             <span class="badge">Read-only</span>
             <span class="when-drawer">
@@ -73,14 +74,17 @@ function SharedView({ log, workspace, withheld }: { log: SharedLog; workspace: W
           {withheld > 0 && (
             <footer class="bar">
               <span class="hint" role="status">
-                {countOf(withheld)} {withheld === 1 ? "entry has" : "entries have"} been changed or removed since.
+                {counted(withheld, "entry has", "entries have")} been changed or removed since.
               </span>
             </footer>
           )}
         </div>
         {file !== undefined && <Preview key={file} workspace={workspace} path={file} />}
+        {file === undefined && attachment !== undefined && (
+          <AttachmentPreview key={attachment} reference={attachment} source={attachments} workspace={workspace} />
+        )}
       </main>
-      {files && <FilePanel workspace={workspace} onHide={() => setShowsFiles(false)} />}
+      {files && <FilePanel target={{ workspace, user }} onHide={() => setShowsFiles(false)} />}
     </div>
   );
 }
@@ -93,7 +97,7 @@ export function SharePage({ url }: { url: string }): VNode {
       url: `${url}/files/${path.split("/").map(encodeURIComponent).join("/")}?download`,
       expiresAt: "",
     });
-    const visitor = { ...openAccount(undefined), canWrite: false, isVisitor: true };
+    const visitor = { ...openAccount(), canWrite: false, isVisitor: true };
     return [visitor, share, { ...remoteWorkspace(share), link }] as const;
   }, []);
   const [withheld, setWithheld] = useState(0);

@@ -1,22 +1,32 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Progress } from "../../contract/calls.ts";
+import { HaversackError } from "../../contract/errors.ts";
 import { pages } from "../../wire/steps.ts";
 import { signal } from "./signal.ts";
 
 /** How often what is on the screen is read again. A bucket cannot notify. */
-export const POLL_MS = { files: 3_000, sessions: 10_000 };
+export const POLL_MS = { files: 3_000, sessions: 10_000, afterFailure: 3_000 };
 
-/** A tab in the background asks for nothing, so it costs nothing and holds no connection. */
-export const inForeground = signal(!document.hidden);
+const inForeground = signal(!document.hidden);
 document.addEventListener("visibilitychange", () => inForeground.set(!document.hidden));
+
+/** Why the service refuses the token, until it has accepted another. */
+export const refusal = signal<unknown>(undefined);
+
+/** A tab in the background asks for nothing, so it costs nothing and holds no connection. Nor does one that is signed out. */
+export const useIsLive = (): boolean => [inForeground.use(), refusal.use() === undefined].every(Boolean);
+
+/** Whether a read that failed in this way is tried again by itself. */
+export const mayPass = (error: unknown): boolean =>
+  error instanceof HaversackError ? error.status >= 429 : error !== undefined;
 
 const changes = signal(0);
 
-/** Makes every polled query run now, after this page has changed something. */
+/** Makes every polled query run now, after something has changed. */
 export const refresh = (): void => changes.set(changes.get() + 1);
 
 export interface Query<T> {
-  /** The latest answer. It stays while the next is on its way, and when that fails. */
+  /** The latest answer. It stays while the next is on its way, and when asking the same again fails. */
   data?: T;
   error?: unknown;
   /** Until there is an answer for the current inputs. */
@@ -24,36 +34,48 @@ export interface Query<T> {
   retry(): void;
 }
 
-/** Runs `load` when `inputs` change, and again every `pollMs` if that is given. */
+interface Answer<T> {
+  data?: T;
+  error?: unknown;
+  inputs?: unknown[];
+  attempt?: number;
+}
+
+/** Runs `load` when `inputs` change, again after a failure that may pass, and every `pollMs` if that is given. */
 export function useQuery<T>(load: (signal: AbortSignal) => Promise<T>, inputs: unknown[], pollMs?: number): Query<T> {
-  const [answer, setAnswer] = useState<{ data?: T; error?: unknown; inputs?: unknown[] }>({});
+  const [answer, setAnswer] = useState<Answer<T>>({});
   const [attempt, setAttempt] = useState(0);
-  const interval = inForeground.use() ? pollMs : undefined;
+  const isLive = useIsLive();
   const change = changes.use();
-  const asked = [...inputs, attempt];
+  const isAskedBy = (earlier: Answer<T>): boolean =>
+    earlier.inputs !== undefined && inputs.every((input, index) => input === earlier.inputs?.[index]);
+  const loading = !isAskedBy(answer) || answer.attempt !== attempt;
 
   useLayoutEffect(() => {
+    const isDue = isLive && (pollMs !== undefined || answer.error !== undefined);
+    if (!loading && !isDue) return;
     const stop = new AbortController();
     let timer: ReturnType<typeof setTimeout>;
     async function run(): Promise<void> {
-      let outcome: typeof answer;
+      let outcome: Answer<T>;
       try {
         outcome = { data: await load(stop.signal) };
       } catch (error) {
         outcome = { error };
       }
       if (stop.signal.aborted) return;
-      setAnswer(({ data }) => ({ data, ...outcome, inputs: asked }));
-      if (interval) timer = setTimeout(run, interval);
+      // An answer to other inputs must not pass for the one that failed.
+      setAnswer((earlier) => ({ data: isAskedBy(earlier) ? earlier.data : undefined, ...outcome, inputs, attempt }));
+      const wait = mayPass(outcome.error) ? POLL_MS.afterFailure : pollMs;
+      if (isLive && wait) timer = setTimeout(run, wait);
     }
     void run();
     return () => {
       stop.abort();
       clearTimeout(timer);
     };
-  }, [...asked, interval, interval && change]);
+  }, [...inputs, attempt, isLive, pollMs, pollMs && change]);
 
-  const loading = asked.some((input, index) => input !== answer.inputs?.[index]);
   return {
     data: answer.data,
     error: loading ? undefined : answer.error,

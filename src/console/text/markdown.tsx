@@ -1,5 +1,5 @@
 import purify from "dompurify";
-import { Marked } from "marked";
+import { Marked, Tokenizer } from "marked";
 import { type ComponentChild, h, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Workspace } from "../../client/index.ts";
@@ -14,15 +14,39 @@ const MAX_CHARACTERS = 100_000;
 const MAX_SCAN = 20_000_000;
 let scanned = 0;
 
+/** The middle of a product such as 2*3*4, and a name such as __init__. Neither is meant as emphasis. */
+const PRODUCT = /^[\w)]\*+[\w(]/;
+const NAME = /^__\w{1,80}__/;
+
+const cellsIn = (row: string): number => row.replace(/\\.|^\s*\||\|\s*$/g, "").split("|").length;
+
 // A tokenizer returns false to act as usual, and undefined to leave the source as text.
 const marked = new Marked({
   tokenizer: {
     // HTML stays visible, since tags such as <answer> are part of what a model said.
     html: () => undefined,
     tag: (source) => (/^<(br|img)[\s/>]/i.test(source) ? false : undefined),
-    emStrong(source) {
+    emStrong(source, _, before = "") {
       if (/^[*_]/.test(source)) scanned += source.length;
-      return scanned > MAX_SCAN ? undefined : false;
+      return scanned > MAX_SCAN || PRODUCT.test(before + source.slice(0, 4)) || NAME.test(source) ? undefined : false;
+    },
+    inlineText(source) {
+      const [name] = NAME.exec(source) ?? [];
+      return name ? { type: "text", raw: name, text: name } : false;
+    },
+    // One tilde is a range, as in 5~10.
+    del: (source) => (source.startsWith("~~") ? false : undefined),
+    table(source) {
+      const table = Tokenizer.prototype.table.call(this, source);
+      // A table would drop the cells that a row has beyond its header.
+      return table?.raw.split("\n").every((row) => cellsIn(row) <= table.header.length) ? table : undefined;
+    },
+  },
+  renderer: {
+    // A list would count on from its first number, whatever the others are.
+    listitem({ raw, tokens }) {
+      const number = /^\s*(\d+)/.exec(raw)?.[1];
+      return number === undefined ? false : `<li value="${number}">${this.parser.parse(tokens)}</li>`;
     },
   },
 });
@@ -40,7 +64,7 @@ function sanitised(markdown: string, { breaks }: { breaks: boolean }): DocumentF
   try {
     return purify.sanitize(marked.parse(markdown, { async: false, breaks }), {
       ALLOWED_TAGS: TAGS.split(" "),
-      ALLOWED_ATTR: ["align", "alt", "checked", "href", "src", "start", "title"],
+      ALLOWED_ATTR: ["align", "alt", "checked", "href", "src", "start", "title", "value"],
       ALLOW_ARIA_ATTR: false,
       ALLOW_DATA_ATTR: false,
       RETURN_DOM_FRAGMENT: true,

@@ -1,4 +1,6 @@
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { HistoryWindow, RawLog } from "../../client/index.ts";
+import { mayPass, POLL_MS, refresh, useIsLive } from "../state/query.ts";
 import { type Signal, signal } from "../state/signal.ts";
 import { endOf, extended, MAX_ENTRIES, PAGE, type Span, spanOf } from "./span.ts";
 
@@ -44,7 +46,10 @@ export function openFeed(log: Pick<RawLog, "read" | "follow">, at: number | unde
     if (!span || !entries.length) return;
     // What someone is reading further up is not pushed out.
     const hasRoom = isPinned() || span.entries.length + entries.length <= MAX_ENTRIES;
-    state.set({ span: extended(span, { first: count - entries.length, entries: hasRoom ? entries : [], count }) });
+    state.set({
+      ...state.get(),
+      span: extended(span, { first: count - entries.length, entries: hasRoom ? entries : [], count }),
+    });
   }
 
   /** Returns when the log was spliced, or grows so fast that reading its end is quicker than taking every entry. */
@@ -56,6 +61,8 @@ export function openFeed(log: Pick<RawLog, "read" | "follow">, at: number | unde
       if (event.type === "reset" || batch.length === MAX_ENTRIES) {
         batch.length = 0;
         cursor = undefined;
+        // Branches, files and matches may have changed with it.
+        if (event.type === "reset") refresh();
         return;
       }
       if (batch.push(event.entry) === 1) setTimeout(flush, BATCH_MS);
@@ -71,7 +78,9 @@ export function openFeed(log: Pick<RawLog, "read" | "follow">, at: number | unde
     async run(signal) {
       if (state.get().error) cursor = undefined;
       state.set({ span: state.get().span });
-      while (!signal.aborted && !state.get().error) await (cursor === undefined ? read : follow)(signal).catch(fail);
+      const failUnlessStopped = (error: unknown): unknown => signal.aborted || fail(error);
+      while (!signal.aborted && !state.get().error)
+        await (cursor === undefined ? read : follow)(signal).catch(failUnlessStopped);
     },
     async extend(side) {
       const { span, error } = state.get();
@@ -84,7 +93,28 @@ export function openFeed(log: Pick<RawLog, "read" | "follow">, at: number | unde
       const page = await log.read({ from, limit }).catch(fail);
       if (asked !== reading) return;
       extending = undefined;
-      if (page) state.set({ span: extended(state.get().span ?? span, page) });
+      if (page) state.set({ ...state.get(), span: extended(state.get().span ?? span, page) });
     },
   };
+}
+
+/** Runs the feed while the tab is in use, and starts it again after a failure that may pass. */
+export function useFeed(feed: Feed): { span?: Span; error?: unknown; retry(): void } {
+  const { span, error } = feed.state.use();
+  const isLive = useIsLive();
+  const [attempt, setAttempt] = useState(0);
+  const retry = (): void => setAttempt((earlier) => earlier + 1);
+
+  useLayoutEffect(() => {
+    const stop = new AbortController();
+    if (isLive) void feed.run(stop.signal);
+    return () => stop.abort();
+  }, [isLive, attempt]);
+
+  useLayoutEffect(() => {
+    const timer = isLive && mayPass(error) ? setTimeout(retry, POLL_MS.afterFailure) : undefined;
+    return () => clearTimeout(timer);
+  }, [isLive, error]);
+
+  return { span, error, retry };
 }

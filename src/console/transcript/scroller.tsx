@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Branch } from "../../client/index.ts";
+import type { RowSettings } from "../message/message.tsx";
 import { Loading } from "../parts/status.tsx";
 import type { Feed } from "./feed.ts";
-import { Message, type RowSettings } from "./message.tsx";
-import { rowsOf } from "./rows.ts";
+import { markWords, reveal } from "./marks.ts";
+import { RowList } from "./row-list.tsx";
 import { endOf, MAX_ENTRIES, type Span } from "./span.ts";
 
 /** How near an end of the content, in screens, counts as about to reach it. */
@@ -51,12 +53,13 @@ interface ScrollerProps extends RowSettings {
   span: Span;
   feed: Feed;
   keeper: ScrollKeeper;
+  /** Those that hang on the log itself. */
+  branches?: Branch[];
 }
 
 /** The span's rows. Coming near either end of them reads the next page on that side. */
 export function Scroller({ span, feed, keeper, ...settings }: ScrollerProps): VNode {
   const ref = useRef<HTMLElement>(null);
-  const rows = useMemo(() => rowsOf(span.entries), [span.entries]);
   const holdsEnd = endOf(span) === span.count;
 
   function readOn(scroller: HTMLElement): void {
@@ -76,11 +79,19 @@ export function Scroller({ span, feed, keeper, ...settings }: ScrollerProps): VN
   useLayoutEffect(() => {
     const scroller = ref.current as HTMLElement;
     scroller.querySelector("[aria-current=true]")?.scrollIntoView({ block: "start" });
+    const { sought = [] } = settings;
+    const match = markWords(scroller, sought);
+    if (match) reveal(match, scroller);
+    const marker = new MutationObserver(() => markWords(scroller, sought));
+    if (sought.length) marker.observe(scroller, { subtree: true, childList: true, characterData: true });
     // So that the keys scroll at once, unless they are being used in the list of sessions.
     if (document.activeElement === document.body) scroller.focus();
     const observer = new ResizeObserver(() => keeper.restore(scroller));
     for (const box of [scroller, ...scroller.children]) observer.observe(box);
-    return () => observer.disconnect();
+    return () => {
+      observer.disconnect();
+      marker.disconnect();
+    };
   }, []);
 
   useLayoutEffect(() => {
@@ -101,9 +112,7 @@ export function Scroller({ span, feed, keeper, ...settings }: ScrollerProps): VN
     >
       <div class="rows">
         {span.first > 0 && <Loading />}
-        {rows.map((row) => (
-          <Message key={row.entry.position} row={row} {...settings} />
-        ))}
+        <RowList span={span} {...settings} />
         {!holdsEnd && <Loading />}
       </div>
     </section>

@@ -1,28 +1,8 @@
 import type { HistoryPage } from "../../client/index.ts";
 import { referencesIn } from "../../contract/attachments.ts";
-import { type MessageView, viewOf } from "../../wire/messages.ts";
-
-type Fields = Record<string, unknown>;
-
-/** The formats keep an image's address or bytes under one of a few names, in the part or one level down. */
-function imageIn(part: unknown): string[] {
-  const outer: Fields = Object(part);
-  const nested = [outer.source, outer.image_url].filter((value) => typeof value === "object");
-  const fields: Fields = Object.assign({}, typeof part === "object" && part, ...nested);
-  const mediaType = [fields.media_type, fields.mediaType, fields.mimeType].find((type) => typeof type === "string");
-  const source = fields.url ?? fields.uri ?? fields.image_url ?? fields.image ?? fields.data ?? fields.value;
-  const kind = mediaType ?? outer.type;
-  if (typeof source !== "string" || typeof kind !== "string" || !kind.includes("image")) return [];
-  return [/^[\w+/]+=*$/.test(source) ? `data:${mediaType ?? "image/png"};base64,${source}` : source];
-}
-
-/** The images among a message's parts: each a data URL, a path or an address. */
-function imagesIn(entry: unknown): string[] {
-  const outer: Fields = Object(entry);
-  const message: Fields = outer.role ? outer : Object(outer.message);
-  const parts = message.parts ?? message.contents ?? message.content;
-  return Array.isArray(parts) ? parts.flatMap(imageIn) : [];
-}
+import { labelsIn } from "../../wire/file-labels.ts";
+import { fieldsOf, type MessageSteps, stepsOf } from "../../wire/messages.ts";
+import { parseSpelled } from "../text/json.ts";
 
 /** Entries read at a time. */
 export const PAGE = 50;
@@ -34,8 +14,12 @@ export interface Entry {
   position: number;
   /** The JSON as it is stored. */
   line: string;
-  view: MessageView | null;
-  images: string[];
+  message: MessageSteps | null;
+  id?: string;
+  /** The labels under which its reply changed files. */
+  labels: string[];
+  /** As a chat adapter marks the last message of a turn that did not finish. */
+  outcome?: "stopped" | "failed";
   /** The references to attachments, anywhere in it. */
   attachments: string[];
 }
@@ -52,14 +36,23 @@ type Page = Omit<HistoryPage<string>, "version">;
 
 export const endOf = ({ first, entries }: Span): number => first + entries.length;
 
+function entryOf(line: string, position: number): Entry {
+  const value = parseSpelled(line);
+  const { id, metadata } = fieldsOf(value);
+  const { outcome } = fieldsOf(fieldsOf(metadata).haversack);
+  return {
+    position,
+    line,
+    message: stepsOf(value),
+    id: typeof id === "string" && id ? id : undefined,
+    labels: labelsIn(value),
+    outcome: outcome === "stopped" || outcome === "failed" ? outcome : undefined,
+    attachments: [...new Set(referencesIn(line))],
+  };
+}
+
 export function spanOf({ first, entries, count }: Page): Span {
-  const parsed = entries.map((line, index) => {
-    const value: unknown = JSON.parse(line);
-    const attachments = [...new Set(referencesIn(line))];
-    const images = imagesIn(value).filter((source) => !attachments.includes(source));
-    return { position: first + index, line, view: viewOf(value), images, attachments };
-  });
-  return { first, entries: parsed, count };
+  return { first, entries: entries.map((line, index) => entryOf(line, first + index)), count };
 }
 
 /** Adds what `page` has just before or after the span, and lets go of entries at the other end. */

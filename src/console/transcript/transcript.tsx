@@ -1,26 +1,36 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import type { Session } from "../../client/index.ts";
+import { useMemo } from "preact/hooks";
+import type { Branch, RawLog } from "../../client/index.ts";
+import { BranchLinks } from "../branches/links.tsx";
+import type { RowSettings } from "../message/message.tsx";
 import { Action } from "../parts/icon.tsx";
-import { countOf } from "../parts/measures.tsx";
+import { entriesOf } from "../parts/measures.tsx";
 import { Empty, Failure, Loading } from "../parts/status.tsx";
 import { address, go, hrefWith } from "../state/address.ts";
-import { inForeground } from "../state/query.ts";
-import type { AttachmentSource } from "./attachment.tsx";
-import { openFeed } from "./feed.ts";
+import { signal } from "../state/signal.ts";
+import { openFeed, useFeed } from "./feed.ts";
 import { Scroller, ScrollKeeper } from "./scroller.tsx";
 
-/** `onJump` gets a position, or nothing for the end. */
-function Footer({ count, onJump }: { count: number; onJump(position?: number): void }): VNode {
+const visits = signal(0);
+
+/** Opens the transcript anew at this address. The reader may have scrolled far from the place that it still names. */
+export function openAt(href: string): void {
+  if (href === location.hash) visits.set(visits.get() + 1);
+  else go(href);
+}
+
+const jump = (position?: number): void => openAt(hrefWith({ at: position?.toString(), find: undefined }));
+
+function Footer({ count }: { count: number }): VNode {
   function submit(event: SubmitEvent): void {
     event.preventDefault();
-    onJump(Number(new FormData(event.target as HTMLFormElement).get("position")));
+    jump(Number(new FormData(event.target as HTMLFormElement).get("position")));
   }
 
   return (
     <footer class="bar">
       <span class="clipped hint" role="status">
-        {countOf(count)} {count === 1 ? "entry" : "entries"}
+        {entriesOf(count)}
       </span>
       <form onSubmit={submit}>
         <input
@@ -34,64 +44,44 @@ function Footer({ count, onJump }: { count: number; onJump(position?: number): v
         />
       </form>
       <div class="actions labelled">
-        <Action icon="start" label="First" onClick={() => onJump(0)} />
-        <Action icon="end" label="Latest" onClick={() => onJump()} />
+        <Action icon="start" label="First" onClick={() => jump(0)} />
+        <Action icon="end" label="Latest" onClick={() => jump()} />
       </div>
     </footer>
   );
 }
 
-interface TranscriptProps {
-  session: Session;
+interface TranscriptProps extends RowSettings {
+  log: RawLog;
   isMissing: boolean;
-  /** Forks the session with this many entries. */
-  onFork?: (entries: number) => void;
+  /** Those that hang on the log itself. */
+  branches: Branch[];
 }
 
-function Opened({ session, isMissing, onFork, onJump }: TranscriptProps & { onJump(at?: number): void }): VNode {
-  const [at, keeper, feed] = useMemo(() => {
-    const { at: given = "", log } = address.get();
+function Opened({ log, isMissing, branches, ...settings }: TranscriptProps): VNode {
+  const [at, sought, keeper, feed] = useMemo(() => {
+    const { at: given = "", find = "" } = address.get();
     const at = /^\d{1,15}$/.test(given) ? Number(given) : undefined;
     const keeper = new ScrollKeeper();
     keeper.isPinned = at === undefined;
-    return [at, keeper, openFeed(session.history(log).raw, at, () => keeper.isPinned)] as const;
+    return [at, find.split(/\s/).filter(Boolean), keeper, openFeed(log, at, () => keeper.isPinned)] as const;
   }, []);
-  const { span, error } = feed.state.use();
-  const isWatched = inForeground.use();
-  const [attempt, setAttempt] = useState(0);
-
-  useLayoutEffect(() => {
-    const stop = new AbortController();
-    if (isWatched) void feed.run(stop.signal);
-    return () => stop.abort();
-  }, [isWatched, attempt]);
-
-  const attachments: AttachmentSource = {
-    read: session.attachments.read,
-    urlOf: async (reference) => (await session.attachments.links([reference], { expiresIn: 600 }))[0]?.url,
-  };
+  const { span, error, retry } = useFeed(feed);
   const title = isMissing ? "There is no such session" : "No messages yet";
   return (
     <>
       {!span && !error && <Loading />}
+      {span?.count === 0 && branches.length > 0 && <BranchLinks branches={branches} goesOn={false} />}
       {span?.count === 0 && <Empty icon="chat" title={title} hint="Entries appear here as they are written." />}
-      {!!span?.count && <Scroller {...{ span, feed, keeper, at, onFork, attachments }} workspace={session.files} />}
-      {error !== undefined && <Failure error={error} retry={() => setAttempt(attempt + 1)} />}
-      {!!span?.count && <Footer count={span.count} onJump={onJump} />}
+      {!!span?.count && <Scroller {...settings} {...{ span, feed, keeper, at, sought, branches }} />}
+      {error !== undefined && <Failure error={error} retry={retry} />}
+      {!!span?.count && <Footer count={span.count} />}
     </>
   );
 }
 
 /** A log as a conversation, opened where the address says. */
 export function Transcript(props: TranscriptProps): VNode {
-  const [visit, setVisit] = useState(0);
-
-  function jump(position?: number): void {
-    const at = position?.toString();
-    // The reader may have scrolled far from the place that the address still names.
-    if (at === address.get().at) setVisit(visit + 1);
-    else go(hrefWith({ at }));
-  }
-
-  return <Opened key={visit} {...props} onJump={jump} />;
+  const { at, find } = address.use();
+  return <Opened key={`${visits.use()} ${at} ${find}`} {...props} />;
 }

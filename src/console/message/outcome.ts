@@ -1,0 +1,54 @@
+import { fieldsOf } from "../../wire/messages.ts";
+import type { Exchange } from "../transcript/rows.ts";
+import { imageIn } from "./images.ts";
+
+/** What a call gave back, and how it ended if it did not simply succeed. */
+export interface Outcome {
+  status?: "failed" | "denied" | "awaits approval" | "no result";
+  /** The fields that hold its output, its error and the reason for a denial, as far as it has them. */
+  values: unknown[];
+}
+
+const OUTPUTS = ["output", "result", "results", "outputs", "content"];
+const ERRORS = ["errorText", "error", "exception"];
+
+/** A call that the provider has run itself holds its own result. */
+export function outcomeOf({ call, result }: Exchange): Outcome {
+  const part = result?.part ?? call?.part ?? {};
+  const approval = fieldsOf(part.approval);
+  const outputs = OUTPUTS.map((name) => part[name]);
+  const output = outputs.find((value) => value != null) ?? (result && outputs.find((value) => value === null));
+  const errors = ERRORS.map((name) => part[name]).filter(Boolean);
+  const isApproval = (call ?? result)?.id.startsWith("approval:");
+  const said = isApproval ? [result?.output, part.reason ?? undefined] : [output, ...errors, approval.reason];
+  const values = said.filter((value) => value !== undefined);
+  const marks = [part.type, part.state, part.status, fieldsOf(output).type].filter((mark) => typeof mark === "string");
+  const has = (pattern: RegExp): boolean => marks.some((mark) => pattern.test(mark));
+
+  const isDenied = approval.approved === false || has(/^(output|execution)-denied$/);
+  if (isDenied || (isApproval && result?.output === "denied")) return { status: "denied", values };
+  const isFlagged = [part.is_error, part.isError, fieldsOf(output).isError].includes(true);
+  const isFailed = has(/^(output-error|tool-error|error(-text|-json)?|failed|incomplete)$|_result_error$/);
+  if (errors.length || isFlagged || isFailed) return { status: "failed", values };
+  if (result || values.length || has(/^completed$/)) return { values };
+  return { status: isApproval || has(/^approval-requested$/) ? "awaits approval" : "no result", values };
+}
+
+const WRAPPER = /^((input_|output_|error-)?text|(error-)?json|content)$/;
+
+/** Fields that a wrapper may have beside what it wraps. Anything with another is a tool's own data, and is shown whole. */
+const PLUMBING = ["type", "cache_control", "providerOptions", "providerData", "additional_properties"];
+
+function wrappedIn(value: unknown): unknown {
+  const fields = fieldsOf(value);
+  const [name, ...others] = Object.keys(fields).filter((field) => !PLUMBING.includes(field));
+  const isWrapper = typeof fields.type === "string" && WRAPPER.test(fields.type) && !others.length;
+  return isWrapper && (name === "text" || name === "value") ? fields[name] : undefined;
+}
+
+/** A result out of the wrappers that frameworks put around it, as one or several pieces. */
+export function piecesOf(output: unknown): unknown[] {
+  const inner = wrappedIn(output) ?? output;
+  const isParts = Array.isArray(inner) && inner.some((piece) => wrappedIn(piece) !== undefined || imageIn(piece));
+  return isParts ? inner.map((piece) => wrappedIn(piece) ?? piece) : [inner];
+}
