@@ -1,5 +1,6 @@
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
+import { NO_RESULT } from "../../src/agents/runs/protocol.ts";
 import { answer, onRow, png, row, said, useConsole } from "./site.ts";
 
 const visit = useConsole();
@@ -63,7 +64,10 @@ test("a call that was denied, has failed or waits says so, in each format", asyn
   const model = (id: string, type: string) => ({ type: "tool-result", toolCallId: id, output: { type, value: "x" } });
   const cases: [string, ...object[]][] = [
     ["", call("ok"), output("ok")],
-    ["no result", call("open")],
+    ["no result", { ...call("open"), status: "completed" }],
+    ["", { type: "web_search_call", id: "w", status: "completed", action: { query: "q" } }],
+    ["interrupted", call("i"), { role: "tool", toolCallId: "i", content: NO_RESULT.interrupted }],
+    ["denied", call("j"), { ...output("j"), output: { type: "text", text: "Tool execution was not approved." } }],
     [
       "denied",
       { role: "assistant", parts: [part("output-denied", { approval: { approved: false, reason: "Too dear" } })] },
@@ -137,6 +141,7 @@ test("pictures in results are shown, on white in the dark", async () => {
       { type: "content", value: [{ type: "image-data", mediaType: "image/png", data }] },
       { content: [{ type: "image", mimeType: "image/png", data }] },
       { screenshot: `data:image/png;base64,${data}` },
+      data,
     ];
     return outputs.flatMap((value, index) => [call(`${index}`), { ...output(`${index}`), output: value }]);
   });
@@ -146,7 +151,7 @@ test("pictures in results are shown, on white in the dark", async () => {
     page
       .locator("article img")
       .evaluateAll((all) => all.map((each) => [each.naturalWidth, getComputedStyle(each).backgroundColor]));
-  await expect.poll(pictures).toEqual(Array(4).fill([19, "rgb(255, 255, 255)"]));
+  await expect.poll(pictures).toEqual(Array(5).fill([19, "rgb(255, 255, 255)"]));
   await page.getByText("Here", { exact: true }).waitFor();
 });
 

@@ -51,12 +51,17 @@ test("a refused token hides the page, and only a good one brings it back, scroll
 
 test("a rename does not bring back a deleted session", async () => {
   const { user, page, open } = await visit();
-  await user.session("s").update({ title: "Old" });
+  await user
+    .session("s")
+    .history()
+    .append([said("Hello")]);
   await open({ session: "s" });
+  await page.getByText("Hello").waitFor();
   await button(page, "Rename").click();
   await user.session("s").delete();
   await answer(page, "Rename", "New");
   await page.getByText("This session has been deleted.").waitFor();
+  await page.getByText("There is no such session").waitFor();
   expect(await user.session("s").info()).toBeNull();
 });
 

@@ -59,6 +59,20 @@ describe("a branch", () => {
     expect([(await log.read()).entries[1].id, await plan()]).toEqual(["a1", "Mine\n"]);
   });
 
+  test("is not switched to over a dead run, whose events stay for its adapter to save", async () => {
+    const { page, open, log } = await regenerated();
+    const lease = { value: { run: "r", until: 0 }, leaseMs: 1 };
+    await log.commit({ space: "haversack", values: { lease }, journal: { append: ["recorded"] } });
+    const stored = () => log.snapshot({ space: "haversack", journalFrom: 0, branches: true });
+    await expect.poll(async () => (await stored()).values.lease.lapsed).toBe(true);
+    const before = await stored();
+    await open({ session: "s", branch: before.branches[0].id });
+    await button(page, "Switch to this branch").click();
+    await answer(page, "Switch");
+    await page.getByText("A run on this thread has died").waitFor();
+    expect(await stored()).toEqual(before);
+  });
+
   test("that a rewind left at the end is offered, and so is one that hangs on it", async () => {
     const { page, open, log } = await regenerated();
     await log.splice({ ifVersion: (await log.read()).version, from: 0, keep: true });

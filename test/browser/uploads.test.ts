@@ -13,6 +13,7 @@ async function withFiles(...paths: string[]) {
   await files.writeMany(paths.map((path) => ({ path, content: "old" })));
   await site.open({ session: "s" });
   await file(site.page, paths[0]).waitFor();
+  await button(site.page, "Export").waitFor();
   return { ...site, files };
 }
 

@@ -38,7 +38,7 @@ export function BranchSheet({ session, id, branches, ...settings }: Props): VNod
   function askToSwitch(): void {
     ask({
       title: "Switch to this branch?",
-      detail: `It becomes the conversation, and what it replaces is kept as a branch.${log === MAIN_LOG ? " The files that their replies changed follow." : ""}`,
+      detail: `It becomes the conversation, and what it replaces is kept as a branch.${log === MAIN_LOG ? " This session's files follow." : ""}`,
       verb: "Switch",
       async run() {
         const { conflicts, skipped } = await switchBranch(user, session, log, id);

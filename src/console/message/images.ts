@@ -3,6 +3,7 @@ import { fieldsOf } from "../../wire/messages.ts";
 
 /** The formats keep a file's address or bytes under one of a few names, in the part or one level down. */
 function mediaIn(part: unknown): { source: string; mediaType?: string } | undefined {
+  if (typeof part !== "object") return undefined;
   const outer = fieldsOf(part);
   const fields = Object.assign({}, outer, ...[outer.source, outer.image_url, outer.image].map(fieldsOf));
   const mediaType = [fields.media_type, fields.mediaType, fields.mimeType].find((type) => typeof type === "string");
@@ -28,8 +29,12 @@ export function imageIn(part: unknown): string | undefined {
 
 const MAX_DEPTH = 4;
 
+/** How a PNG begins in base64. An image generation's result is that and nothing else. */
+const PNG = "iVBORw0KGgo";
+
 /** The images anywhere near the top of a tool's own data. */
 export function imagesWithin(value: unknown, depth = 0): string[] {
+  if (typeof value === "string" && value.startsWith(PNG)) return [`data:image/png;base64,${value}`];
   const own = typeof value === "string" && value.startsWith("data:image/") ? value : imageIn(value);
   if (own) return [own];
   return depth < MAX_DEPTH ? Object.values(fieldsOf(value)).flatMap((inner) => imagesWithin(inner, depth + 1)) : [];

@@ -1,16 +1,28 @@
+import { NO_RESULT } from "../../agents/runs/protocol.ts";
 import { fieldsOf } from "../../wire/messages.ts";
 import type { Exchange } from "../transcript/rows.ts";
 import { imageIn } from "./images.ts";
 
 /** What a call gave back, and how it ended if it did not simply succeed. */
 export interface Outcome {
-  status?: "failed" | "denied" | "awaits approval" | "no result";
+  status?: "failed" | "denied" | "interrupted" | "not answered" | "awaits approval" | "no result";
   /** The fields that hold its output, its error and the reason for a denial, as far as it has them. */
   values: unknown[];
 }
 
 const OUTPUTS = ["output", "result", "results", "outputs", "content"];
 const ERRORS = ["errorText", "error", "exception"];
+
+/** The calls that a provider runs itself. Of any other, "completed" says only that the model has written it out. */
+const HOSTED = /^(web_search|file_search|code_interpreter|image_generation|mcp|hosted_tool)_call$/;
+
+/** Where a format has no field for it, only fixed words tell: those of the chat adapters, and of OpenAI's Agents SDK. */
+const OPENINGS: [string, Outcome["status"]][] = [
+  [NO_RESULT.interrupted, "interrupted"],
+  [NO_RESULT.skipped, "not answered"],
+  ["Tool execution was not approved.", "denied"],
+  ["An error occurred while running the tool.", "failed"],
+];
 
 /** A call that the provider has run itself holds its own result. */
 export function outcomeOf({ call, result }: Exchange): Outcome {
@@ -25,12 +37,15 @@ export function outcomeOf({ call, result }: Exchange): Outcome {
   const marks = [part.type, part.state, part.status, fieldsOf(output).type].filter((mark) => typeof mark === "string");
   const has = (pattern: RegExp): boolean => marks.some((mark) => pattern.test(mark));
 
+  const text = wrappedIn(values[0]) ?? values[0];
+  const [, told] = OPENINGS.find(([words]) => typeof text === "string" && text.startsWith(words)) ?? [];
+  if (told) return { status: told, values };
   const isDenied = approval.approved === false || has(/^(output|execution)-denied$/);
   if (isDenied || (isApproval && result?.output === "denied")) return { status: "denied", values };
   const isFlagged = [part.is_error, part.isError, fieldsOf(output).isError].includes(true);
   const isFailed = has(/^(output-error|tool-error|error(-text|-json)?|failed|incomplete)$|_result_error$/);
   if (errors.length || isFlagged || isFailed) return { status: "failed", values };
-  if (result || values.length || has(/^completed$/)) return { values };
+  if (result || values.length || (has(HOSTED) && has(/^completed$/))) return { values };
   return { status: isApproval || has(/^approval-requested$/) ? "awaits approval" : "no result", values };
 }
 

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { SessionInfo, SessionQuery, Unreadable, User } from "../../client/index.ts";
 import { useAccount } from "../account/account.ts";
 import { Age } from "../parts/measures.tsx";
@@ -60,9 +60,14 @@ export function useSessions(user: User, query: SessionQuery, isWanted: (info: Se
 function Current(): VNode {
   const { user } = useAccount();
   const pinned = useSessions(user, { where: { pinned: true } }, (info) => !isMarked(info, "archived"));
+  const hasSeenAny = useRef(false);
   // Asking for absent marks would miss the sessions of a host that sets them to false.
-  const recent = useSessions(user, {}, (info) => !isMarked(info, "archived") && !isMarked(info, "pinned"));
-  const empty = <Empty icon="chat" title="No sessions yet" hint="One appears here at an agent's first write." />;
+  const recent = useSessions(user, {}, (info) => {
+    hasSeenAny.current = true;
+    return !isMarked(info, "archived") && !isMarked(info, "pinned");
+  });
+  const title = hasSeenAny.current ? "No active sessions" : "No sessions yet";
+  const empty = <Empty icon="chat" title={title} hint="One appears here at an agent's first write." />;
   const hasPinned = !!pinned.data?.length || !!pinned.more || (!!pinned.error && !recent.error);
   return (
     <>

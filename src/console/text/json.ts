@@ -33,21 +33,23 @@ const SPELLED_DEPTH = 7;
 
 const spellings = new WeakMap<object, string>();
 
-/**
- * Parses valid JSON so that `spellingOf` can give any part of it back as it was written. A number is boxed for that,
- * since parsing rounds a long one.
- */
-export function parseSpelled(json: string, depth = 0): unknown {
-  if (!/^\s*[[{\d-]/.test(json)) return JSON.parse(json);
-  const isOpened = depth < SPELLED_DEPTH && /^\s*[[{]/.test(json);
-  const members = isOpened && Array.from(membersOf(json), ({ key, text }) => [key, parseSpelled(text, depth + 1)]);
-  const value = !members
-    ? Object(JSON.parse(json))
-    : /^\s*\[/.test(json)
-      ? members.map(([, member]) => member)
-      : Object.fromEntries(members);
+/** A number that parsing would round or respell is boxed, so that it too can have a spelling. */
+function parsePiecewise(json: string, depth: number): unknown {
+  const opening = json.trimStart().charAt(0);
+  if (!/[[{\d-]/.test(opening) || String(Number(json)) === json) return JSON.parse(json);
+  let value: object;
+  if (depth < SPELLED_DEPTH && /[[{]/.test(opening)) {
+    const members = Array.from(membersOf(json), ({ key, text }) => [key, parsePiecewise(text, depth + 1)]);
+    value = opening === "[" ? members.map(([, member]) => member) : Object.fromEntries(members);
+  } else value = Object(JSON.parse(json));
   spellings.set(value, json);
   return value;
+}
+
+/** Parses valid JSON so that `spellingOf` can give any part of it back as it was written. */
+export function parseSpelled(json: string): unknown {
+  const value: unknown = JSON.parse(json);
+  return JSON.stringify(value) === json ? value : parsePiecewise(json, 0);
 }
 
 export const spellingOf = (value: unknown): string => spellings.get(Object(value)) ?? JSON.stringify(value) ?? "";
