@@ -1,54 +1,105 @@
 import assert from "node:assert/strict";
+import { type LanguageModel, ToolLoopAgent } from "ai";
+import { MockLanguageModelV4 } from "ai/test";
+import { agentSettings, createChat } from "../../src/agents/ai-sdk/index.ts";
+import { createHarness } from "../../src/agents/index.ts";
 import { counted, type Tally } from "../../src/bucket/wrappers/counted.ts";
-import { createStore, memoryBucket } from "../../src/index.ts";
-import { systemClock } from "../../src/wire/clock.ts";
-import { ringOf } from "../contenders/haversack.ts";
-import { entries } from "../inputs.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
+import { createStore, memoryBucket, type Store } from "../../src/index.ts";
+import { type Clock, systemClock } from "../../src/wire/clock.ts";
+import { streamFrom } from "../../src/wire/streams.ts";
+import { MINUTE, Time } from "../../test/simulation/rig/time.ts";
+import { post } from "../contenders/frontends.ts";
+import { idsOf } from "../contenders/haversack.ts";
+import { entries, text } from "../inputs.ts";
 import { figure, markdown } from "../markdown.ts";
-import { deferredWork, waitUntil } from "../rig/deferred.ts";
+import { LIKE_R2 } from "../rig/profiles.ts";
 
-const TURNS = 100;
+const TURNS = 20;
+const ANSWER = { words: 400, wordMs: 25 };
 
 /** List prices in dollars for a million requests. Deletes are free on both. */
 const STORES = [
-  { name: "S3", ring: ringOf(false), write: 5, read: 0.4 },
-  { name: "R2", ring: ringOf(true), write: 4.5, read: 0.36 },
+  { name: "R2", throttlesKeys: true, write: 4.5, read: 0.36 },
+  { name: "S3", throttlesKeys: false, write: 5, read: 0.4 },
 ];
 
-const PACES = [
-  { name: "Warm, a second apart", gapMs: 1000, cold: false },
-  { name: "Warm, a minute apart", gapMs: 60_000, cold: false },
-  { name: "Cold every time", gapMs: 60_000, cold: true },
-];
-
-/** One session from its creation. A turn loads the whole history, and appends two entries. */
-async function converse(ring: number, { gapMs, cold }: (typeof PACES)[number]): Promise<Tally["byKind"]> {
-  let now = Date.now();
-  const { bucket, tally, reset } = counted(memoryBucket());
-  const options = { bucket, ring, waitUntil, clock: { ...systemClock, now: () => now } };
-  const warm = createStore(options);
-  const caller = { tenant: "bench", user: "user" };
-  await warm.user(caller).session("probes the bucket").update({});
-  reset();
-  for (let turn = 0; turn < TURNS; turn++, now += gapMs) {
-    const history = (cold ? createStore(options) : warm).user(caller).session("chat").history();
-    assert.equal((await history.read()).entries.length, 2 * turn);
-    await history.append(entries(2));
-    await deferredWork();
+/** It answers for ten seconds. If it `writes`, it first replaces a file. */
+function modelOn(clock: Clock, writes: boolean): LanguageModel {
+  async function* parts(calls: boolean): AsyncGenerator<object> {
+    const input = JSON.stringify({ file_name: "plan.md", content: text(4096) });
+    if (calls) yield { type: "tool-call", toolCallId: clock.nonce(), toolName: "file_access_write", input };
+    else {
+      yield { type: "text-start", id: "t" };
+      for (let word = 0; word < ANSWER.words; word++)
+        yield await clock.sleep(ANSWER.wordMs).then(() => ({ type: "text-delta", id: "t", delta: "word " }));
+      yield { type: "text-end", id: "t" };
+    }
+    const usage = { inputTokens: {}, outputTokens: {} };
+    yield { type: "finish", finishReason: { unified: calls ? "tool-calls" : "stop" }, usage };
   }
-  return tally.byKind;
+  return new MockLanguageModelV4({
+    doStream: async ({ prompt }) => ({ stream: streamFrom(parts(writes && prompt.at(-1)?.role === "user")) as never }),
+  });
+}
+
+type Turn = (store: Store, clock: Clock) => Promise<unknown>;
+
+const chatTurn =
+  (writes: boolean): Turn =>
+  async (store, clock) => {
+    const harness = createHarness({ store, clock });
+    const agent = new ToolLoopAgent({ model: modelOn(clock, writes), ...agentSettings(harness) });
+    const message = { id: clock.nonce(), role: "user", parts: [{ type: "text", text: text(200) }] };
+    const response = await createChat({ harness, agent }).respond(
+      post({ id: "chat", messages: [message] }),
+      idsOf("chat"),
+    );
+    assert.equal((await response.text()).includes("tool-output-available"), writes);
+  };
+
+const KINDS: Record<string, Turn> = {
+  "Chat: an answer of ten seconds": chatTurn(false),
+  "Chat: the same, and a tool replaces a file": chatTurn(true),
+  async "Library: load, and append two entries"(store) {
+    const history = store.user(idsOf("chat")).session("chat").history();
+    await history.read().then(() => history.append(entries(2)));
+  },
+};
+
+/** One session from its creation, in virtual time on a link like R2's, with a minute between turns. */
+async function converse(throttlesKeys: boolean, turn: Turn, isCold: boolean): Promise<Tally["byKind"]> {
+  const time = new Time();
+  const clock: Clock = { ...systemClock, now: () => time.now, sleep: (ms, signal) => time.wait(ms, signal) };
+  const { bucket: near, tally, reset } = counted({ ...memoryBucket({ clock }), throttlesKeys });
+  const bucket = intercept(near, (call, send) => time.wait(call.writes ? LIKE_R2.writeMs : LIKE_R2.readMs).then(send));
+  const warm = createStore({ bucket, clock });
+  async function run(): Promise<Tally["byKind"]> {
+    await warm.user(idsOf("other")).session("probes the bucket").update({});
+    await time.wait(MINUTE).then(reset);
+    for (let done = 0; done < TURNS; done++)
+      await turn(isCold ? createStore({ bucket, clock }) : warm, clock).then(() => time.wait(MINUTE));
+    const spent = { ...tally.byKind };
+    assert.equal((await warm.user(idsOf("chat")).session("chat").history().read()).entries.length, 2 * TURNS);
+    return spent;
+  }
+  const spent = run();
+  await time.run(spent);
+  return spent;
 }
 
 /** What a million turns cost in bucket requests. */
 export async function study(): Promise<string> {
   const rows: string[][] = [];
-  for (const store of STORES) {
-    for (const pace of PACES) {
-      const { put, list, get, head } = await converse(store.ring, pace);
-      const [writes, reads] = [(put + list) / TURNS, (get + head) / TURNS];
-      const dollars = writes * store.write + reads * store.read;
-      rows.push([store.name, pace.name, figure(writes, 2), figure(reads, 2), `$${figure(dollars, 2)}`]);
+  for (const [kind, turn] of Object.entries(KINDS)) {
+    for (const store of STORES) {
+      for (const start of ["warm", "cold"]) {
+        const { put, list, get, head } = await converse(store.throttlesKeys, turn, start === "cold");
+        const [writes, reads] = [(put + list) / TURNS, (get + head) / TURNS];
+        const dollars = writes * store.write + reads * store.read;
+        rows.push([kind, `${store.name}, ${start}`, figure(writes, 1), figure(reads, 1), `$${figure(dollars)}`]);
+      }
     }
   }
-  return markdown(["Store", "Turns", "PUT and LIST a turn", "GET and HEAD a turn", "A million turns"], rows);
+  return markdown(["A turn", "Store", "PUT and LIST", "GET and HEAD", "A million turns"], rows);
 }

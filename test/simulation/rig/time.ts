@@ -42,9 +42,10 @@ export class Time {
     work.then(finish, finish);
     for (await setImmediate(); this.#queue.length > 0; await setImmediate()) {
       if (++this.#events > MAX_EVENTS) throw new Error("The run does not come to an end.");
-      const [{ at, fire }] = this.#queue.splice(-1);
-      this.now = at;
-      fire();
+      for (const { at, fire } of this.#queue.splice(-1)) {
+        this.now = at;
+        fire();
+      }
     }
     if (!done) throw new Error("A call hangs with nothing left to wait for.");
     await work;
