@@ -1,6 +1,10 @@
 import { readFile } from "node:fs/promises";
+import { createUIMessageStream } from "ai";
 import type { Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
+import { createChat } from "../../src/agents/ai-sdk/index.ts";
+import { createHarness } from "../../src/agents/index.ts";
+import { createRemoteStore } from "../../src/client/index.ts";
 import { answer, button, onRow, row, said, textOf, useConsole } from "./site.ts";
 
 const visit = useConsole();
@@ -42,6 +46,39 @@ describe("a branch", () => {
     await answer(page, "Erase");
     await link(page, "Branch 2").waitFor({ state: "detached" });
     expect(await log.branches()).toEqual([]);
+  });
+
+  test("that the AI SDK's adapter made is switched to, and the adapter goes on from there", async () => {
+    const { page, open, url, tokenWith, user } = await visit();
+    const store = createRemoteStore({ url, token: () => tokenWith() });
+    let turn = 0;
+    const agent = ({ run }) =>
+      createUIMessageStream({
+        execute: async ({ writer }) => {
+          await (await run.files()).write("a.txt", `Turn ${++turn}`);
+          writer.write({ type: "data-turn", data: turn });
+        },
+      });
+    const chat = createChat({ harness: createHarness({ store }), agent });
+    const ids = { tenant: "any", user: "any", session: "s" };
+    const messages = [{ id: "q", role: "user", parts: [{ type: "text", text: "Write" }] }];
+    for (const trigger of ["submit-message", "regenerate-message"]) {
+      const body = JSON.stringify({ id: "s", messages, trigger });
+      const request = new Request(url, { method: "POST", headers: { "Content-Type": "application/json" }, body });
+      await (await chat.respond(request, ids)).text();
+    }
+    const [, second] = await chat.load(ids);
+    await open({ session: "s" });
+    await link(page, "Branch 1").click();
+    await button(page, "Switch to this branch").click();
+    await answer(page, "Switch");
+    await link(page, "Branch 2").waitFor();
+    await page.getByLabel("Transcript").getByText('"data":1').waitFor();
+    await link(page, "Changes to files").click();
+    await page.getByText("+Turn 1").waitFor();
+    expect(await textOf(user.session("s").files, "a.txt")).toBe("Turn 1");
+    expect(await chat.switchBranch(ids, second.id)).toMatchObject({ conflicts: [], skipped: [] });
+    expect(await textOf(user.session("s").files, "a.txt")).toBe("Turn 2");
   });
 
   test("is not switched to during a run, and a switch names the files that it left", async () => {
