@@ -70,7 +70,7 @@ function resultOf(part: Fields): ToolCallResult {
 /** One thing that a message holds. `part` is what it was read from. */
 export type Step =
   | { kind: "content"; part: unknown }
-  | { kind: "reasoning"; text: string }
+  | { kind: "reasoning"; text: string; part: Fields }
   | { kind: "call"; call: ToolCall; part: Fields }
   | { kind: "result"; result: ToolCallResult; part: Fields };
 
@@ -100,7 +100,7 @@ function invocationSteps(part: Fields, type: string): Step[] {
 
 function reasoningStep(part: Fields): Step {
   const pieces = [part.text, part.thinking, ...listOf(part.content), ...listOf(part.summary)];
-  return { kind: "reasoning", text: joined(pieces.map((piece) => firstText(piece, fieldsOf(piece).text))) };
+  return { kind: "reasoning", text: joined(pieces.map((piece) => firstText(piece, fieldsOf(piece).text))), part };
 }
 
 /** Reads a part of a message, or a Responses item, which is like a part on its own. Undefined for plain content. */
@@ -129,6 +129,8 @@ export function stepsOf(entry: unknown): MessageSteps | null {
   const message = fieldsOf(fieldsOf(entry).role ? entry : (fieldsOf(entry).message ?? entry));
   const role = ROLES.get(fieldsOf(message.role).value ?? message.role);
   const actions = actionsIn(message);
+  // A harness's own event, such as "reasoning-chunks", keeps its text under other names.
+  if (!role && actions?.[0]?.kind === "reasoning" && !actions[0].text && message.type !== "reasoning") return null;
   if (actions) return { role: actions[0]?.kind === "result" ? "tool" : (role ?? "assistant"), steps: actions };
   if (!role) return null;
   if (message.tool_call_id || message.toolCallId) return { role, steps: [resultStep(message)] };

@@ -183,3 +183,16 @@ test("a fork at an entry that is replaced meanwhile is refused", async () => {
   await page.getByText("The conversation has changed at that entry").waitFor();
   expect(await user.session("part").info()).toBeNull();
 });
+
+test("an entry that only looks like reasoning, a call or a result is not shown as an empty one", async () => {
+  const { page } = await show([
+    { type: "reasoning-chunks", data: { texts: ["Thought"] } },
+    { type: "reasoning", summary: [], encrypted_content: "Sealed" },
+    { type: "phone_call", number: "Dialled" },
+    { type: "lab_result", finding: "Found" },
+  ]);
+  await unfoldAll(page);
+  const shown = ["Thought", "Sealed", "Dialled", "Found"].map((word) => expect.stringContaining(word));
+  expect(await page.locator("pre").allTextContents()).toEqual(shown);
+  expect(await row(page, 0).locator(".role").count()).toBe(0);
+});

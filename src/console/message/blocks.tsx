@@ -36,22 +36,31 @@ function Result({ value, home }: { value: unknown; home: Home }): VNode {
 }
 
 function ToolUse({ exchange, home, startsOpen }: Setting & { exchange: Exchange }): VNode {
-  const { call } = exchange;
+  const { call, result } = exchange;
   const { status, values } = outcomeOf(exchange);
   // The AI SDK keeps an input that it could not parse under another name.
-  const input = call && textOf(call.input ?? call.part.rawInput);
+  const given = call?.input ?? call?.part.rawInput;
+  const input = given === undefined ? undefined : textOf(given);
+  // A part in which nothing is found may keep it under a name that is not known here.
+  const unread = [...new Set([input === undefined && call?.part, !values.length && result?.part])]
+    .filter(Boolean)
+    .map(spellingOf);
   return (
     <Fold
       label={call?.name ?? "Result"}
-      gist={input ?? textOf(piecesOf(values[0])[0])}
+      gist={input ?? unread[0] ?? textOf(piecesOf(values[0])[0])}
       note={status}
       startsOpen={startsOpen}
     >
-      {call && <h3>Input</h3>}
-      {call && <Plain text={input || "(none)"} />}
+      {input !== undefined && <h3>Input</h3>}
+      {input !== undefined && <Plain text={input || "(empty)"} />}
       {values.length > 0 && <h3>{status === "failed" ? "Error" : "Result"}</h3>}
       {values.map((value, index) => (
         <Result key={index} value={value} home={home} />
+      ))}
+      {unread.length > 0 && <h3>As stored</h3>}
+      {unread.map((text) => (
+        <Plain key={text} text={text} />
       ))}
     </Fold>
   );
@@ -81,8 +90,8 @@ export function BlockView({ block, ...setting }: Setting & { block: Block }): VN
   if (block.kind === "exchange") return <ToolUse exchange={block} {...setting} />;
   if (block.kind === "content") return <Content part={block.part} {...setting} />;
   return (
-    <Fold label="Reasoning" gist={block.text || "(no text is stored)"} startsOpen={setting.startsOpen}>
-      <Markdown text={block.text} home={setting.home} />
+    <Fold label="Reasoning" gist={block.text || spellingOf(block.part)} startsOpen={setting.startsOpen}>
+      {block.text ? <Markdown text={block.text} home={setting.home} /> : <Plain text={spellingOf(block.part)} />}
     </Fold>
   );
 }
