@@ -4,6 +4,8 @@ import type { Bucket } from "./bucket.ts";
 export interface SessionView {
   /** If the record that was last seen says that a delete is under way: its date, by the store's clock. */
   deletingSince(): number | undefined;
+  /** If the session had no record when it was last looked at: when that was. */
+  missingAt(): number | undefined;
   /**
    * `bucket` for the reads of one call, which find nothing in a fork that is not yet whole. `look` reads the session's
    * record, and runs beside the first of them unless the session was just seen.

@@ -58,7 +58,7 @@ class Polls {
     // Lets the followers that begin in one tick meet.
     await Promise.resolve();
     this.sent = number;
-    const [result] = await Promise.allSettled([readRing(log).then(({ head }) => head)]);
+    const [result] = await Promise.allSettled([readRing(log, "poll").then(({ head }) => head)]);
     if (number < (this.last?.number ?? 0)) return;
     const [before, after] = [this.last?.result, result].map((each) => each && "value" in each && versionOf(each.value));
     if (before !== after) this.changedAt = clock.now();

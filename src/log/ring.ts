@@ -76,20 +76,31 @@ async function readSlots(folder: LogFolder, known: Ring | undefined): Promise<{ 
   return { ring, gap: gap < 0 ? undefined : keyOfSlot(head, gap) };
 }
 
-/** How long a log that was seen to have no objects is taken for new, if it still has no anchor. */
+/** How long followers wait on a log that was seen to have no objects, before they list it again. */
 const EMPTY_TRUST_MS = 10_000;
 
 export const hasObjects = async (folder: LogFolder): Promise<boolean> =>
   (await folder.bucket.list({ prefix: "", limit: 1 })).objects.length > 0;
 
-/** Nothing is written before a log's anchor, and the anchor goes last. So other objects without one are damage. */
-export async function lacksAnchor(folder: LogFolder, ring: Ring): Promise<boolean> {
-  const now = folder.runtime.clock.now();
-  if (ring.etags[0] !== undefined || Math.abs(now - (ring.emptyAt ?? Number.NaN)) < EMPTY_TRUST_MS) return false;
+/** The listings that were made beside the reads of rings. */
+const listings = new WeakMap<Ring, Promise<boolean>>();
+
+/** A log that is likely to be missing is listed beside its anchor, unless the whole session is likely to be. */
+function listsBeside(folder: LogFolder, known: Ring | undefined): boolean {
+  const isLikelyMissing = known ? known.etags[0] === undefined : folder.fence.isNew();
+  return isLikelyMissing && folder.view?.missingAt() === undefined;
+}
+
+/**
+ * Nothing is written before a log's anchor, and the anchor goes last. So other objects without one are damage. `since` is
+ * when the read began: only what was seen after that counts.
+ */
+export async function lacksAnchor(folder: LogFolder, ring: Ring, since: number): Promise<boolean> {
+  if (ring.etags[0] !== undefined) return false;
   await folder.prepared;
-  const isNew = folder.fence.isNew() && cachedRing(folder)?.etags[0] === undefined;
-  if (!isNew && (await hasObjects(folder))) return true;
-  rememberRing(folder, { ...ring, emptyAt: now }, now);
+  const hasNoSession = (folder.view?.missingAt() ?? Number.NaN) >= since && cachedRing(folder)?.etags[0] === undefined;
+  if (!hasNoSession && (await (listings.get(ring) ?? hasObjects(folder)))) return true;
+  rememberRing(folder, { ...ring, emptyAt: since }, since);
   return false;
 }
 
@@ -98,14 +109,20 @@ const READS_OF_A_GAP = 3;
 
 /**
  * The ring as of now: one wave if it is in its first life or unchanged since it was cached, and else two.
- * A caller that passes `unchecked` asks `lacksAnchor` itself.
+ * A caller that passes "unchecked" asks `lacksAnchor` itself. A "poll" may learn of a lost anchor a few seconds late.
  */
-export async function readRing(folder: LogFolder, unchecked = false): Promise<Ring> {
+export async function readRing(folder: LogFolder, manner?: "unchecked" | "poll"): Promise<Ring> {
   const gaps: string[] = [];
+  const began = folder.runtime.clock.now();
   for (let known = cachedRing(folder); ; known = undefined) {
     const since = folder.runtime.clock.now();
-    const { ring, gap } = await readSlots(folder, known);
-    const missing = !unchecked && (await lacksAnchor(folder, ring)) ? ANCHOR : gap;
+    const isTrusted = manner === "poll" && Math.abs(since - (known?.emptyAt ?? Number.NaN)) < EMPTY_TRUST_MS;
+    const listing = !isTrusted && gaps.length === 0 && listsBeside(folder, known) ? hasObjects(folder) : undefined;
+    const [slots] = await Promise.all([readSlots(folder, known), listing]);
+    const [ring, gap] = [{ ...slots.ring }, slots.gap];
+    if (listing) listings.set(ring, listing);
+    const isChecked = manner !== "unchecked" && !isTrusted;
+    const missing = isChecked && (await lacksAnchor(folder, ring, began)) ? ANCHOR : gap;
     if (missing === undefined) {
       if (ring.etags[0] !== undefined) rememberRing(folder, ring, since);
       return ring;

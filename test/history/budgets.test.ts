@@ -151,7 +151,7 @@ describe.each([
   });
 });
 
-it("only a new log in a session that exists pays a LIST, to tell it from one that has lost its head", async () => {
+it("only a new log in a session that exists pays a LIST for each call, to tell it from one that has lost its head", async () => {
   const { session, measure, clock } = await deployment({ ring: 4 });
   const open = session();
   const turn = (log: string) =>
@@ -163,7 +163,7 @@ it("only a new log in a session that exists pays a LIST, to tell it from one tha
     );
   const first = await turn("main");
   clock.advance(60_000);
-  expect([first.byKind.list ?? 0, (await turn("side")).byKind.list]).toEqual([0, 1]);
+  expect([first.byKind.list ?? 0, (await turn("side")).byKind.list]).toEqual([0, 2]);
 });
 
 const WRITERS = Array.from({ length: 8 }, (_, writer) =>

@@ -82,6 +82,20 @@ describe.each([1, 4])("a log of %i slots that has lost its anchor", (ring) => {
     expect(await keysIn(memory)).toEqual(before);
   });
 
+  it.each(["log", "session"])("is damaged to a replica that has just seen its %s missing", async (missing) => {
+    const { session, memory, clock } = await deployment({ ring });
+    if (missing === "log") await session().update({});
+    const [reader, writer] = [session().history(), session().history()];
+    await Promise.all([reader.read(), writer.read()]);
+    await session()
+      .history()
+      .append(numbered(100, { bytes: 1000 }));
+    await memory.delete([ANCHOR]);
+    clock.advance(1);
+    await expectError(reader.read(), "damaged");
+    await expectError(writer.append([1]), "damaged");
+  });
+
   it("is named in a listing, which goes on", async () => {
     const { session } = await headless();
     expect(await session().logs()).toMatchObject({ logs: [{ name: "other" }], damaged: ["main"] });

@@ -36,14 +36,18 @@ export function remember(folder: Folder, file: KnownFile): void {
   known(folder).set(folder.bucket.identity + key, kept, (content?.length ?? 0) + (metadata?.earlier?.length ?? 0));
 }
 
+const preparedTimes = ({ runtime }: Folder): CacheSection<number> => runtime.cache.section("files prepared");
+
+function prepare(scope: Scope): Promise<void> {
+  preparedTimes(scope).set(scope.bucket.identity, scope.runtime.clock.now());
+  return scope.fence.prepare();
+}
+
 /** Runs beside a read that a change may follow. A run of reads pays for it once. */
-export async function prepareForChange({ bucket, fence, runtime }: Scope): Promise<void> {
-  const times = runtime.cache.section<number>("files prepared");
-  const now = runtime.clock.now();
-  if (now - (times.get(bucket.identity) ?? Number.NEGATIVE_INFINITY) < ACTIVITY_LAG_MS) return;
-  times.set(bucket.identity, now);
-  await fence.prepare();
+export async function prepareForChange(scope: Scope): Promise<void> {
+  const preparedAt = preparedTimes(scope).get(scope.bucket.identity) ?? Number.NEGATIVE_INFINITY;
+  if (scope.runtime.clock.now() - preparedAt >= ACTIVITY_LAG_MS) await prepare(scope);
 }
 
 /** A workspace for the reads of one call. */
-export const forReading = <T extends Scope>(scope: T): T => hidingFork(scope, () => prepareForChange(scope));
+export const forReading = <T extends Scope>(scope: T): T => hidingFork(scope, () => prepare(scope));

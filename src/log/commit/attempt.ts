@@ -55,12 +55,14 @@ export class CommitAttempt {
   readonly #log: NamedLog;
   readonly #jobs: readonly Job[];
   readonly #spare: SpareChunks;
+  readonly #began: number;
   #sent?: { head: Head; ending: Promise<Ending> };
 
   constructor(log: NamedLog, jobs: readonly Job[], spare: SpareChunks) {
     this.#log = log;
     this.#jobs = jobs;
     this.#spare = spare;
+    this.#began = log.runtime.clock.now();
   }
 
   /** On a cached ring if one is given, or else on a fresh one. A commit stands only once the fence has agreed. */
@@ -73,7 +75,7 @@ export class CommitAttempt {
         throw error;
       });
     try {
-      const ending = await log.fence.write(() => cached ?? readRing(log, true), decide, cached !== undefined);
+      const ending = await log.fence.write(() => cached ?? readRing(log, "unchecked"), decide, cached !== undefined);
       if (this.#sent && Array.isArray(ending) && log.fence !== NO_FENCE) {
         covered(log).set(log.bucket.identity, this.#sent.head.incarnation);
       }
@@ -95,7 +97,7 @@ export class CommitAttempt {
   async #decide(ring: Ring, isFresh: boolean): Promise<NextStep<Ending>> {
     const log = this.#log;
     // The read names the damage, unless the log has only just been created.
-    if (await lacksAnchor(log, ring)) return readRing(log).then(() => LOST);
+    if (await lacksAnchor(log, ring, this.#began)) return readRing(log).then(() => LOST);
     this.judged = { commit: ring.head.commit, at: log.runtime.clock.now() };
     const base = successor(log, ring);
     const draft = await draftCommit(log, base, this.#jobs);

@@ -60,10 +60,24 @@ function hidingFork(session: SessionFolder, bucket: Bucket, look: () => Promise<
   );
 }
 
-export const sessionView = (session: SessionFolder): SessionView => ({
-  deletingSince() {
-    const seen = cachedRecord(session);
-    return seen?.record?.status === "deleting" ? seen.modifiedAt : undefined;
-  },
-  hidingFork: (bucket, look) => hidingFork(session, bucket, look),
-});
+export function sessionView(session: SessionFolder): SessionView {
+  // Reads that meet on one handle share a look.
+  let looking: Promise<void> | undefined;
+  function lookOnce(look: () => Promise<void>): Promise<void> {
+    looking ??= look().finally(() => {
+      looking = undefined;
+    });
+    return looking;
+  }
+  return {
+    deletingSince() {
+      const seen = cachedRecord(session);
+      return seen?.record?.status === "deleting" ? seen.modifiedAt : undefined;
+    },
+    missingAt() {
+      const seen = cachedRecord(session);
+      return seen?.etag === undefined ? seen?.seenAt : undefined;
+    },
+    hidingFork: (bucket, look) => hidingFork(session, bucket, () => lookOnce(look)),
+  };
+}
