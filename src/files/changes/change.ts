@@ -2,6 +2,7 @@ import { abilitiesOf } from "../../bucket/abilities.ts";
 import type { ObjectHead } from "../../bucket/bucket.ts";
 import { type Fence, type FencedWrite, type Scope, unfenced } from "../../bucket/scope.ts";
 import { noting } from "../versions/tracked-changes.ts";
+import { sharingNotes } from "../versions/tracking.ts";
 import { isClaim } from "./claims.ts";
 import { endNotice, graceIn, type Notice, postNotice } from "./notices.ts";
 import { removeUnchanged } from "./remove.ts";
@@ -87,5 +88,5 @@ export function together<Result>(scope: Scope, work: (inner: Scope) => Promise<R
   async function undo(): Promise<void> {
     for (const each of undos) await each();
   }
-  return { send: () => work({ ...scope, fence }), undo };
+  return { send: () => work(sharingNotes({ ...scope, fence })), undo };
 }

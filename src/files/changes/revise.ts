@@ -9,7 +9,7 @@ import { refuseClash } from "../clash.ts";
 import { checkCondition, isConditional } from "../condition.ts";
 import { contentTypeOf } from "../content-type.ts";
 import { missing } from "../paths.ts";
-import { fetchUpTo, SMALL_BYTES, trackingOf } from "../versions/tracking.ts";
+import { fetchUpTo, SMALL_BYTES, sharingNotes, trackingOf } from "../versions/tracking.ts";
 import { editBytes, isAppend } from "../writes/apply-edits.ts";
 import { changeFile } from "./change.ts";
 import { forget, type KnownFile, remember, remembered } from "./memory.ts";
@@ -40,11 +40,12 @@ function applied(scope: Scope, path: string, draft: Draft | null, revision: Revi
 
 /** Stores revisions of one file by one PUT, each on the result of the last, and answers each by itself. Never rejects. */
 export async function storeRevisions(
-  scope: Scope,
+  given: Scope,
   path: string,
   revisions: readonly Revision[],
   isWanted: (index: number) => boolean,
 ): Promise<Outcome[]> {
+  const scope = sharingNotes(given, path);
   const { bucket, runtime } = scope;
   const [first] = revisions;
   const startsAfresh = !!first?.content && !isConditional(first);
@@ -76,7 +77,9 @@ export async function storeRevisions(
   async function readCurrent(): Promise<KnownFile | null> {
     forget(scope, path);
     clash = hasWrites ? findClash() : undefined;
-    return (await Promise.all([reads ? read() : bucket.head(keyOf(path)), clash]))[0];
+    // A new file's note needs this listing, and the wave that stores the note has no connection to spare.
+    const notes = hasWrites ? trackingOf(scope)?.listNotes?.() : undefined;
+    return (await Promise.all([reads ? read() : bucket.head(keyOf(path)), clash, notes]))[0];
   }
 
   async function plan(file: KnownFile | null): Promise<NextContent<Outcome[]>> {

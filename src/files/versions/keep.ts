@@ -1,6 +1,6 @@
 import { base64url } from "jose";
 import { abilitiesOf } from "../../bucket/abilities.ts";
-import { BucketFault, OVERWRITE } from "../../bucket/bucket.ts";
+import { BucketFault, type ListPage, OVERWRITE } from "../../bucket/bucket.ts";
 import type { Scope } from "../../bucket/scope.ts";
 import { toBytes } from "../../contract/bytes.ts";
 import { HaversackError } from "../../contract/errors.ts";
@@ -11,7 +11,7 @@ import type { KnownFile } from "../changes/memory.ts";
 import { contentTypeOf } from "../content-type.ts";
 import { digestOfLabel, fileKeyOf } from "./digests.ts";
 import { originOf, stateOf } from "./state.ts";
-import { fetchUpTo, SMALL_BYTES, type Tracking } from "./tracking.ts";
+import { fetchUpTo, SMALL_BYTES, type Tracking, trackingOf } from "./tracking.ts";
 
 /** A change that is about to be made. */
 export interface Intent {
@@ -75,22 +75,32 @@ async function putContents(scope: Scope, label: string, note: Note, { path, base
   return false;
 }
 
-/** When the newest other change to the file was noted. A delete that is not tracked leaves only its labels' notes. */
-async function newestBeside({ bucket }: Scope, note: Note): Promise<number> {
-  async function newestUnder(prefix: string, own: string): Promise<number> {
-    const { objects } = await bucket.list({ prefix, limit: 2 });
-    return parseVersionKey(objects.find(({ key }) => key !== own)?.key ?? "")?.time ?? 0;
-  }
-  const ownNotes = `${notesOf(note.label)}${note.file}.`;
-  const times = [newestUnder(contentsOf(note.file), contentsKey(note)), newestUnder(ownNotes, noteKey(note))];
-  return Math.max(...(await Promise.all(times)));
+const newestIn = ({ objects }: ListPage, prefix: string, own: string): number =>
+  parseVersionKey(objects.find(({ key }) => key.startsWith(prefix) && key !== own)?.key ?? "")?.time ?? 0;
+
+/** When the label's newest other change to the file was noted. */
+async function newestOfLabel(scope: Scope, note: Note): Promise<number> {
+  const prefix = `${notesOf(note.label)}${note.file}.`;
+  const shared = await trackingOf(scope)?.listNotes?.();
+  const page = shared && shared.next === undefined ? shared : await scope.bucket.list({ prefix, limit: 2 });
+  return newestIn(page, prefix, noteKey(note));
+}
+
+/** When the newest other change to the file was noted. A delete that is not tracked leaves only the labels' notes. */
+async function newestBeside(scope: Scope, note: Note, { base }: Intent): Promise<number> {
+  const prefix = contentsOf(note.file);
+  const [contents, ofLabel] = await Promise.all([
+    scope.bucket.list({ prefix, limit: 2 }),
+    base?.metadata?.noted ? 0 : newestOfLabel(scope, note),
+  ]);
+  return Math.max(newestIn(contents, prefix, contentsKey(note)), ofLabel);
 }
 
 /** One wave. If it `lists`, it is made again under a later time where a clock that is ahead dated the last change. */
 async function store(scope: Scope, label: string, note: Note, intent: Intent, lists: boolean): Promise<Note | "stale"> {
   const wave = [
     putContents(scope, label, note, intent),
-    lists ? newestBeside(scope, note) : 0,
+    lists ? newestBeside(scope, note, intent) : 0,
     scope.bucket.put(noteKey(note), toBytes(intent.path), OVERWRITE),
   ] as const;
   await Promise.allSettled(wave);

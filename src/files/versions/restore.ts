@@ -19,7 +19,7 @@ import { openKept } from "./kept.ts";
 import { firstFound } from "./notes.ts";
 import { originOf, stateOf } from "./state.ts";
 import { EXECUTABLE_STATE } from "./tracked-modes.ts";
-import { lookingAhead, SMALL_BYTES } from "./tracking.ts";
+import { lookingAhead, SMALL_BYTES, trackingOf } from "./tracking.ts";
 
 /** A path that is to be as it was before the change `note`, if it `mayReplace` the state that it is in. */
 export interface Restoration {
@@ -67,11 +67,17 @@ async function contentOf(scope: Scope, { path, sources }: Restoration): Promise<
   return { ...held, metadata, send: (mode, attributes) => held.send(mode, attributes).finally(release) };
 }
 
+/** What is at the path, once nothing is in its way. A file that the look ahead has found proves that. */
+async function inspect(scope: Scope, { path, note }: Restoration): Promise<ObjectHead | null> {
+  if (isMarker(path))
+    return (await Promise.all([scope.bucket.head(keyOf(path)), checkDirectories(scope, ancestorsOf(path))]))[0];
+  const file = note.after === ABSENT ? null : await trackingOf(scope)?.ahead?.get(path);
+  return file ?? inspectPath(scope, path);
+}
+
 async function putBack(scope: Scope, restoration: Restoration): Promise<Restored> {
   const { path } = restoration;
-  const [seen] = await (isMarker(path)
-    ? Promise.all([scope.bucket.head(keyOf(path)), checkDirectories(scope, ancestorsOf(path))])
-    : Promise.all([inspectPath(scope, path)]));
+  const seen = await inspect(scope, restoration);
   const verdict = verdictOn(restoration, seen);
   if (verdict) return verdict;
   const file = fileIn(seen);

@@ -2,6 +2,7 @@ import { runSteps, type Step } from "../../bucket/budget.ts";
 import type { Scope } from "../../bucket/scope.ts";
 import type { UndoOptions, UndoResult } from "../../contract/versions.ts";
 import { ABSENT, type Note, notesOf } from "../../layout/version-keys.ts";
+import { together } from "../changes/change.ts";
 import { inParallel } from "../parallel.ts";
 import { inOrder } from "../paths.ts";
 import { digestOfLabel, redoLabelOf, undoLabelOf } from "./digests.ts";
@@ -80,14 +81,21 @@ async function undoStep(
   });
   const isWhole = !hasMore && runs.length === listed.length;
 
-  const undoAll = (phase: ReturnType<typeof phaseOf>): Promise<unknown> =>
-    inParallel(
-      runs.filter((run) => phaseOf(dueIn(run, job)) === phase),
-      (run) => undoRun(scope, job, run, outcomes),
+  const runsIn = (phase: ReturnType<typeof phaseOf>): Run[] => runs.filter((run) => phaseOf(dueIn(run, job)) === phase);
+  const undoAll = (due: readonly Run[], within: Scope = scope): Promise<unknown> =>
+    inParallel(due, (run) => undoRun(within, job, run, outcomes));
+  /** The files share one look at the session. A removal cannot: it must look after it has claimed its file. */
+  async function writeAll(due: readonly Run[]): Promise<void> {
+    if (due.length === 0) return;
+    const step = together(scope, (inner) => undoAll(due, inner));
+    await scope.fence.write(
+      () => {},
+      () => ({ ...step, landed: () => [...outcomes.values()].includes("restored") }),
     );
+  }
   const isOnePage = isWhole && !after;
-  if (!removed) await undoAll("removals");
-  if (removed || isOnePage) await undoAll("writes").then(() => undoAll("modes"));
+  if (!removed) await undoAll(runsIn("removals"));
+  if (removed || isOnePage) await writeAll(runsIn("writes")).then(() => undoAll(runsIn("modes")));
   if (!isWhole) return { removed, after: runs.at(-1)?.[0].file ?? after };
   return !removed && !isOnePage && { removed: 1, after: "" };
 }

@@ -6,6 +6,7 @@ import type { WrittenFile } from "../../contract/files.ts";
 import { keyOf } from "../../layout/keys.ts";
 import { KEY_INTERVAL_MS } from "../../layout/times.ts";
 import { changeFile, type FileUpdate } from "../changes/change.ts";
+import { fileIn } from "../changes/claims.ts";
 import { forget } from "../changes/memory.ts";
 import type { Replacement } from "../changes/replacement.ts";
 import { sending } from "../changes/replacement.ts";
@@ -40,6 +41,13 @@ export async function inspectPath(scope: Scope, path: string): Promise<ObjectHea
   return (await Promise.all([scope.bucket.head(keyOf(path)), refuseClash(scope, path)]))[0];
 }
 
+/** The same where a file is expected. One that is there proves that nothing clashes. */
+async function inspectFile(scope: Scope, path: string): Promise<ObjectHead | null> {
+  const found = await scope.bucket.head(keyOf(path));
+  if (!fileIn(found)) await refuseClash(scope, path);
+  return found;
+}
+
 /** What a write may start from, given what a listing showed at its key. */
 export const seenIn = async (scope: Scope, listed: ObjectInfo | undefined): Promise<ObjectHead | null> =>
   listed ? withStamp(scope.bucket, listed, scope.runtime.clock.now()) : null;
@@ -51,7 +59,7 @@ export function putFile(scope: Scope, { content, ...write }: FileWrite): Promise
     ...write,
     needsFile: write.ifVersion !== undefined,
     repeatable: !isConditional(write),
-    readCurrent: () => inspectPath(scope, path),
+    readCurrent: () => (write.ifVersion === undefined ? inspectPath : inspectFile)(scope, path),
     plan(file, found) {
       checkCondition(path, write, file);
       async function next(): Promise<Replacement> {

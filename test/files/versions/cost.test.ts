@@ -53,6 +53,30 @@ test("a turn, its changes and its undo cost the same among 10,000 files as among
   expect(await costAmong(10_000)).toEqual(await costAmong(10));
 });
 
+test.each([
+  ["s3", { undo: 7, overwrite: 2, create: 4 }],
+  ["oldMinio", { undo: 10, overwrite: 5, create: 4 }],
+])("on %s, each further file of a call costs at most %o requests", async (store, expected) => {
+  async function costOf(count: number) {
+    const { bucket, waitUntil, measure } = meter(bucketWith(STORES[store]));
+    const open = () => createStore({ bucket, waitUntil }).user({ tenant: "t", user: "u" }).session("s").files;
+    const batch = (content: string) => Array.from({ length: count }, (_, n) => ({ path: `d/e/${n}`, content }));
+    await open().write("first", "");
+    // Too large for the pack, which has its own tests.
+    const large = (letter: string) => batch(letter.repeat(140_000));
+    const create = await measure(() => open().track("first").writeMany(large("a")));
+    await open().track("t").writeMany(large("b"));
+    const undo = await measure(() => open().undo("t"));
+    const { version } = await open().stat("d/e/0");
+    const onVersions = large("c").map((file) => ({ ...file, ifVersion: version }));
+    const overwrite = await measure(() => open().writeMany(onVersions));
+    return { undo, overwrite, create };
+  }
+  const [few, more] = [await costOf(20), await costOf(30)];
+  for (const call of Object.keys(expected))
+    expect((more[call].requests - few[call].requests) / 10, call).toBeLessThanOrEqual(expected[call]);
+});
+
 test("a turn that writes nothing costs what its reads do", async () => {
   const { session, measure } = await deployment();
   await session().files.write("a", "text");
