@@ -6,6 +6,8 @@ export interface SessionView {
   deletingSince(): number | undefined;
   /** If the session had no record when it was last looked at: when that was. */
   missingAt(): number | undefined;
+  /** Runs `look`, which reads the session's record, unless such a look is under way on this handle. */
+  lookOnce(look: () => Promise<void>): Promise<void>;
   /**
    * `bucket` for the reads of one call, which find nothing in a fork that is not yet whole. `look` reads the session's
    * record, and runs beside the first of them unless the session was just seen.

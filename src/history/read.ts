@@ -45,7 +45,8 @@ export async function withHead<T>(log: LogFolder, use: (head: Head, ring: Ring) 
 
 /** A turn is a load and then a write. Readying the fence meanwhile saves that write a round trip or two. */
 export async function readyToWrite<T>(log: LogFolder, read: (log: LogFolder) => Promise<T>): Promise<T> {
-  const prepared = log.fence.prepare();
+  const prepare = (): Promise<void> => log.fence.prepare();
+  const prepared = log.view?.lookOnce(prepare) ?? prepare();
   const [result] = await Promise.all([read(hidingFork({ ...log, prepared }, () => prepared)), prepared]);
   return result;
 }

@@ -98,7 +98,9 @@ function listsBeside(folder: LogFolder, known: Ring | undefined): boolean {
 export async function lacksAnchor(folder: LogFolder, ring: Ring, since: number): Promise<boolean> {
   if (ring.etags[0] !== undefined) return false;
   await folder.prepared;
-  const hasNoSession = (folder.view?.missingAt() ?? Number.NaN) >= since && cachedRing(folder)?.etags[0] === undefined;
+  const missingAt = folder.view?.missingAt();
+  const isJustSeen = missingAt !== undefined && (folder.prepared !== undefined || missingAt >= since);
+  const hasNoSession = isJustSeen && cachedRing(folder)?.etags[0] === undefined;
   if (!hasNoSession && (await (listings.get(ring) ?? hasObjects(folder)))) return true;
   rememberRing(folder, { ...ring, emptyAt: since }, since);
   return false;

@@ -61,7 +61,6 @@ function hidingFork(session: SessionFolder, bucket: Bucket, look: () => Promise<
 }
 
 export function sessionView(session: SessionFolder): SessionView {
-  // Reads that meet on one handle share a look.
   let looking: Promise<void> | undefined;
   function lookOnce(look: () => Promise<void>): Promise<void> {
     looking ??= look().finally(() => {
@@ -78,6 +77,7 @@ export function sessionView(session: SessionFolder): SessionView {
       const seen = cachedRecord(session);
       return seen?.etag === undefined ? seen?.seenAt : undefined;
     },
+    lookOnce,
     hidingFork: (bucket, look) => hidingFork(session, bucket, () => lookOnce(look)),
   };
 }
