@@ -1,5 +1,6 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  test: { include: ["test/package/*.test.ts"], testTimeout: 120_000, hookTimeout: 600_000 },
+  // Packing rebuilds dist/, so one file runs at a time.
+  test: { include: ["test/package/*.test.ts"], fileParallelism: false, testTimeout: 120_000, hookTimeout: 600_000 },
 });
