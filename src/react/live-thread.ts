@@ -72,7 +72,8 @@ export class LiveThread<M extends UIMessage> {
     return () => {
       this.#isOpen = false;
       this.#reading.abort();
-      void this.chat.stop();
+      // A message that is on its way must still arrive.
+      void this.#sending.then(() => (this.#isOpen ? undefined : this.chat.stop()));
     };
   }
 

@@ -1,6 +1,9 @@
 // examples/chat on two Node replicas that share only a bucket.
+import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { afterAll, describe, expect, it, onTestFinished } from "vitest";
+import { s3Bucket } from "../../src/bucket/s3/s3.ts";
+import { createStore } from "../../src/store.ts";
 import { startR2 } from "../support/workerd.ts";
 import { launchChromium } from "./chromium.ts";
 import { buildExample, newGuest, startOnNode } from "./example-hosts.ts";
@@ -22,6 +25,19 @@ afterAll(async () => {
 });
 
 const openChat = async (options?) => (await newGuest(browser, options))(a.url);
+
+/** Stores a thread for the tab's user, behind the page's back. */
+async function seed(tab, id, messages) {
+  const [{ value }] = await tab.page.context().cookies();
+  const user = createHash("sha256").update(value).digest("hex").slice(0, 32);
+  const session = createStore({ bucket: s3Bucket(r2.options) })
+    .user({ tenant: "guests", user })
+    .session(id);
+  await session
+    .history()
+    .append(messages.map(([role, text], at) => ({ id: `m${at}`, role, parts: [{ type: "text", text }] })));
+}
+
 const times = (text, part) => text.split(part).length - 1;
 
 it("has a host of under 100 lines, and imports the package only by its public names", async () => {
@@ -67,14 +83,22 @@ describe("an answer", () => {
     await tab.send("Tell a story");
     await expect.poll(async () => ((now) => now.top > 150 && now.below < 2)(await place())).toBe(true);
 
+    // What is under a pressed button stays there.
     await scroller.hover();
+    await tab.page.mouse.down();
+    await expect.poll(async () => (await place()).below).toBeGreaterThan(20);
+    await tab.page.mouse.up();
+    await expect.poll(async () => (await place()).below).toBeLessThan(2);
+
     await tab.page.mouse.wheel(0, -5000);
     await tab.button("Go to the end").waitFor();
     const { height } = await place();
-    const downloading = tab.page.waitForEvent("download");
+    const opening = tab.page.context().waitForEvent("page");
     // Several words arrive between the press and the release.
     await tab.replies.getByRole("link", { name: "note-1.md" }).click({ delay: 400 });
-    expect(await readFile(await (await downloading).path(), "utf8")).toBe("Tell a story\n");
+    const file = await opening;
+    expect(await file.locator("pre").textContent()).toBe("Tell a story\n");
+    await file.close();
     await expect.poll(async () => (await place()).height).toBeGreaterThan(height);
     expect((await place()).top).toBe(0);
 
@@ -247,7 +271,7 @@ it("uploads attachments with progress, gives them to the agent, and keeps them t
   await tab.page.getByText("2 / 2").waitFor();
   await tab.says("I got 2 files");
   await expect.poll(() => tab.page.getByAltText("dot #1.png").evaluate((picture) => picture.naturalWidth)).toBe(1);
-  await tab.ask("$ cat attachments/*/*.csv | wc -c");
+  await tab.ask("$ stat -c %s attachments/*/*.csv");
   await tab.button("Approve").click();
   expect((await tab.page.locator(".output").innerText()).trim()).toBe("9000000");
 });
@@ -299,4 +323,46 @@ it("keeps a chat from another user, who sees it only through a share link, until
   await ann.button("Revoke").waitFor({ state: "detached" });
   await bob.page.reload();
   await bob.page.getByText("revoked").first().waitFor();
+});
+
+it("shows a model's Markdown, runs none of it, and loads no picture that it names", async () => {
+  const tab = await openChat();
+  const text = `<img src=x onerror=alert(1)> R&amp;D [run](javascript:alert(1)) ![chart](${b.url}/chart.png) [up](../../x)
+
+| a | b |
+|---|---|
+| **1** | \`<2>\` |`;
+  await seed(tab, "markdown", [
+    ["assistant", text],
+    ["assistant", ">".repeat(20_000)],
+  ]);
+  await tab.page.goto(`${a.url}/#chat=markdown`);
+  const reply = tab.replies.first();
+  await expect.poll(() => reply.locator("td").allTextContents()).toEqual(["1", "<2>"]);
+  expect(await reply.innerText()).toContain("<img src=x onerror=alert(1)> R&D run chart up");
+  expect(await reply.locator("a[href]").evaluateAll((links) => links.map(({ href }) => href))).toEqual([
+    `${b.url}/chart.png`,
+    `${a.url}/api/storage/v1/sessions/markdown/files/..%2F..%2Fx`,
+  ]);
+  expect([await tab.page.locator("img").count(), await tab.replies.count()]).toEqual([0, 2]);
+});
+
+it("opens a long thread at its end, and goes back to the message that a search found", async () => {
+  const tab = await openChat();
+  await seed(
+    tab,
+    "long",
+    Array.from({ length: 130 }, (_, at) => [at % 2 ? "assistant" : "user", at === 4 ? "needle" : `line ${at}`]),
+  );
+  await tab.page.goto(`${a.url}/#chat=long`);
+  const isInView = (locator) =>
+    locator.evaluate((element) => ((box) => box.top > 0 && box.bottom < innerHeight)(element.getBoundingClientRect()));
+  await expect.poll(() => isInView(tab.page.getByText("line 129"))).toBe(true);
+  expect(await tab.page.getByRole("article").count()).toBe(50);
+  await tab.page.getByLabel("Search").fill("needle");
+  await tab.sidebar.locator("mark").click();
+  await expect.poll(() => isInView(tab.page.locator(".sought"))).toBe(true);
+  expect([await tab.page.getByRole("article").count(), await tab.button("Show earlier messages").count()]).toEqual([
+    130, 0,
+  ]);
 });

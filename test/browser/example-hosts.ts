@@ -7,7 +7,6 @@ import { expect, onTestFinished } from "vitest";
 import { SECRET } from "../support/worker.ts";
 
 export async function buildExample() {
-  if (process.env.SKIP_BUILD) return;
   await promisify(execFile)("npm", ["run", "build:chat"]);
 }
 

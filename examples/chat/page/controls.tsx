@@ -35,10 +35,13 @@ export const IconButton = ({ icon, label, className = "", ...rest }: IconButtonP
   </button>
 );
 
+/** `fetch` fails with a TypeError when the network does. */
+export const isOffline = (error?: Error): boolean => error?.cause instanceof TypeError;
+
 export const Problem = ({ error }: { error?: Error }): ReactNode =>
   error && (
     <p className="notice bad" role="alert">
-      {error.message}
+      {isOffline(error) ? "The server cannot be reached." : error.message}
     </p>
   );
 

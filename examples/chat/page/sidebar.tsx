@@ -18,7 +18,8 @@ const addressOf = (chat: string, message?: string): string =>
 
 function Preview({ match: { preview, highlights = [] } }: { match: SessionMatch }): ReactNode {
   // A row has room for less than the whole preview, so it starts just before the first match.
-  const from = Math.max(preview.lastIndexOf(" ", (highlights[0]?.start ?? 0) - 20), 0);
+  const first = highlights[0]?.start ?? 0;
+  const from = first > 30 ? preview.lastIndexOf(" ", first - 12) + 1 : 0;
   const pieces = highlights.flatMap(({ start, end }, index) => [
     preview.slice(highlights[index - 1]?.end ?? from, start),
     <mark key={start}>{preview.slice(start, end)}</mark>,
@@ -49,16 +50,21 @@ export function Sidebar({ list, current, search, setSearch, isOpen, onClose }: S
     );
   }
 
-  const found = (match: SessionMatch): ReactNode => (
+  // A chat's matches come one after another, so its title is shown once.
+  const found = (match: SessionMatch, index: number, all: SessionMatch[]): ReactNode => (
     <li key={`${match.session} ${match.inTitle ?? match.position}`} className="match">
-      <a href={addressOf(match.session, match.id)} onClick={onClose} dir="auto">
-        <b>{match.inTitle ? <Preview match={match} /> : (match.title ?? "Untitled")}</b>
-        {!match.inTitle && (
+      {all[index - 1]?.session !== match.session && (
+        <a href={addressOf(match.session)} onClick={onClose} dir="auto">
+          <b>{match.inTitle ? <Preview match={match} /> : (match.title ?? "Untitled")}</b>
+        </a>
+      )}
+      {!match.inTitle && (
+        <a href={addressOf(match.session, match.id)} onClick={onClose} dir="auto">
           <small>
             <Preview match={match} />
           </small>
-        )}
-      </a>
+        </a>
+      )}
     </li>
   );
 

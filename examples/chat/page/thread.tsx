@@ -1,7 +1,7 @@
 import { type Thread, useThread } from "haversack/react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Composer } from "./composer.tsx";
-import { IconButton, Problem } from "./controls.tsx";
+import { IconButton, isOffline, Problem } from "./controls.tsx";
 import { FilesDialog } from "./files.tsx";
 import { Message, UnsentMessage } from "./message.tsx";
 import { ShareDialog } from "./share.tsx";
@@ -31,7 +31,7 @@ const Welcome = ({ thread }: { thread: Thread }): ReactNode => (
 );
 
 function Notices({ thread }: { thread: Thread }): ReactNode {
-  const { files, rewound, isBusy } = thread;
+  const { files, rewound, isBusy, problem, unsent } = thread;
   const [undone] = rewound;
   return (
     <>
@@ -47,7 +47,7 @@ function Notices({ thread }: { thread: Thread }): ReactNode {
         <p className="notice">Changed since, and left as they are: {files.conflicts.join(", ")}</p>
       )}
       {!!files?.skipped.length && <p className="notice">Some changes to the files could not be taken back.</p>}
-      <Problem error={thread.problem ?? thread.error} />
+      {!(isOffline(problem) && isOffline(unsent.at(-1)?.error)) && <Problem error={problem ?? thread.error} />}
     </>
   );
 }
@@ -58,9 +58,12 @@ export function ThreadPane({ id, title, sought, onChange, onMenu }: PaneProps): 
   const [dialog, setDialog] = useState<"files" | "share">();
   const { scroller, isFollowing, follow, reveal } = useFollowing();
 
-  // A turn moves its thread to the top of the list, and the first one names it.
+  // A turn moves its thread to the top of the list. The first one names it, a moment after the reply has begun.
   useEffect(() => {
-    if (status !== "submitted") onChange();
+    if (status === "submitted") return;
+    onChange();
+    const later = status === "streaming" ? setTimeout(onChange, 1500) : undefined;
+    return () => clearTimeout(later);
   }, [status, onChange]);
 
   const isShown = messages.some((message) => message.id === sought);

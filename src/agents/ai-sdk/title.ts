@@ -21,12 +21,13 @@ export function firstWords({ parts }: UIMessage): string | undefined {
 
 /** Gives the thread a title, unless it has one or has been deleted. */
 export async function giveTitle(run: Run, first: UIMessage, titler: Titler): Promise<void> {
-  const title = await titler(first, run);
-  if (!title) return;
+  let title: string | undefined;
   // The record's version also changes with activity, so a conflict need not mean that someone has named it.
   for (let attempts = 3; attempts > 0; attempts--) {
     const info = await run.session().info();
     if (!info || info.title !== undefined) return;
+    title ??= await titler(first, run);
+    if (!title) return;
     try {
       return void (await run.session().update({ title }, { ifVersion: info.version, touch: false }));
     } catch (error) {
