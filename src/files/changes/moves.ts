@@ -1,12 +1,12 @@
 import { OVERWRITE } from "../../bucket/bucket.ts";
 import type { Folder } from "../../bucket/scope.ts";
 import { noticeKey, parseNoticeKey } from "../../layout/keys.ts";
-import { CLOCK_SKEW_MS, NOTICE_MS, TRUST_MS } from "../../layout/times.ts";
+import { CLOCK_SKEW_MS, TRUST_MS } from "../../layout/times.ts";
 import { digestOf } from "../../wire/digest.ts";
 import { listNotices } from "./notices.ts";
 
 // A file that moves while a workspace is read can be missed at both of its paths, and no number of listings shows that
-// it was not. So a move leaves a mark before it deletes anything. The mark stays until a later move has left its own.
+// it was not. So a move leaves a mark between its copies and its deletes. That stays until a later move has left its own.
 
 /** A listing of the notices of moves shows their marks too, since this name starts with theirs. */
 const MARK = "moved";
@@ -20,19 +20,20 @@ export async function leaveMoveMark({ bucket, runtime }: Folder): Promise<void> 
 /** What a workspace showed of moves at one moment. */
 export interface MovesSeen {
   at: number;
-  /** A digest of the marks. Absent while a move is under way, which may have left its mark and not yet deleted. */
-  marks?: string;
+  /** A digest of the marks. */
+  marks: string;
 }
 
 export async function lookAtMoves(workspace: Folder): Promise<MovesSeen> {
   const at = Math.floor(workspace.runtime.clock.now());
-  const notices = await listNotices(workspace, "move");
-  // safeguard: move-under-way
-  const isUnderWay = notices.some((each) => !isMoveMark(each) && at - each.modifiedAt < NOTICE_MS + CLOCK_SKEW_MS);
-  return isUnderWay ? { at } : { at, marks: digestOf(notices.filter(isMoveMark).map(({ key }) => key)) };
+  const marks = (await listNotices(workspace, "move")).filter(isMoveMark);
+  return { at, marks: digestOf(marks.map(({ key }) => key)) };
 }
 
-/** Whether a move may have deleted a file between two looks. The sweep removes old marks, so a long time counts as one. */
+/**
+ * Whether a move may have both copied and deleted a file between two looks. The sweep removes old marks, so a long time
+ * counts as a move.
+ */
 export const mayHaveMoved = (before: MovesSeen, after: MovesSeen): boolean =>
   // safeguard: move-marks
-  before.marks === undefined || before.marks !== after.marks || after.at - before.at > TRUST_MS - 2 * CLOCK_SKEW_MS;
+  before.marks !== after.marks || after.at - before.at > TRUST_MS - 2 * CLOCK_SKEW_MS;

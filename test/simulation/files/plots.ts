@@ -71,14 +71,14 @@ export const PLOTS: Record<string, { needs?: object; abilities?: object; play(st
     },
   },
   "a write's trace is deleted before it looks": {
-    async play({ one, other, trapOne }) {
+    async play({ random, one, other, trapOne }) {
       trapOne(PUTS_A, async (go) => {
         await go();
         await other.delete();
         await other.write("y");
         throw new BucketFault("unsure", "No answer.");
       });
-      await one.append();
+      await random.pick([one.append, () => one.write("z")])();
     },
   },
   "a condition names a write that shared its PUT": {

@@ -80,7 +80,7 @@ export async function simulate(seed: number, print?: (line: string) => void) {
   world.stormy = true;
   await time.run(storm(world));
   world.stormy = false;
-  await time.run(time.wait(5 * MINUTE).then(() => random.pick([repeat, abandon])(world)));
+  await time.run(time.wait(2 * MINUTE).then(() => random.pick([repeat, abandon])(world)));
   checkForks(world);
   checkZips(world);
   return world.counts;

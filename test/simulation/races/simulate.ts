@@ -15,11 +15,10 @@ function siteOf(seed: number) {
   const settings = { ring: random.pick([1, 2, 4]), updateNeedsKey: random.chance(0.5) };
   const bucket = bucketWith(settings, { clock });
   /** A new replica, whose calls go through `around`. */
-  const replica = (around: Interceptor = (_, send) => send()) =>
-    createStore({ bucket: intercept(bucket, around), clock, ring: settings.ring })
-      .user({ tenant: "t", user: "u" })
-      .session("s");
-  return { time, clock, bucket, settings, replica };
+  const userOf = (around: Interceptor = (_, send) => send()) =>
+    createStore({ bucket: intercept(bucket, around), clock, ring: settings.ring }).user({ tenant: "t", user: "u" });
+  const replica = (around?: Interceptor) => userOf(around).session("s");
+  return { time, clock, bucket, settings, replica, userOf };
 }
 
 type Site = ReturnType<typeof siteOf>;
@@ -116,6 +115,21 @@ const RACES: Record<string, (site: Site) => Promise<void>> = {
         .append(["text"], { ...retry, retryAge: 5 * SECOND }),
     );
     assert.equal((await replica().history().read()).count, count, "A repeat was stored again.");
+  },
+
+  async "a file moves on in each of a fork's first passes"({ replica, userOf }) {
+    const { files } = replica();
+    await files.write("0", "moved");
+    let moves = 0;
+    const restless: Interceptor = async ({ method, keys: [key] }, send) => {
+      if (moves < 4 && method !== "list" && key.endsWith(`/s/files/${moves}`)) {
+        await files.move(`${moves}`, `${++moves}`);
+        await files.write(`${moves - 1}`, "new");
+      }
+      return send();
+    };
+    await userOf(restless).fork("s", "fork");
+    assert.equal(await (await userOf().session("fork").files.read("4"))?.text(), "moved", "The fork lacks the file.");
   },
 
   async "an import is discarded while its commit may still land"({ replica }) {
