@@ -32,14 +32,17 @@ export async function listForZip(folder: Folder, prefix: string): Promise<{ obje
   return { objects, pages };
 }
 
+/** A workspace's files, and what it showed of moves just before. */
+export interface ZipListing {
+  objects: ObjectInfo[];
+  moves: MovesSeen;
+}
+
 /**
- * A workspace's files, and what it showed of moves just before. A file that moves between two pages can be on neither, so
- * a long listing counts only if no move met it. Other tools leave no mark, so it must also have lost nothing of the last.
+ * A file that moves between two pages can be on neither, so a long listing counts only if no move met it. Other tools
+ * leave no mark, so it must also have lost nothing of the last.
  */
-export async function listFilesForZip(
-  workspace: Folder,
-  prefix: string,
-): Promise<{ objects: ObjectInfo[]; moves: MovesSeen }> {
+export async function listFilesForZip(workspace: Folder, prefix: string): Promise<ZipListing> {
   let earlier: ObjectInfo[] | undefined;
   let moves = await lookAtMoves(workspace);
   for (let listings = 0; listings < MOST_LISTINGS; listings++) {
@@ -52,4 +55,24 @@ export async function listFilesForZip(
     earlier = objects;
   }
   throw new HaversackError("contended", "The files kept being moved or deleted while they were listed. Try again.");
+}
+
+/**
+ * One of the listed files that had `changed` when they were read, if it may be at another path now. The shell and other
+ * tools move a file by writing it anew, so besides the marks it looks for a new file of the same size.
+ */
+export async function findMoved(
+  workspace: Folder,
+  prefix: string,
+  { objects, moves }: ZipListing,
+  changed: readonly ObjectInfo[],
+): Promise<ObjectInfo | undefined> {
+  const listed = new Map(objects.map(({ key, etag }) => [key, etag]));
+  const newKeys = new Map<number, string[]>();
+  for await (const page of listPages(workspace.bucket, { prefix })) {
+    for (const { key, size } of page.objects.filter(({ key, etag }) => listed.get(key) !== etag))
+      newKeys.set(size, [key, ...(newKeys.get(size)?.slice(0, 1) ?? [])]);
+  }
+  if (mayHaveMoved(moves, await lookAtMoves(workspace))) return changed[0];
+  return changed.find((file) => newKeys.get(file.size)?.some((key) => key !== file.key));
 }

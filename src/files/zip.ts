@@ -1,5 +1,6 @@
 import { makeZip } from "client-zip";
 import { piecesOfBody } from "../bucket/body.ts";
+import type { ObjectInfo } from "../bucket/bucket.ts";
 import type { Folder, Runtime, Scope } from "../bucket/scope.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { Path } from "../contract/paths.ts";
@@ -8,13 +9,12 @@ import { joinLines } from "../wire/jsonl.ts";
 import { piecesOf, streamFrom } from "../wire/streams.ts";
 import { type PackedObjects, readPacked } from "./bulk.ts";
 import { withoutClaims } from "./changes/claims.ts";
-import { lookAtMoves, mayHaveMoved } from "./changes/moves.ts";
 import { notADirectory } from "./clash.ts";
 import { itemsOf, type TreeItem } from "./list.ts";
 import { executablesAmong } from "./modes.ts";
 import { inParallel } from "./parallel.ts";
 import { directoryPrefix, faultInName, missing } from "./paths.ts";
-import { checkCalls, listFilesForZip } from "./zip-listing.ts";
+import { checkCalls, findMoved, listFilesForZip } from "./zip-listing.ts";
 
 export interface ZipEntry {
   name: string;
@@ -71,15 +71,16 @@ export async function planDirectory(
 ): Promise<ZipPlan & { exists: boolean }> {
   const shown = withoutClaims(workspace);
   const { bucket, runtime } = shown;
-  const { objects, moves } = await listFilesForZip(shown, markerOf(directory));
+  const listing = await listFilesForZip(shown, markerOf(directory));
+  const { objects } = listing;
   const executables = await executablesAmong(
     bucket,
     objects.map(({ key }) => pathOf(key)),
   );
   const now = new Date(runtime.clock.now());
   const leftOut: string[] = [];
-  /** A file that is no longer what was listed. That may have moved away, to a path which the zip does not get. */
-  let changed: string | undefined;
+  /** Files that are no longer what was listed. That may have moved away, to a path which the zip does not get. */
+  const changed: ObjectInfo[] = [];
 
   async function entryOf([name, file]: TreeItem, packed: PackedObjects): Promise<ZipEntry | undefined> {
     // Such a name could lead out of the folder that the archive is unpacked in.
@@ -92,7 +93,7 @@ export async function planDirectory(
     const object = await bucket.get(file.key);
     // safeguard: zip-vanished
     if (!object) throw vanished(pathOf(file.key));
-    if (object.etag !== file.etag) changed ??= pathOf(file.key);
+    if (object.etag !== file.etag) changed.push(file);
     const { size } = object;
     const body = size > AHEAD_BYTES ? piecesOfBody({ stream: object.stream(), size }) : await object.bytes();
     return { ...entry, modifiedAt: new Date(object.modifiedAt), body };
@@ -112,7 +113,8 @@ export async function planDirectory(
       }
     }
     // safeguard: zip-replaced
-    if (changed !== undefined && mayHaveMoved(moves, await lookAtMoves(shown))) throw vanished(changed);
+    const moved = changed.length > 0 ? await findMoved(shown, markerOf(directory), listing, changed) : undefined;
+    if (moved) throw vanished(pathOf(moved.key));
     if (leftOut.length) yield { name: under + LEFT_OUT, modifiedAt: now, body: joinLines(leftOut) };
   }
 

@@ -124,6 +124,11 @@ describe.each(Object.entries(ZIPS))("a %s's zip", (_, zipOf) => {
     await expectError(zip, "precondition_failed", "was deleted or moved");
   });
 
+  it("fails when that is done by two writes, as in the shell", async () => {
+    const zip = zipMeeting((files) => files.write("d/a", "text 2").then(() => files.write("d/m1002", "new")));
+    await expectError(zip, "precondition_failed", "was deleted or moved");
+  });
+
   it("has the new content of a file that is only overwritten", async () => {
     const zip = await zipMeeting((files) => files.write("d/m1002", "text new"));
     expect(textsIn(zip)).toEqual(["text 0", "text 1", "text new"]);

@@ -16,5 +16,6 @@ export const SAFEGUARDS = [
   without("A commit that landed behind a delete is made anew", ["landed-behind", "false"]),
   without("A pass that met a move is not the last", ["fork-moved", "false"]),
   without("A move leaves a mark", ["move-marked", "false"]),
+  without("A copy heeds such marks", ["move-marks", "false"]),
   without("A discard outruns a commit that may still land", ["discard-fences", "false"]),
 ];
