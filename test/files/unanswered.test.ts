@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import type { Abilities, Bucket } from "../../src/bucket/bucket.ts";
+import { intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { bucketWith, STORES } from "../support/abilities.ts";
 import { changes, deletes, heldUp, noAnswer, once } from "./interference.ts";
 import { bareWorkspace, jumpingClock, refused, textAt } from "./workspaces.ts";
@@ -84,4 +85,18 @@ test.each(Object.entries(STORES))("on %s, an edit lands once though the old cont
   await expect(replica.edit("a", [{ append: "+" }])).rejects.toMatchObject(refused("outcome_unknown"));
   await held.land();
   expect([puts, await textAt(files, "a")]).toEqual([1, "old+"]);
+});
+
+test("a move keeps an edit that only the losing repeat of its copy has read", async () => {
+  const { bucket, files, through } = replicasOn(STORES.r2);
+  await files.write("a", "old");
+  const held = heldUp(bucket, changes("files/b"));
+  let puts = 0;
+  const racing = intercept(held.bucket, async (call, send) => {
+    if (!changes("files/b")(call)) return send();
+    await (++puts === 1 ? files.edit("a", [{ append: "+" }]) : held.land());
+    return send();
+  });
+  await expect(through(racing).move("a", "b")).rejects.toMatchObject(refused("precondition_failed", /kept/));
+  expect([await textAt(files, "a"), await textAt(files, "b")]).toEqual(["old+", "old"]);
 });

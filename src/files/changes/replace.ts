@@ -70,6 +70,7 @@ export async function replaceSeen<Found extends ObjectHead, Result>(
     async function landed(etag: string): Promise<Result> {
       const stored = { key: keyOf(path), etag, size, modifiedAt: clock.now(), contentType, metadata };
       if (!fileIn(base)) created = stored;
+      next.onLanded?.();
       await forgetType(scope, fileIn(base), fileIn(stored)?.contentType).catch(() => {});
       return result(stored);
     }

@@ -13,6 +13,8 @@ export interface Replacement extends Attributes {
   /** Whether sending may take long or break off, so that the session hears of it only once it has landed. */
   isSlow?: boolean;
   send(mode: WriteMode, attributes: Attributes): Promise<{ etag: string } | null>;
+  /** Called if this is the attempt that was stored, which need not be the last one made. */
+  onLanded?(): void;
   /** Called in place of `send`. */
   discard?(): Promise<void>;
 }

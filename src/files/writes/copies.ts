@@ -116,7 +116,7 @@ export async function copyOne(
   const original = new Original(scope, source.key, path, typeOf, head);
   try {
     await putFile(scope, { path, content: original.open, ifAbsent: !overwrite, seen: await seenIn(scope, listed) });
-    return original.seen;
+    return original.copied;
   } catch (error) {
     if (hasCode(error, "not_found")) return null;
     throw hasCode(error, "precondition_failed") ? alreadyExists(path) : error;

@@ -11,8 +11,9 @@ import { HELD_BYTES } from "./put.ts";
 
 /** A stored object as the content of a write. The store copies it by itself where it keeps a copy's conditions. */
 export class Original {
-  /** The object as it was when it was last opened. */
-  seen: ObjectHead | null = null;
+  /** The object as it was for the attempt that was stored. A later attempt may have read a newer one, and lost. */
+  copied: ObjectHead | null = null;
+  #opened: ObjectHead | null = null;
   readonly #scope: Scope;
   readonly #key: string;
   readonly #to: string;
@@ -30,6 +31,16 @@ export class Original {
 
   /** Throws `not_found` if the object has gone. */
   readonly open = async (): Promise<Replacement> => {
+    const replacement = await this.#open();
+    const opened = this.#opened;
+    const onLanded = (): void => {
+      // safeguard: copied-attempt
+      this.copied = opened;
+    };
+    return { ...replacement, onLanded };
+  };
+
+  async #open(): Promise<Replacement> {
     if (this.#head?.content) {
       return sending(this.#scope.bucket, this.#to, this.#head.content, this.#typeOf(this.#found(this.#head)));
     }
@@ -37,12 +48,12 @@ export class Original {
     // safeguard: copy-if-able
     const inStore = copy && copyIfSource && copyIfTarget;
     return inStore ? this.#inStore() : this.#fetched();
-  };
+  }
 
   #found<T extends ObjectHead>(object: T | null): T {
     if (!object) throw missing("file", pathOf(this.#key));
     const { key, size, etag, modifiedAt, metadata } = object;
-    this.seen = { key, size, etag, modifiedAt, metadata };
+    this.#opened = { key, size, etag, modifiedAt, metadata };
     return object;
   }
 

@@ -28,6 +28,8 @@ export function checkChanges(world: World, path: string) {
     // Its first attempt landed, and the old content came back while its repeat was on the way.
     const isOvertaken = isBlind && covers(attempt, tick) && world.scenario.faultRate > 0;
     if (!isUnknown(attempt) && !forgotten && !isOvertaken) return false;
+    // It sends its PUT without a look, on the condition that there is no marker.
+    if (operation.kind === "createDirectory" && isUnknown(attempt)) return before === null;
     if (operation.kind === "upload") return isUnknown(attempt) && (!abilities.conditionalCompletion || fits());
     return fits();
 

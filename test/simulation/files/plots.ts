@@ -123,6 +123,15 @@ export const PLOTS: Record<string, { needs?: object; abilities?: object; play(st
       await random.pick([one.moveOver, one.deleteIf])();
     },
   },
+  "a move's first copy lands after its repeat has read a newer source": {
+    async play({ one, other, trapOne, late }) {
+      const first = Promise.withResolvers<() => Promise<unknown>>();
+      const copies = /^(put|copy) .*files\/d\/x$/;
+      trapOne(copies, (go) => other.append().then(() => late(0, 0)(async () => first.resolve(go))));
+      trapOne(copies, async (go) => (await first.promise)().then(go));
+      await one.moveOver();
+    },
+  },
   "an upload lands on a claim": {
     abilities: CLAIMS,
     async play({ random, one, other, trapOne, trapOther, pause }) {

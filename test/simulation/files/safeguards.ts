@@ -34,6 +34,7 @@ export const SAFEGUARDS = [
   without("A delete heeds such notices", ["heed-writers", "[]"]),
   without("An upload's notice outlasts it", ["notice-lingers", "false"]),
   without("A notice stays while a call may land", ["notice-stays", "false"]),
+  without("A move deletes what the attempt that landed had read", ["copied-attempt", "this.copied = this.#opened;"]),
   without("Moves take turns", ["move-turns", "false"]),
   without("A move deletes only in its turn", ["turn-held", "false"]),
   without("Claims that stay are noted for the sweep", ["claims-noted", "<right>"]),
