@@ -9,6 +9,7 @@ import { within } from "../src/wire/spans.ts";
 import { type Exchange, openExchange } from "./exchange.ts";
 import { empty } from "./http/answers.ts";
 import { problemResponse, publicError } from "./http/problem.ts";
+import { confirmed } from "./http/visitor.ts";
 import { MemoryBudget, SHARES } from "./memory.ts";
 import type { AppOptions } from "./options.ts";
 import type { Route } from "./route.ts";
@@ -21,7 +22,7 @@ import { endTrace, startTrace } from "./trace.ts";
 async function dispatch(routes: readonly Route[], exchange: Exchange): Promise<Response> {
   const { method } = exchange.request;
   const route = routes.find((candidate) => candidate.method === (method === "HEAD" ? "GET" : method));
-  if (route) return route.run(exchange);
+  if (route) return confirmed(route.run(exchange), exchange.confirmCredential);
   if (!routes.length) throw new HaversackError("not_found", "No route has this path; /openapi.json lists them.");
   const allow = routes.map((other) => (other.method === "GET" ? "GET, HEAD" : other.method)).join(", ");
   if (method === "OPTIONS") return empty(204, { Allow: allow });

@@ -5,6 +5,8 @@ import { openTicket, signerWith, type Ticket } from "../src/auth/links.ts";
 import { counted } from "../src/bucket/wrappers/counted.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import type { Limits } from "../src/contract/limits.ts";
+import type { OperatorAction } from "../src/contract/tenant.ts";
+import type { Credential } from "../src/operations/policy/refusals.ts";
 import { type OpenStore, openStore } from "../src/store.ts";
 import { refuseForgery } from "./http/origin.ts";
 import { SHARES } from "./memory.ts";
@@ -31,8 +33,16 @@ export interface Exchange {
   openTicket(ticket: string): Promise<Ticket>;
   /** The first signs; all verify. */
   linkKeys: readonly CryptoKey[];
-  /** The tenant's store, which checks no token. The links that it signs expire by `expiresAt`. */
-  storeFor(caller: { tenant: string; expiresAt?: number }): Promise<OpenStore>;
+  /**
+   * The tenant's store, which checks no scope. The links that it signs expire by `expiresAt`. Whether the caller's token
+   * or link is revoked is asked beside the store's first reads: nothing is written before that is known.
+   */
+  storeFor(
+    caller: Pick<Access, "tenant" | "user" | "expiresAt" | "issuedAt">,
+    kind?: Credential["kind"],
+  ): Promise<OpenStore>;
+  /** Throws if the token or link is revoked. Nothing that was read may be sent until this has passed. */
+  confirmCredential(): Promise<void>;
 }
 
 /** Hono passes malformed escapes through, which would give one id two spellings; so the URL is decoded here. */
@@ -83,6 +93,7 @@ export function openExchange(context: Context, template: string, service: Servic
   const { corsOrigins = [] } = service;
   const request = context.req.raw;
   const subrequestsLeft = (): number => subrequests - (trace.tally?.requests ?? 0);
+  let gate: OpenStore["credentialGate"];
   return {
     request,
     url,
@@ -100,20 +111,33 @@ export function openExchange(context: Context, template: string, service: Servic
     },
     openTicket: (ticket) => openTicket(ticket, linkKeys),
     linkKeys,
-    async storeFor({ tenant, expiresAt }) {
+    async storeFor({ tenant, user, expiresAt, issuedAt }, kind = "token") {
       trace.tenant = tenant;
       if (rateLimiter && !(await rateLimiter.limit({ key: tenant })).success) {
         throw new HaversackError("rate_limited", "This tenant is over its rate limit.", { retryAfter: 10 });
       }
       const meter = counted(typeof bucket === "function" ? await bucket(tenant) : bucket);
       trace.tally = meter.tally;
-      const signLink = signerWith(linkKeys[0], base, expiresAt);
+      // A host's own sign-in is no token, and is revoked only if it says when it was made.
+      const isExempt = kind === "token" && service.authenticate && issuedAt === undefined;
+      const credential = isExempt ? undefined : { kind, tenant, user, issuedAt };
+      const signLink = signerWith(linkKeys[0], base, expiresAt, credential && (issuedAt ?? 0));
       const ofRequest = {
         waitUntil: waitUntilOf(context),
         hold: SHARES.get(request)?.hold,
         callsLeft: subrequestsLeft,
+        onAction({ tenant: _, ...action }: OperatorAction): void {
+          trace.action = { ...action, by: user };
+        },
       };
-      return openStore({ bucket: meter.bucket, limits, ring, cache, signLink, ...ofRequest }, contextOf(trace));
+      const options = { bucket: meter.bucket, limits, ring, cache, signLink, ...ofRequest };
+      const store = openStore(options, contextOf(trace), credential);
+      gate = store.credentialGate;
+      const confirming = gate?.confirmCredential();
+      if (gate?.isCredentialDoubted) await confirming;
+      else confirming?.catch(() => {});
+      return store;
     },
+    confirmCredential: async () => gate?.confirmCredential(),
   };
 }

@@ -5,6 +5,7 @@ import type { IdentityProvider } from "../src/auth/tokens.ts";
 import type { Bucket } from "../src/bucket/bucket.ts";
 import type { Tally } from "../src/bucket/wrappers/counted.ts";
 import type { Limits } from "../src/contract/limits.ts";
+import type { OperatorAction } from "../src/contract/tenant.ts";
 
 /** One request, as it is logged. It holds no token, link, id of a session, path or content. */
 export interface LogLine {
@@ -15,6 +16,8 @@ export interface LogLine {
   status: number;
   ms: number;
   tenant?: string;
+  /** What an operator asked for, of the tenant or of its `user`. `by` is the user of the operator's token. */
+  action?: Omit<OperatorAction, "tenant"> & { by: string };
   bucket?: Tally;
   /** The error's code. */
   code?: string;

@@ -1,11 +1,11 @@
 import type * as z from "zod";
 import { type Access, requireScope, SCOPES, type TokenScope } from "../src/auth/access.ts";
-import { guardedTenant, guardedUser } from "../src/auth/guard.ts";
+import { guardedTenant, guardedTenantList, guardedUser } from "../src/auth/guard.ts";
 import { HaversackError } from "../src/contract/errors.ts";
 import type { Workspace } from "../src/contract/files.ts";
 import type { Limits } from "../src/contract/limits.ts";
 import type { WorkspaceId } from "../src/contract/links.ts";
-import type { HandleOptions, Pin, User } from "../src/contract/store.ts";
+import type { HandleOptions, Pin, Store, User } from "../src/contract/store.ts";
 import { HEADER } from "../src/wire/headers.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Answers, ReplyFor } from "./http/answers.ts";
@@ -141,7 +141,18 @@ export const workspaceRoute = routeGroup(
   (declared, prefix) => (prefix === NOTES ? declared : narrowedToFiles(declared)),
 );
 
-export const adminRoute = routeGroup(["/v1/admin"], async (exchange) => {
+/** An operator's calls pass no policy, so the token is confirmed before any of them begins. */
+async function signInOperator(exchange: Exchange): Promise<[Store, Access]> {
   const access = await exchange.authenticate();
-  return { tenant: guardedTenant(await exchange.storeFor(access), access) };
-});
+  const store = await exchange.storeFor(access);
+  await exchange.confirmCredential();
+  return [store, access];
+}
+
+export const adminRoute = routeGroup(["/v1/admin"], async (exchange) => ({
+  tenant: guardedTenant(...(await signInOperator(exchange))),
+}));
+
+export const operatorRoute = routeGroup(["/v1/admin"], async (exchange) => ({
+  listTenants: guardedTenantList(...(await signInOperator(exchange))),
+}));

@@ -6,7 +6,7 @@ import { noteError, parentOf, startSpan } from "../src/wire/spans.ts";
 import type { LogLine } from "./options.ts";
 
 /** What is noted of a request while it runs, for its log line, its span and `Server-Timing`. */
-export interface Trace extends Pick<LogLine, "id" | "method" | "route" | "tenant"> {
+export interface Trace extends Pick<LogLine, "id" | "method" | "route" | "tenant" | "action"> {
   started: number;
   span: Span;
   tally?: Tally;
@@ -89,7 +89,7 @@ export function endTrace(
   log: typeof logJson | undefined,
   onEnd: () => void,
 ): Response {
-  const { id, method, route, tenant, tally, started } = trace;
+  const { id, method, route, tenant, action, tally, started } = trace;
   const { status, headers, body } = response;
   const calls = `requests=${tally?.requests ?? 0} round-trips=${tally?.roundTrips ?? 0}`;
   headers.set(HEADER.requestId, id);
@@ -98,7 +98,17 @@ export function endTrace(
     const ms = Date.now() - started;
     onEnd();
     endSpan(trace, status);
-    (log ?? logJson)({ id, method, route, status, ms, tenant, bucket: tally && { ...tally }, ...faultIn(trace.error) });
+    (log ?? logJson)({
+      id,
+      method,
+      route,
+      status,
+      ms,
+      tenant,
+      ...(action && { action }),
+      bucket: tally && { ...tally },
+      ...faultIn(trace.error),
+    });
   }
   // A file that happens to have such a type has a declared length, which wrapping its body would lose.
   const isLong = LONG_BODIES.includes(headers.get("Content-Type") ?? "") && !headers.has("Content-Length");

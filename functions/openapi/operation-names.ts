@@ -16,7 +16,9 @@ const PLACES: readonly [prefix: string, word: string][] = [
 const VERB_OF = { GET: "get", POST: "create", PUT: "put", PATCH: "update", DELETE: "delete" };
 
 /** A path that ends in one of these says what is done. */
-const VERBS = new Set("commit copy discard fork merge move read redo restore search switch undo write".split(" "));
+const VERBS = new Set(
+  "commit copy discard fork merge move read redo restore revoke search switch undo unrevoke write".split(" "),
+);
 
 /** By method and the path below its prefix: the verb and the nouns, where the path alone would give poor ones. */
 const NAMED: Record<string, string> = {
@@ -50,6 +52,8 @@ const NAMED: Record<string, string> = {
   "PATCH /uploads/{path}": "complete upload",
   "DELETE /uploads/{path}": "abort upload",
   "POST /mcp": "call mcp",
+  "GET /v1/admin/tenants": "list ids",
+  "GET /usage/recorded": "get recorded usage",
   "DELETE /tenant": "erase",
   "DELETE /users/{user}": "erase user",
 };

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { BUNDLE, fromBundle, toBundle } from "../../src/wire/bundle.ts";
+import { checkBodyJson } from "../../src/wire/jsonl.ts";
 import { content, json } from "../http/answers.ts";
 import { decodeBody, mediaTypeOf, parseJson, readBytes } from "../http/body.ts";
 import { validate } from "../http/validate.ts";
@@ -30,7 +31,11 @@ export const batchRoutes = [
       const bytes = await readBytes(request, limits, "batchBytes");
       const files =
         mediaTypeOf(request) === BUNDLE
-          ? validate(BundledFiles, fromBundle(bytes, limits), "body")
+          ? validate(
+              BundledFiles,
+              fromBundle(bytes, (index) => checkBodyJson(index, limits)),
+              "body",
+            )
           : parseJson(decodeBody(bytes), TextFiles, limits).files;
       return json({ files: await workspace.writeMany(files) });
     },

@@ -43,7 +43,7 @@ const linkRoute = routeGroup(["/v1/links/{ticket}"], async (exchange) => {
   if (ticket.allows.kind !== "directory" && exchange.path !== linkName(ticket.allows)) {
     refuse("This link was signed for another name.");
   }
-  const store = await exchange.storeFor(ticket);
+  const store = await exchange.storeFor(ticket, "link");
   const session = (): OpenSession => openSession(store.folderOf(ticket), parseId(ticket.place.name, "session"));
   return { ticket, user: store.user(ticket), session };
 });

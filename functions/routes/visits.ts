@@ -26,7 +26,7 @@ import { PAGE, Progress } from "./schemas.ts";
 /** The share that the URL names, and its owner's handle on the session, which checks nothing. */
 async function visitOf({ params, linkKeys, storeFor }: Exchange): Promise<Visit & { handle: Session }> {
   const ticket = await openShareTicket(params.ticket ?? "", linkKeys);
-  const store = await storeFor(ticket);
+  const store = await storeFor(ticket, "share");
   const session = openSession(store.folderOf(ticket), parseId(ticket.session, "session"));
   return { session, id: ticket.id, life: ticket.life, handle: store.user(ticket).session(ticket.session) };
 }

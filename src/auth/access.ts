@@ -14,9 +14,9 @@ const PART_OF = {
 } as const;
 
 /** What a token may do. `read` and `write` each include some of the narrow scopes; no other implies another. */
-export type TokenScope = "read" | "write" | "admin" | keyof typeof PART_OF;
+export type TokenScope = "read" | "write" | "admin" | "operator" | keyof typeof PART_OF;
 
-export const SCOPES = ["read", "write", "admin", ...Object.keys(PART_OF)] as readonly TokenScope[];
+export const SCOPES = ["read", "write", "admin", "operator", ...Object.keys(PART_OF)] as readonly TokenScope[];
 
 /** The scopes that give this one: the broad one that includes it, if any does, and itself. */
 export const giversOf = (scope: TokenScope): TokenScope[] =>
@@ -38,6 +38,8 @@ export interface Access extends Caller {
   workspaces?: Readonly<Record<string, "read" | "write">>;
   /** Milliseconds since the epoch. Links and live tails end no later. */
   expiresAt?: number;
+  /** When the token was issued, or the user signed in, in the same unit. A revocation goes by it. */
+  issuedAt?: number;
 }
 
 export function forbid(reason: string): never {

@@ -45,5 +45,6 @@ export function accessIn(payload: JWTPayload, renamed?: Partial<ClaimNames>): Ac
     session: claim(payload, names.session) === undefined ? undefined : id(names.session),
     workspaces,
     expiresAt: (payload.exp ?? 0) * 1000,
+    issuedAt: payload.iat === undefined ? undefined : payload.iat * 1000,
   };
 }

@@ -185,3 +185,10 @@ export function guardedTenant(store: Store, access: Access): Tenant {
   requireUnbound(access, "manage the tenant");
   return store.tenant(access.tenant);
 }
+
+/** The only call that reaches beyond the caller's tenant. */
+export function guardedTenantList(store: Store, access: Access): Store["tenants"] {
+  requireScope(access, "operator");
+  requireUnbound(access, "list tenants");
+  return (options) => store.tenants(options);
+}

@@ -10,6 +10,8 @@ export interface Ticket extends LinkTarget {
   allows: Exclude<LinkTarget["allows"], { kind: "share" }>;
   /** Milliseconds since the epoch. */
   expiresAt: number;
+  /** Absent from the links of the first release. */
+  issuedAt?: number;
 }
 
 /** A key of its own, so that nothing signed for a link can pass as an API token. */
@@ -29,8 +31,16 @@ async function signatureOf(content: string, key: CryptoKey): Promise<string> {
 
 const NEVER = Date.UTC(9999, 11, 31);
 
-/** Signs links to the service at `url`. None outlasts `notAfter` but a share, which can be revoked. */
-export function signerWith(key: CryptoKey, url: string, notAfter = Number.POSITIVE_INFINITY): LinkSigner {
+/**
+ * Signs links to the service at `url`. None outlasts `notAfter` but a share, which can be revoked. A link that a token
+ * asks for has that token's `issuedAt`, so that it is revoked with it even if this replica has yet to hear of that.
+ */
+export function signerWith(
+  key: CryptoKey,
+  url: string,
+  notAfter = Number.POSITIVE_INFINITY,
+  issuedAt?: number,
+): LinkSigner {
   const api = `${url.replace(/\/$/, "")}/v1`;
   return async (target, expiresIn): Promise<Link> => {
     const { tenant, user, place, allows } = target;
@@ -39,7 +49,8 @@ export function signerWith(key: CryptoKey, url: string, notAfter = Number.POSITI
       return { url: `${api}/shares/${await sealShare(target, allows, key)}`, expiresAt };
     }
     const expiresAt = Math.min(Date.now() + expiresIn * 1000, notAfter);
-    const content = base64url.encode(JSON.stringify([tenant, user, place.kind, place.name, allows, expiresAt]));
+    const iat = Math.floor(issuedAt ?? Date.now());
+    const content = base64url.encode(JSON.stringify([tenant, user, place.kind, place.name, allows, expiresAt, iat]));
     // Markdown ends a link at a parenthesis, which encodeURIComponent lets through.
     const name = encodeURIComponent(linkName(allows)).replaceAll("(", "%28").replaceAll(")", "%29");
     return {
@@ -74,9 +85,9 @@ export async function openTicket(ticket: string, keys: readonly CryptoKey[]): Pr
   if (dot < 0 || !(await isSigned(content, ticket.slice(dot + 1), keys))) {
     throw new HaversackError("invalid_link", "This link was changed, cut short or not signed by this service.");
   }
-  const [tenant, user, kind, name, allows, expiresAt] = JSON.parse(toText(base64url.decode(content)));
+  const [tenant, user, kind, name, allows, expiresAt, issuedAt] = JSON.parse(toText(base64url.decode(content)));
   if (Date.now() >= expiresAt) {
     throw new HaversackError("link_expired", `This link expired at ${new Date(expiresAt).toISOString()}.`);
   }
-  return { tenant, user, place: { kind, name }, allows, expiresAt };
+  return { tenant, user, place: { kind, name }, allows, expiresAt, issuedAt };
 }

@@ -11,6 +11,7 @@ export interface ShareTicket {
   id: string;
   life: string;
   expiresAt?: number;
+  issuedAt?: number;
 }
 
 const IV_BYTES = 12;
@@ -24,10 +25,10 @@ const cipherKey = async (key: CryptoKey): Promise<CryptoKey> =>
 /** The IV follows from the content, so a share has the same URL each time that it is listed. */
 export async function sealShare(
   { tenant, user, place }: LinkTarget,
-  { id, life, expiresAt }: Pick<ShareTicket, "id" | "life" | "expiresAt">,
+  { id, life, expiresAt, issuedAt }: Pick<ShareTicket, "id" | "life" | "expiresAt" | "issuedAt">,
   key: CryptoKey,
 ): Promise<string> {
-  const content = JSON.stringify([tenant, user, place.name, id, life, expiresAt]);
+  const content = JSON.stringify([tenant, user, place.name, id, life, expiresAt, issuedAt]);
   const iv = new Uint8Array(await derive(key, `share iv ${content}`), 0, IV_BYTES);
   const sealed = await crypto.subtle.encrypt({ name: "AES-GCM", iv }, await cipherKey(key), toBytes(content));
   return base64url.encode(Uint8Array.of(...iv, ...new Uint8Array(sealed)));
@@ -40,8 +41,8 @@ async function unseal(text: string, key: CryptoKey): Promise<ShareTicket | undef
     if (base64url.encode(bytes) !== text) return undefined;
     const cipher = { name: "AES-GCM", iv: bytes.subarray(0, IV_BYTES) };
     const content = await crypto.subtle.decrypt(cipher, await cipherKey(key), bytes.subarray(IV_BYTES));
-    const [tenant, user, session, id, life, expiresAt] = JSON.parse(toText(new Uint8Array(content)));
-    return { tenant, user, session, id, life, expiresAt: expiresAt ?? undefined };
+    const [tenant, user, session, id, life, expiresAt, issuedAt] = JSON.parse(toText(new Uint8Array(content)));
+    return { tenant, user, session, id, life, expiresAt: expiresAt ?? undefined, issuedAt: issuedAt ?? undefined };
   } catch {
     return undefined;
   }

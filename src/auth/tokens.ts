@@ -12,7 +12,7 @@ import { checkSecret } from "./secret.ts";
 const AUDIENCE = "haversack";
 
 /** Whom a token is for, what it allows and how long it lasts. */
-export interface TokenOptions extends Omit<Access, "scopes" | "expiresAt"> {
+export interface TokenOptions extends Omit<Access, "scopes" | "expiresAt" | "issuedAt"> {
   secret: string;
   /** Read and write by default. */
   scopes?: Access["scopes"];
@@ -29,9 +29,11 @@ export interface TokenOptions extends Omit<Access, "scopes" | "expiresAt"> {
 export async function signToken(options: TokenOptions): Promise<string> {
   const { secret, tenant, user, session, workspaces, scopes = ["read", "write"], expiresIn = 3600 } = options;
   checkInteger("expiresIn", expiresIn, 1);
+  const iat = Math.floor(Date.now() / 1000);
   const claims = {
     aud: AUDIENCE,
-    exp: Math.floor(Date.now() / 1000) + expiresIn,
+    iat,
+    exp: iat + expiresIn,
     tenant: parseId(tenant, "tenant"),
     sub: parseId(user, "user"),
     scope: scopes.join(" "),

@@ -3,7 +3,7 @@ import { Command, Option } from "commander";
 import { MAIN_LOG } from "../contract/history.ts";
 import { field } from "./commands/metadata-fields.ts";
 import { DEFAULT_FOLDER } from "./local.ts";
-import { duration, grant, host, port, positive, scopes, webUrl, whole } from "./values.ts";
+import { duration, grant, host, port, positive, quota, scopes, webUrl, whole } from "./values.ts";
 
 type Action = (...args: never[]) => Promise<void>;
 
@@ -25,6 +25,7 @@ const sharing = lazily(() => import("./commands/shares.ts"));
 const folders = lazily(() => import("./commands/sync.ts"));
 const backups = lazily(() => import("./commands/backup.ts"));
 const versions = lazily(() => import("./commands/versions.ts"));
+const operator = lazily(() => import("./commands/tenants.ts"));
 const upkeep = lazily(() => import("./commands/upkeep.ts"));
 
 export const program = new Command("haversack")
@@ -67,12 +68,16 @@ function commandAs(...definition: Parameters<typeof command>): Command {
     .optionsGroup("Options:");
 }
 
+const urlOption = (): Option =>
+  new Option("--url <url>", "a running service").env("HAVERSACK_URL").argParser(webUrl).helpGroup("Where:");
+
+const tokenOption = (): Option =>
+  new Option("--token <token>", "in place of one signed with the secret").env("HAVERSACK_TOKEN").helpGroup("Who:");
+
 function sessionCommand(...definition: Parameters<typeof command>): Command {
-  const url = new Option("--url <url>", "a running service").env("HAVERSACK_URL").argParser(webUrl);
-  const token = new Option("--token <token>", "in place of one signed with the secret").env("HAVERSACK_TOKEN");
   return commandAs(...definition)
-    .addOption(url.helpGroup("Where:"))
-    .addOption(token.conflicts(["tenant", "user"]).helpGroup("Who:"));
+    .addOption(urlOption())
+    .addOption(tokenOption().conflicts(["tenant", "user"]));
 }
 
 const LABEL = ["--label <label>", "keep what this replaces, so that undo can bring it back"] as const;
@@ -97,7 +102,11 @@ commandAs("token", "sign an API token", tokens("token"), [
   "token --tenant acme --user u1 --expires 7d",
   "token --session chat --scope read --grant tenant:handbook=read",
 ])
-  .option("--scope <list>", "read, write, admin, or narrow ones such as history:read; read,write by default", scopes)
+  .option(
+    "--scope <list>",
+    "read, write, admin, operator, or narrow ones such as history:read; read,write by default",
+    scopes,
+  )
   .option("--session <id>", "bind it to this session")
   .option("--grant <workspace=access>", "let it reach a shared workspace; may be repeated", grant)
   .option(...EXPIRES);
@@ -246,6 +255,58 @@ sessionCommand("shares <session>", "list a session's shares", sharing("shares"),
 sessionCommand("unshare <session> <id>", "revoke a share", sharing("unshare"), [
   "unshare chat 0mxk2c8w0-5e0c9a41d7b3f268",
 ]);
+
+/** These never take a tenant or a user from the environment. */
+function tenantCommand(...definition: Parameters<typeof command>): Command {
+  return command(...definition)
+    .option(...JSON_LINES)
+    .option("--tenant <id>", "which tenant")
+    .addOption(urlOption())
+    .addOption(tokenOption().conflicts(["tenant", "by"]))
+    .addOption(new Option("--by <name>", "who is named in the log; your login by default").helpGroup("Who:"));
+}
+
+const ONE_USER = ["--user <id>", "only this user of the tenant"] as const;
+
+command("tenants", "list the tenants that have data", operator("tenants"), ["tenants"])
+  .option(...JSON_LINES)
+  .addOption(urlOption())
+  .addOption(tokenOption());
+
+tenantCommand("usage", "say how much a tenant or a user stores", operator("usage"), ["usage --tenant acme --user u1"])
+  .option(...ONE_USER)
+  .option("--exact", "count every object now, in place of asking what the sweep has recorded");
+
+tenantCommand("policy", "show or change a tenant's quota and suspension", operator("policy"), [
+  "policy --tenant acme --quota 10GB",
+  "policy --tenant acme --suspend",
+])
+  .option("--quota <size>", "such as 500MB or 2GiB; none removes it", quota)
+  .addOption(new Option("--suspend", "refuse the tenant's writes").conflicts("resume"))
+  .option("--resume", "lift the suspension")
+  .addOption(
+    new Option("--delete", "lift the quota, the suspension and every revocation").conflicts([
+      "quota",
+      "suspend",
+      "resume",
+      "user",
+    ]),
+  )
+  .addOption(new Option("--user <id>", "show this user's revocation too").conflicts(["quota", "suspend", "resume"]));
+
+tenantCommand("revoke", "void the tokens, links and shares issued so far", operator("revoke"), [
+  "revoke --tenant acme --user u1",
+  "revoke --tenant acme --user u1 --lift",
+])
+  .option(...ONE_USER)
+  .option("--lift", "take the revocation back");
+
+tenantCommand("erase", "delete all that a tenant or a user has stored", operator("erase"), [
+  "erase --tenant acme --user u1 --yes",
+])
+  .option(...ONE_USER)
+  .option("--if-suspended", "only where the tenant is suspended: after a move, that is the old bucket")
+  .requiredOption("--yes", "confirm it, since it cannot be undone");
 
 command("sweep", "remove expired sessions, and what crashes left behind", upkeep("sweep"), ["sweep --dry-run"])
   .option(...JSON_LINES)

@@ -25,6 +25,20 @@ export function duration(text: string): number {
   return Number(count) * SECONDS_IN[(unit || "s") as "s"];
 }
 
+const POWERS = ["", "k", "m", "g", "t"];
+
+/** `500MB`, `1.5GiB` or a number of bytes; or "none". */
+export function quota(text: string): number | "none" {
+  if (text.toLowerCase() === "none") return "none";
+  const [, count, power = "", binary] =
+    /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i)?b|b?)$/.exec(text.toLowerCase()) ??
+    refuse("Give a size such as 500MB or 2GiB, or none.");
+  const bytes = Number(count) * (binary ? 1024 : 1000) ** POWERS.indexOf(power);
+  // "1.000" may be a thousand, as some languages write it.
+  if (!power && count?.includes(".")) refuse("Give whole bytes, or a unit such as MB.");
+  return Number.isSafeInteger(Math.round(bytes)) ? Math.round(bytes) : refuse("That size is too large.");
+}
+
 /** An empty address would mean every interface. */
 export function host(text: string): string {
   return text || refuse("Give an address, such as 127.0.0.1.");

@@ -1,7 +1,7 @@
 import type { Attachments } from "../contract/attachments.ts";
 import type { Link } from "../contract/links.ts";
 import { attachmentsOver } from "../wire/attachments.ts";
-import { systemClock } from "../wire/clock.ts";
+import { nonce } from "../wire/clock.ts";
 import type { Transport } from "./transport.ts";
 import { remoteWorkspace } from "./workspace.ts";
 
@@ -13,7 +13,7 @@ export function remoteAttachments(transport: Transport): Attachments {
     // A repeat would be refused for its own first attempt.
     ...attachmentsOver(
       { read, stat, uploads, write: (path, content, options) => write(path, content, { ...options, ifAbsent: true }) },
-      systemClock.nonce,
+      nonce,
     ),
     links: async (references, options) => (await post<{ links: Link[] }>("/links", { ...options, references })).links,
     copyToFiles: (reference) => post("/copy", { reference }),

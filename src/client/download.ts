@@ -2,7 +2,7 @@ import { toText } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
 import type { FileContent } from "../contract/files.ts";
 import { HEADER, versionOfAnswer } from "../wire/headers.ts";
-import { concat, piecesOf, streamFrom } from "../wire/streams.ts";
+import { gather, piecesOf, streamFrom } from "../wire/streams.ts";
 
 /** The file in a response. A body that ends early is an error, never a shorter file. */
 export function fileIn({ headers, body }: Response, path: string): FileContent {
@@ -25,12 +25,7 @@ export function fileIn({ headers, body }: Response, path: string): FileContent {
     if (left) throw new HaversackError("unavailable", `The download of "${path}" broke off.`, { path }, { cause });
   }
 
-  async function bytes(): ReturnType<FileContent["bytes"]> {
-    const all: Uint8Array[] = [];
-    for await (const piece of pieces()) all.push(piece);
-    return concat(all);
-  }
-
+  const bytes: FileContent["bytes"] = () => gather(pieces());
   return {
     path,
     size,

@@ -9,14 +9,13 @@ import type {
   SnapshotParts,
   SnapshotQuery,
 } from "../contract/history.ts";
-import { parseId } from "../contract/ids.ts";
 import { checkLimit } from "../contract/limits.ts";
 import { HEADER, JSONL, versionOfAnswer } from "../wire/headers.ts";
 import { joinLines, NEWLINE, parseEntry, splitLines } from "../wire/jsonl.ts";
 import { concat, gather, piecesOf, streamFrom } from "../wire/streams.ts";
 import { checkValueName } from "../wire/value-names.ts";
 import { follow } from "./follow.ts";
-import { type Call, orNull, type Transport } from "./transport.ts";
+import { type Call, orNull, segment, type Transport } from "./transport.ts";
 
 function windowIn({ headers, body }: Response): HistoryStream {
   const number = (name: string): number => Number(headers.get(name) ?? Number.NaN);
@@ -36,7 +35,7 @@ type SnapshotStream = HistoryStream & SnapshotParts<string>;
 
 /** The first line describes the snapshot, and the rest are its entries. */
 async function snapshotIn({ body }: Response): Promise<SnapshotStream> {
-  const pieces = piecesOf(body ?? new Blob().stream());
+  const pieces = piecesOf(body ?? "");
   const start: Uint8Array[] = [];
   for (;;) {
     const { done, value } = await pieces.next();
@@ -142,7 +141,7 @@ export function remoteLog(session: Transport, log: string): RawLog {
     return { ...whole, body: streamFrom(resumed(whole, open)) };
   }
 
-  const branch = (id: string): string => `/branches/${encodeURIComponent(parseId(id, "branch"))}`;
+  const branch = (id: string): string => `/branches${segment(id, "branch")}`;
 
   return {
     append: (entries, terms) => send("", entries, { terms }),

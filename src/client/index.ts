@@ -1,9 +1,10 @@
 import { HaversackError } from "../contract/errors.ts";
 import { parseId } from "../contract/ids.ts";
+import { checkInteger } from "../contract/limits.ts";
 import type { Caller, HandleOptions, Pin, Store, Tenant, User } from "../contract/store.ts";
 import { HEADER } from "../wire/headers.ts";
-import { remoteSession, segment } from "./session.ts";
-import { type ClientOptions, createTransport, type Transport } from "./transport.ts";
+import { remoteSession } from "./session.ts";
+import { type Call, type ClientOptions, createTransport, segment, type Transport } from "./transport.ts";
 import { remoteWorkspace } from "./workspace.ts";
 
 export * from "../contract/index.ts";
@@ -51,16 +52,36 @@ export function createClient(options: ClientOptions): User {
   };
 }
 
-function remoteTenant(admin: Transport): Tenant {
+function remoteTenant({ json, steps }: Transport): Tenant {
+  const get =
+    (path: string) =>
+    <T>(query?: object): Promise<T> =>
+      json({ path, query });
+  const send =
+    (method: Call["method"], path: string) =>
+    <T>(body: object = {}): Promise<T> =>
+      json({ method, path, json: body, repeat: "safe" });
   return {
-    users: (query) => admin.json({ path: "/users", query }),
+    users: get("/users"),
     async usage(options = {}) {
       const user = options.user === undefined ? undefined : parseId(options.user, "user");
-      return admin.steps({ path: "/usage", query: { user } }, options);
+      return steps({ path: "/usage", query: { user } }, options);
+    },
+    recordedUsage: get("/usage/recorded"),
+    policy: get("/policy"),
+    async setPolicy(changes) {
+      // JSON would turn NaN into null, which lifts the quota.
+      checkInteger("quotaBytes", changes?.quotaBytes ?? undefined);
+      return send("PATCH", "/policy")(changes);
+    },
+    revoke: send("POST", "/revoke"),
+    unrevoke: send("POST", "/unrevoke"),
+    async deletePolicy() {
+      await json({ method: "DELETE", path: "/policy", repeat: "safe" });
     },
     eraseUser: async (user, options) =>
-      admin.steps({ method: "DELETE", path: `/users${segment(user, "user")}`, repeat: "safe" }, options),
-    erase: (options) => admin.steps({ method: "DELETE", path: "/tenant", repeat: "safe" }, options),
+      steps({ method: "DELETE", path: `/users${segment(user, "user")}`, repeat: "safe" }, options),
+    erase: (options) => steps({ method: "DELETE", path: "/tenant", repeat: "safe" }, options),
   };
 }
 
@@ -70,10 +91,16 @@ export interface RemoteStoreOptions extends Omit<ClientOptions, "token"> {
   token(caller: Caller): string | Promise<string>;
   /** Gives a token with the `admin` scope, for `tenant()`. */
   adminToken?(tenant: string): string | Promise<string>;
+  /** Gives a token with the `operator` scope, for `tenants()`. */
+  operatorToken?(): string | Promise<string>;
 }
 
 /** A `Store` over HTTP, for a server that acts for many users. */
-export function createRemoteStore({ token, adminToken, ...options }: RemoteStoreOptions): Store {
+export function createRemoteStore({ token, adminToken, operatorToken, ...options }: RemoteStoreOptions): Store {
+  function adminApi(token: ClientOptions["token"], name: string): Transport {
+    if (!token) throw new HaversackError("misconfigured", `Give createRemoteStore an ${name} function.`);
+    return createTransport({ ...options, token }).withPath("/v1/admin");
+  }
   return {
     user(caller) {
       // A copy, so that the handle keeps its user if the caller's object is changed.
@@ -82,8 +109,8 @@ export function createRemoteStore({ token, adminToken, ...options }: RemoteStore
     },
     tenant(tenant) {
       parseId(tenant, "tenant");
-      if (!adminToken) throw new HaversackError("misconfigured", "Give createRemoteStore an adminToken function.");
-      return remoteTenant(createTransport({ ...options, token: () => adminToken(tenant) }).withPath("/v1/admin"));
+      return remoteTenant(adminApi(adminToken && (() => adminToken(tenant)), "adminToken"));
     },
+    tenants: async (query) => adminApi(operatorToken, "operatorToken").json({ path: "/tenants", query }),
   };
 }

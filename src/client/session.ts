@@ -9,11 +9,10 @@ import { parseEntry } from "../wire/jsonl.ts";
 import { remoteAttachments } from "./attachments.ts";
 import { remoteLog } from "./history.ts";
 import { remoteSharing } from "./shares.ts";
-import { type Call, orNull, type Transport } from "./transport.ts";
+import { type Call, orNull, segment, type Transport } from "./transport.ts";
 import { remoteWorkspace } from "./workspace.ts";
 
-/** An id as one segment of a URL's path. */
-export const segment = (id: string, kind: string): string => `/${encodeURIComponent(parseId(id, kind))}`;
+export { segment };
 
 function remoteState(state: Transport): RawState {
   const document = async (response: Response): Promise<{ value: string; version: string }> => ({
@@ -44,7 +43,7 @@ export function remoteSession(api: Transport, id: string): Session {
     logs: (query) => session.json({ path: "/logs", query }),
     state: (name, codec) => stateOver(remoteState(session.withPath(`/state${segment(name, "state")}`)), codec),
     states: (query) => session.json({ path: "/state", query }),
-    ...remoteSharing(session, segment),
+    ...remoteSharing(session),
     info: () => orNull(session.json({})),
     update: (json, { ifExists, touch, ...terms } = {}) =>
       session.json({ method: "PATCH", json, query: { ifExists, touch }, ...onTerms(terms) }),

@@ -1,9 +1,9 @@
 import { pathOfReference } from "../contract/attachments.ts";
 import type { SharedThread, Sharing } from "../contract/shares.ts";
-import { type ClientOptions, createTransport, orNull, type Transport } from "./transport.ts";
+import { type ClientOptions, createTransport, orNull, segment, type Transport } from "./transport.ts";
 import { remoteWorkspace } from "./workspace.ts";
 
-export const remoteSharing = ({ json }: Transport, segment: (id: string, kind: string) => string): Sharing => ({
+export const remoteSharing = ({ json }: Transport): Sharing => ({
   share: (options = {}) => json({ method: "POST", path: "/shares", json: options }),
   shares: (query) => json({ path: "/shares", query }),
   unshare: async (id) =>

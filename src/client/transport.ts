@@ -1,7 +1,8 @@
 import type { Progress, StepOptions } from "../contract/calls.ts";
 import { HaversackError, hasCode, messageOf } from "../contract/errors.ts";
-import { type Limits, limitsWith } from "../contract/limits.ts";
-import { sleep } from "../wire/clock.ts";
+import { parseId } from "../contract/ids.ts";
+import { inPlaceOf, type Limits, SENDING_LIMITS, type SendingLimits } from "../contract/limits.ts";
+import { nonce, sleep } from "../wire/clock.ts";
 import { headersFor, type WriteTerms } from "../wire/headers.ts";
 import { inSteps } from "../wire/steps.ts";
 import { keepWithBody } from "../wire/streams.ts";
@@ -37,7 +38,7 @@ export interface Call {
 }
 
 export interface Transport {
-  readonly limits: Limits;
+  readonly limits: SendingLimits;
   /** The same service, at a longer path. */
   withPath(path: string): Transport;
   /** Sends the call, repeating it where that is safe, and throws the service's errors. `read` is part of an attempt. */
@@ -48,6 +49,9 @@ export interface Transport {
 }
 
 const ATTEMPTS = 5;
+
+/** An id as one segment of a URL's path. */
+export const segment = (id: string, kind: string): string => `/${encodeURIComponent(parseId(id, kind))}`;
 
 /** Waits before attempt `attempt + 1`: jittered, growing, and no less than `seconds`. */
 export function pause(attempt: number, seconds = 0, signal?: AbortSignal): Promise<void> {
@@ -94,8 +98,7 @@ export function createTransport(options: ClientOptions, base = options.url.repla
     const repeat = method === "GET" || method === "HEAD" ? "safe" : call.repeat;
     const body = json === undefined ? call.body : JSON.stringify(json);
     const terms = { ...call.terms };
-    // randomUUID is missing on pages served over plain HTTP.
-    if (repeat === "keyed") terms.idempotencyKey ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
+    if (repeat === "keyed") terms.idempotencyKey ??= nonce() + nonce();
     // Chromium's cache cuts a range down to the size that the file had when it was last read.
     const cache = call.headers?.Range ? "no-store" : undefined;
     const started = Date.now();
@@ -133,7 +136,7 @@ export function createTransport(options: ClientOptions, base = options.url.repla
   const json = <T>(call: Call): Promise<T> =>
     send(call, (response) => (response.status === 204 ? ({} as T) : response.json()));
   return {
-    limits: limitsWith(options.limits),
+    limits: inPlaceOf(SENDING_LIMITS, options.limits),
     withPath: (path) => createTransport(options, base + path),
     send,
     json,

@@ -2,10 +2,9 @@ import type { Workspace } from "../contract/files.ts";
 import { parseId } from "../contract/ids.ts";
 import type { UndoResult, Versioned } from "../contract/versions.ts";
 import { inSteps } from "../wire/steps.ts";
-import type { Call, Transport } from "./transport.ts";
+import { type Call, segment, type Transport } from "./transport.ts";
 
-const labelPath = (label: string, action = ""): string =>
-  `/labels/${encodeURIComponent(parseId(label, "label"))}${action}`;
+const labelPath = (label: string, action = ""): string => `/labels${segment(label, "label")}${action}`;
 
 /** A workspace's methods for labels. `open` gives the workspace for a transport that names one. */
 export function remoteLabels(

@@ -51,18 +51,25 @@ const REFERENCE = /^attachment:([0-9a-f]{32})\/([^\s/?#]{1,800})(?:\?([^\s#]{0,9
 
 const NOT_A_NAME = /^\.*$|[\p{Cc}/\\]/u;
 
-export function parseReference(text: string): Reference | undefined {
+/** The part of a reference that the client needs too. */
+function locate(text: string): (Pick<Reference, "id" | "name" | "path"> & { query?: string }) | undefined {
   const [, id, encoded, query] = REFERENCE.exec(text) ?? [];
   const name = new URLSearchParams(`name=${encoded}`).get("name") as string;
-  if (!id || NOT_A_NAME.test(name)) return undefined;
+  return id && !NOT_A_NAME.test(name) ? { id, name, path: `${id}/${name}`, query } : undefined;
+}
+
+export function parseReference(text: string): Reference | undefined {
+  const located = locate(text);
+  if (!located) return undefined;
+  const { query, ...place } = located;
   const facts = new URLSearchParams(query);
   const contentType = facts.get("type") || "application/octet-stream";
   const size = Math.max(Number(facts.get("size")) || 0, 0);
-  return { id, name, path: `${id}/${name}`, contentType, size, isBase64: facts.has("base64") };
+  return { ...place, contentType, size, isBase64: facts.has("base64") };
 }
 
 export function pathOfReference(text: string): string {
-  const path = parseReference(text)?.path;
+  const path = locate(text)?.path;
   if (path) return path;
   throw new HaversackError("invalid_request", `"${String(text).slice(0, 80)}" is no reference to an attachment.`);
 }

@@ -2,7 +2,8 @@ import { HaversackError } from "./errors.ts";
 
 const MiB = 1024 * 1024;
 
-export const DEFAULT_LIMITS = {
+/** The limits that the client needs, to cut what it sends. */
+export const SENDING_LIMITS = {
   /** One history entry or state document. */
   entryBytes: 8 * MiB,
   /** All entries of one append, splice or merge. */
@@ -11,6 +12,13 @@ export const DEFAULT_LIMITS = {
   appendEntries: 100_000,
   /** One request's file body; larger files go in parts. */
   uploadBytes: 100_000_000,
+  /** How deeply JSON may be nested. */
+  jsonDepth: 256,
+};
+
+// Marked as pure, so that the client's bundle leaves it out.
+export const DEFAULT_LIMITS = /* @__PURE__ */ (() => ({
+  ...SENDING_LIMITS,
   /** The most that R2 takes in one PUT, which a copy or a move is. */
   fileBytes: 5 * 1024 * MiB - 5 * MiB,
   /** A file that is edited, searched or read by line. */
@@ -23,7 +31,6 @@ export const DEFAULT_LIMITS = {
   patternLength: 1024,
   /** The instructions that a pattern or a glob compiles to. A count such as `{100}` multiplies what it repeats. */
   patternSize: 5_000,
-  jsonDepth: 256,
   linkSeconds: 7 * 24 * 3600,
   /** How long a log's branch is kept before the sweep erases it. */
   branchSeconds: 30 * 24 * 3600,
@@ -35,15 +42,22 @@ export const DEFAULT_LIMITS = {
   bodyValues: 20_000,
   /** What the requests to one server may hold in memory together, besides the largest of them. */
   heldBytes: 32 * MiB,
-};
+}))();
+
+export type SendingLimits = typeof SENDING_LIMITS;
 
 /** The largest sizes and counts that a store accepts. A field's name is what an error's `limit` holds. */
 export type Limits = typeof DEFAULT_LIMITS;
 
 /** The defaults, with the given limits in their place. One that is left undefined keeps its default. */
-export function limitsWith(given?: Partial<Limits>): Limits {
-  const limits = { ...DEFAULT_LIMITS };
-  for (const name of Object.keys(limits) as (keyof Limits)[]) {
+export const limitsWith = (given?: Partial<Limits>): Limits => inPlaceOf(DEFAULT_LIMITS, given);
+
+export function inPlaceOf<Name extends string>(
+  defaults: Record<Name, number>,
+  given?: Partial<Record<NoInfer<Name>, number>>,
+): Record<Name, number> {
+  const limits = { ...defaults };
+  for (const name of Object.keys(limits) as Name[]) {
     const value = given?.[name] ?? limits[name];
     if (!(value >= 0)) throw new HaversackError("misconfigured", `The limit ${name} must be a number, not ${value}.`);
     limits[name] = value;
@@ -52,7 +66,12 @@ export function limitsWith(given?: Partial<Limits>): Limits {
 }
 
 /** Refuses `actual` when it is over the named limit. `subject` says what was measured: "Entry 3". */
-export function checkLimit(limits: Limits, limit: keyof Limits, actual: number, subject: string): void {
+export function checkLimit<Name extends keyof Limits>(
+  limits: Pick<Limits, Name>,
+  limit: Name,
+  actual: number,
+  subject: string,
+): void {
   const max = limits[limit];
   if (actual <= max) return;
   const code = limit.endsWith("Bytes") ? "limit_exceeded" : "invalid_request";

@@ -47,7 +47,13 @@ export interface LinkTarget {
     | { kind: "upload"; path: string; maxBytes: number; overwrite: boolean /** As in a `Pin`. */; life?: string }
     | { kind: "attachment"; path: string; seen?: SessionSeen }
     | { kind: "follow"; log: string; seen?: SessionSeen }
-    | { kind: "share"; id: string; life: string /** Milliseconds since the epoch. */; expiresAt?: number };
+    | {
+        kind: "share";
+        id: string;
+        life: string /** Milliseconds since the epoch. */;
+        expiresAt?: number;
+        issuedAt?: number;
+      };
 }
 
 /** Signs a link. The store has checked `expiresIn` against its limit. A share has its own expiry, or none. */

@@ -4,6 +4,7 @@ import type { Workspace } from "./files.ts";
 import type { Codec, HistoryLog, HistoryMatch, HistoryMatches, LogInfo, TextQuery } from "./history.ts";
 import type { Sharing } from "./shares.ts";
 import type { State } from "./state.ts";
+import type { Tenant } from "./tenant.ts";
 
 /** Who is calling. Plain data, so it can sit in an agent run's context. */
 export interface Caller {
@@ -15,8 +16,12 @@ export interface Caller {
 
 /** The way in, over a bucket or over HTTP. Making a handle costs no I/O, and throws on a bad id. */
 export interface Store {
+  /** One user's sessions and workspaces. */
   user(caller: Caller): User;
+  /** An operator's view of one tenant. */
   tenant(tenant: string): Tenant;
+  /** One page of the ids of the tenants that have data in the bucket. Over HTTP it needs the `operator` scope. */
+  tenants(options?: PageOptions): Promise<Progress & { tenants: string[] }>;
 }
 
 /** A session's record: what a list of sessions shows of it. */
@@ -119,6 +124,7 @@ export interface HandleOptions {
 
 /** One user's sessions and the workspaces they share. */
 export interface User {
+  /** A handle on the session with this id. It costs no I/O, and creates nothing. */
   session(id: string, options?: HandleOptions): Session;
   /** A workspace shared by this user's sessions, or by the whole tenant. */
   workspace(owner: "user" | "tenant", name: string, options?: HandleOptions): Workspace;
@@ -144,12 +150,17 @@ export interface Session extends Sharing {
   readonly notes: Workspace;
   /** The pictures and files that its messages name. */
   readonly attachments: Attachments;
+  /** One of the session's logs; "main" by default. */
   history<T = unknown>(log?: string, codec?: Codec<T>): HistoryLog<T>;
+  /** One page of the session's logs. */
   logs(options?: PageOptions): Promise<Progress & { logs: LogInfo[] } & DamagedNames>;
+  /** One of the session's state documents. */
   state<T = unknown>(name: string, codec?: Codec<T>): State<T>;
+  /** One page of the state documents' names. */
   states(options?: PageOptions): Promise<Progress & { names: string[] } & DamagedNames>;
   /** Null when the session does not exist. */
   info(): Promise<SessionInfo | null>;
+  /** Changes the title, metadata or expiry. By default it creates a missing session. */
   update(changes: SessionChanges, options?: UpdateOptions): Promise<SessionInfo>;
   /** The record, files, notes, logs and state as a zip archive. */
   zip(): Promise<ReadableStream<Uint8Array>>;
@@ -157,16 +168,4 @@ export interface Session extends Sharing {
   delete(options?: DeleteOptions): Promise<Progress>;
 }
 
-/** Totals so far; complete when there is no cursor. */
-export interface Usage extends Progress {
-  bytes: number;
-  objects: number;
-}
-
-/** An operator's view of one tenant. Over HTTP it needs the `admin` scope. */
-export interface Tenant {
-  users(options?: PageOptions): Promise<Progress & { users: string[] }>;
-  usage(options?: StepOptions & { user?: string }): Promise<Usage>;
-  eraseUser(user: string, options?: StepOptions): Promise<Progress>;
-  erase(options?: StepOptions): Promise<Progress>;
-}
+export type * from "./tenant.ts";

@@ -1,16 +1,18 @@
 import { runSteps, startStep } from "../bucket/budget.ts";
 import { listPages } from "../bucket/listing.ts";
-import { type Folder, subfolder } from "../bucket/scope.ts";
+import { atRoot, type Folder, subfolder } from "../bucket/scope.ts";
 import type { PageOptions, Progress, StepOptions } from "../contract/calls.ts";
-import { parseId } from "../contract/ids.ts";
+import { type Id, parseId } from "../contract/ids.ts";
 import { checkInteger } from "../contract/limits.ts";
-import type { Tenant, Usage } from "../contract/store.ts";
+import type { OperatorAction, RecordedUsage, Tenant, Usage } from "../contract/tenant.ts";
 import { CATALOG, segmentIn, USERS, userPrefix, WORKSPACES } from "../layout/keys.ts";
-import { idOfSegment } from "../layout/segment.ts";
+import { idOfSegment, segmentOf } from "../layout/segment.ts";
 import { recordedUserId } from "../sessions/catalog/owner.ts";
 import { cursorsOf } from "../wire/cursor.ts";
 import { inSteps } from "../wire/steps.ts";
 import { ERASURE_START, eraseStep } from "./erasure.ts";
+import { policyMethods } from "./policy/methods.ts";
+import { reconsiderQuota } from "./policy/quota.ts";
 
 const MAX_USERS_PAGE = 100;
 
@@ -59,13 +61,41 @@ async function usageStep(tenant: Folder, user: string | undefined, cursor: strin
   return usage;
 }
 
-export function tenantHandle(tenant: Folder): Tenant {
-  const erase = (prefix: string, options: StepOptions = {}): Promise<Progress> =>
-    runSteps(tenant, ["erase", prefix], ERASURE_START, options, (step, at) => eraseStep(step, prefix, at));
+const count = (tenant: Folder, user?: string): Promise<Usage> =>
+  inSteps({}, (cursor) => usageStep(tenant, user, cursor));
+
+async function recordedUsage(tenant: Folder, user: string | undefined): Promise<RecordedUsage> {
+  const asOf = new Date(tenant.runtime.clock.now()).toISOString();
+  return { ...(await count(tenant, user)), asOf };
+}
+
+const readTenantBytes = async (tenant: Folder): Promise<number> => (await count(tenant)).bytes;
+
+export async function measureTenant(tenant: Folder, id: Id): Promise<void> {
+  await reconsiderQuota(atRoot(tenant), segmentOf(id), () => readTenantBytes(tenant));
+}
+
+export function tenantHandle(tenant: Folder, id: Id, onAction?: (action: OperatorAction) => void): Tenant {
+  const note = (action: Omit<OperatorAction, "tenant">): void => onAction?.({ ...action, tenant: id });
+
+  function erase(user: Id | undefined, options: StepOptions = {}): Promise<Progress> {
+    note({ name: user === undefined ? "erase" : "eraseUser", user });
+    const prefix = user === undefined ? "" : userPrefix(user);
+    const start = { ...ERASURE_START, began: Math.floor(tenant.runtime.clock.now()) };
+    return runSteps(tenant, ["erase", prefix], start, options, async (step, { began, ...at }) => {
+      const next = await eraseStep(step, prefix, at);
+      if (next) return { ...next, began };
+      await measureTenant(tenant, id);
+      return false;
+    });
+  }
+
   return {
     users: (options = {}) => listUsers(tenant, options),
     usage: (options = {}) => inSteps(options, (cursor) => usageStep(tenant, options.user, cursor)),
-    eraseUser: async (user, options) => erase(prefixOf(user), options),
-    erase: (options) => erase("", options),
+    recordedUsage: (options = {}) => recordedUsage(tenant, options.user),
+    ...policyMethods(atRoot(tenant), segmentOf(id), () => readTenantBytes(tenant), note),
+    eraseUser: async (user, options) => erase(parseId(user, "user"), options),
+    erase: async (options) => erase(undefined, options),
   };
 }

@@ -11,6 +11,8 @@ export interface UserFolder extends Folder {
   readonly tenant: Id;
   readonly user: Id;
   readonly signLink: LinkSigner | undefined;
+  /** When the caller's token was issued, if it came with one. */
+  readonly issuedAt?: number;
 }
 
 /**

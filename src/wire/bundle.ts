@@ -1,7 +1,6 @@
 import { type Bytes, toBytes, toText } from "../contract/bytes.ts";
 import { HaversackError } from "../contract/errors.ts";
-import type { Limits } from "../contract/limits.ts";
-import { checkBodyJson, NEWLINE } from "./jsonl.ts";
+import { NEWLINE } from "./jsonl.ts";
 import { concat } from "./streams.ts";
 
 /** Many files in one body: a line of JSON that lists them, with each `content` as its length, and then their bytes. */
@@ -12,12 +11,15 @@ export function toBundle(files: readonly ({ content: Uint8Array } | null)[]): By
   return concat([toBytes(`${JSON.stringify(index)}\n`), ...files.flatMap((file) => (file ? [file.content] : []))]);
 }
 
-/** Give `limits` for a bundle that a caller sent. */
-export function fromBundle<T extends { content: Uint8Array } | null>(bundle: Uint8Array, limits?: Limits): T[] {
+/** For a bundle that a caller sent, give `check`, which is shown the first line before that is parsed. */
+export function fromBundle<T extends { content: Uint8Array } | null>(
+  bundle: Uint8Array,
+  check?: (index: string) => void,
+): T[] {
   let offset = bundle.indexOf(NEWLINE) + 1;
   const index = toText(bundle.subarray(0, offset));
   try {
-    if (limits) checkBodyJson(index, limits);
+    check?.(index);
     const files = JSON.parse(index).map((file: { content: number } | null) => {
       if (file === null) return file;
       if (!Number.isInteger(file.content) || file.content < 0) throw new RangeError();

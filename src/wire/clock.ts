@@ -23,10 +23,7 @@ export function sleep(milliseconds: number, signal?: AbortSignal): Promise<void>
   });
 }
 
-export const systemClock: Clock = {
-  now: () => Date.now(),
-  sleep,
-  random: () => Math.random(),
-  nonce: () =>
-    Array.from(crypto.getRandomValues(new Uint32Array(2)), (word) => word.toString(16).padStart(8, "0")).join(""),
-};
+export const nonce = (): string =>
+  Array.from(crypto.getRandomValues(new Uint32Array(2)), (word) => word.toString(16).padStart(8, "0")).join("");
+
+export const systemClock: Clock = { now: () => Date.now(), sleep, random: () => Math.random(), nonce };

@@ -1,6 +1,6 @@
 import { HaversackError, messageOf } from "../contract/errors.ts";
 import type { Codec, HistoryLog, RawLog } from "../contract/history.ts";
-import type { Limits } from "../contract/limits.ts";
+import type { SendingLimits } from "../contract/limits.ts";
 import type { RawState, State } from "../contract/state.ts";
 import { importJsonl } from "./import.ts";
 
@@ -24,7 +24,7 @@ const mapValues = <A, B>(record: Readonly<Record<string, A>>, change: (value: A)
   Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
 
 /** A log of values on top of a log of JSON text. */
-export function historyOver<T>(raw: RawLog, limits: Limits, codec: Codec<T> = json()): HistoryLog<T> {
+export function historyOver<T>(raw: RawLog, limits: SendingLimits, codec: Codec<T> = json()): HistoryLog<T> {
   function lines(entries: readonly T[]): string[] {
     if (!Array.isArray(entries)) throw new HaversackError("invalid_entry", "Give the entries as an array.");
     return Array.from(entries, (entry, index) => serialize(codec, entry, index + 1));

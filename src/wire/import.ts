@@ -1,7 +1,7 @@
 import { type Content, toBytes } from "../contract/bytes.ts";
 import { hasCode } from "../contract/errors.ts";
 import type { Commit, ImportOptions, RawLog } from "../contract/history.ts";
-import type { Limits } from "../contract/limits.ts";
+import type { SendingLimits } from "../contract/limits.ts";
 import { readJsonl } from "./jsonl.ts";
 
 const PART_BYTES = 4 * 1024 * 1024;
@@ -10,7 +10,7 @@ const PART_BYTES = 4 * 1024 * 1024;
 export async function importJsonl(
   log: Pick<RawLog, "append" | "stage" | "commitStaged" | "discardStaged">,
   jsonl: Content,
-  limits: Limits,
+  limits: SendingLimits,
   options: ImportOptions = {},
 ): Promise<Commit> {
   const { name, onProgress, ...conditions } = options;

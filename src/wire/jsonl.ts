@@ -1,6 +1,6 @@
 import type { Content } from "../contract/bytes.ts";
 import { HaversackError, hasCode, messageOf } from "../contract/errors.ts";
-import { checkLimit, type Limits } from "../contract/limits.ts";
+import { checkLimit, type Limits, type SendingLimits } from "../contract/limits.ts";
 import { checkJson, isSpace } from "./json-check.ts";
 import { membersOf, withoutSpace } from "./json-parts.ts";
 import { concat, piecesOf } from "./streams.ts";
@@ -20,7 +20,7 @@ export const joinLines = (lines: readonly string[]): string => (lines.length ? `
 export const splitLines = (jsonl: string): string[] => jsonl.split("\n").slice(0, -1);
 
 /** Checks the syntax, and the nesting of entries that lie within `outerDepth` levels. Throws a `SyntaxError`. */
-export function checkNested(json: string, limits: Limits, subject: string, outerDepth = 0): { values: number } {
+export function checkNested(json: string, limits: SendingLimits, subject: string, outerDepth = 0): { values: number } {
   const { depth, values } = checkJson(json, limits.jsonDepth + outerDepth);
   checkLimit(limits, "jsonDepth", depth - outerDepth, `The nesting of ${subject.toLowerCase()}`);
   return { values };
@@ -32,7 +32,7 @@ export function checkBodyJson(json: string, limits: Limits): void {
   checkLimit(limits, "bodyValues", values, "The number of JSON values in the body");
 }
 
-function checkEntries(json: string, limits: Limits, subject: string, line: number, outerDepth = 0): void {
+function checkEntries(json: string, limits: SendingLimits, subject: string, line: number, outerDepth = 0): void {
   try {
     checkNested(json, limits, subject, outerDepth);
     if (!json.isWellFormed()) throw new SyntaxError("it holds half of a surrogate pair");
@@ -47,25 +47,25 @@ export const asLine = (json: string): string =>
   json.includes("\n") || json.includes("\r") ? withoutSpace(json) : json;
 
 /** Checks one entry and returns its line. */
-export function parseEntry(json: string, limits: Limits, line = 1, subject = `Entry ${line}`): string {
+export function parseEntry(json: string, limits: SendingLimits, line = 1, subject = `Entry ${line}`): string {
   if (typeof json !== "string") throw new HaversackError("invalid_entry", `${subject} is not JSON text.`, { line });
   checkLimit(limits, "entryBytes", json.length, subject);
   checkEntries(json, limits, subject, line);
   return asLine(json);
 }
 
-export const checkEntryCount = (count: number, limits: Limits): void =>
+export const checkEntryCount = (count: number, limits: SendingLimits): void =>
   checkLimit(limits, "appendEntries", count, "The number of entries in the batch");
 
 /** The text of each element of a valid JSON array of entries. */
-export function entriesOfArray(json: string, limits: Limits): string[] {
+export function entriesOfArray(json: string, limits: SendingLimits): string[] {
   const entries: string[] = [];
   for (const { text } of membersOf(json)) checkEntryCount(entries.push(text), limits);
   return entries;
 }
 
 /** The entries in a JSON document: an array's elements, or else the document itself. Their text is not normalised. */
-export function entriesOfDocument(json: string, limits: Limits): string[] {
+export function entriesOfDocument(json: string, limits: SendingLimits): string[] {
   checkEntries(json, limits, "The body", 1, 1);
   const document = json.trim();
   return document.startsWith("[") ? entriesOfArray(document, limits) : [document];
@@ -80,7 +80,7 @@ export type Mend = (fault: HaversackError<"invalid_entry">, text: string | undef
  */
 export async function* readJsonl(
   content: Content,
-  limits: Limits,
+  limits: SendingLimits,
   source?: string,
   mend?: Mend,
 ): AsyncGenerator<string[]> {

@@ -8,7 +8,7 @@ import { SECRET } from "../support/worker.ts";
 const MARK = "CONFIDENTIAL";
 const ATTACHED = `${"a".repeat(32)}/a.txt`;
 const GRANTS = { "tenant:a": "write", "user:a": "write" } as const;
-const OWNER: Partial<TokenOptions> = { scopes: ["read", "write", "admin"], workspaces: GRANTS };
+const OWNER: Partial<TokenOptions> = { scopes: ["read", "write", "admin", "operator"], workspaces: GRANTS };
 
 /** Ann's data, in which every name is "a" and every content holds the mark. */
 async function seeded() {
@@ -37,6 +37,8 @@ const BODIES: [RegExp, unknown][] = [
   [/^PATCH .*uploads/, { parts: [] }],
   [/attachments\/links$/, { references: [`attachment:${ATTACHED}`] }],
   [/attachments\/copy$/, { reference: `attachment:${ATTACHED}` }],
+  [/^PATCH .*policy$/, { suspended: true }],
+  [/revoke$/, { user: "bob" }],
   [/fork$/, { to: "b" }],
   [/(merge|history\/commit)$/, { entries: [1] }],
   [/parts\/\w+$/, { tickets: [] }],
@@ -79,7 +81,10 @@ async function attempt(name: string, credential: (ticket: string) => Promise<str
   };
   const json = BODIES.find(([pattern]) => pattern.test(name))?.[1];
   const annsData = async () =>
-    Object.entries(await snapshot(bucket, "tenants/acme/")).filter(([key]) => !key.includes("/users/bob/"));
+    Object.entries({
+      ...(await snapshot(bucket, "tenants/acme/")),
+      ...(await snapshot(bucket, "policies/acme")),
+    }).filter(([key]) => !key.includes("/users/bob/"));
   const before = await annsData();
   const query = "?text=conf&pattern=a&upload=a&part=1&recursive&after=0";
   const response = await ask(method, path + query, { token: await credential(ticket), json, headers });

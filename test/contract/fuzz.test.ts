@@ -21,7 +21,7 @@ import { fromBundle, toBundle } from "../../src/wire/bundle.ts";
 import { cursorsOf } from "../../src/wire/cursor.ts";
 import { checkJson } from "../../src/wire/json-check.ts";
 import { membersOf, stringsIn, withoutSpace } from "../../src/wire/json-parts.ts";
-import { readJsonl } from "../../src/wire/jsonl.ts";
+import { checkBodyJson, readJsonl } from "../../src/wire/jsonl.ts";
 import { literalFinder } from "../../src/wire/literal.ts";
 import { numbered } from "../support/sessions.ts";
 
@@ -100,7 +100,7 @@ test("a bundle gives each byte to one file, or is refused", () => {
   const file = fc.record({ content: madeOf([..."a\n"], 4).map(toBytes) });
   const good = fc.array(fc.option(file), { maxLength: 4 }).map((files) => toText(toBundle(files)));
   const property = fc.property(mangled(good, [...JSON_UNITS, "4294967296", "429496729"]), (text) => {
-    const files = outcome(() => fromBundle(toBytes(text), DEFAULT_LIMITS));
+    const files = outcome(() => fromBundle(toBytes(text), (index) => checkBodyJson(index, DEFAULT_LIMITS)));
     if (files === REFUSED) return;
     const joined = Buffer.concat(files.flatMap((each) => each?.content ?? []));
     expect(joined.toString()).toBe(text.slice(text.indexOf("\n") + 1));

@@ -38,6 +38,7 @@ export function remoteStore(options: Omit<ClientOptions, "token">): Store {
     ...options,
     token: ({ tenant, user }) => signToken({ secret: SECRET, tenant, user, workspaces, expiresIn: 2 * WEEK }),
     adminToken: (tenant) => signToken({ secret: SECRET, tenant, user: "operator", scopes: ["admin"] }),
+    operatorToken: () => signToken({ secret: SECRET, tenant: "operators", user: "operator", scopes: ["operator"] }),
   });
   return {
     ...store,

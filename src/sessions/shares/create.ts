@@ -10,6 +10,7 @@ import { type LogFolder, namedLog } from "../../log/folder.ts";
 import { entriesIn } from "../../log/format/block.ts";
 import { idOf } from "../../log/format/entry-ids.ts";
 import type { Head } from "../../log/format/head.ts";
+import type { UserFolder } from "../links.ts";
 import type { OpenSession } from "../open-session.ts";
 import { hasExpired } from "../record/activate.ts";
 import { lifeOf, readRecord } from "../record/record.ts";
@@ -71,10 +72,13 @@ function check({ upTo, files = false, expiresIn }: ShareOptions): void {
     refuse("expiresIn is over 100 years. It is in seconds; leave it out for no expiry.");
 }
 
-export async function createShare(session: OpenSession, options: ShareOptions): Promise<[id: string, StoredTerms]> {
+export async function createShare(
+  session: OpenSession & Pick<UserFolder, "issuedAt">,
+  options: ShareOptions,
+): Promise<[id: string, StoredTerms]> {
   check(options);
   const { upTo, files = false, expiresIn, log: name = MAIN_LOG } = options;
-  const { bucket, fence, runtime } = session;
+  const { bucket, fence, runtime, issuedAt } = session;
   const log = namedLog(session, "history", parseId(name, "log"));
   const createdAt = Math.floor(runtime.clock.now());
   const id = `${createdAt.toString(36).padStart(9, "0")}-${runtime.clock.nonce()}`;
@@ -87,7 +91,7 @@ export async function createShare(session: OpenSession, options: ShareOptions): 
       if (!described) throw new HaversackError("not_found", `The log "${name}" has no message with the id "${upTo}".`);
       const { count, incarnation, ...content } = described;
       const expiresAt = expiresIn && createdAt + expiresIn * 1000;
-      const terms = { life: lifeOf(record), log: name, incarnation, count, files, createdAt, expiresAt };
+      const terms = { life: lifeOf(record), log: name, incarnation, count, files, createdAt, expiresAt, issuedAt };
       return {
         // Never sent twice: a first PUT that landed late would undo a revocation.
         async send(): Promise<StoredTerms> {

@@ -21,7 +21,8 @@ type SharedSession = OpenSession & UserFolder;
 
 async function shareOf(session: SharedSession, id: string, terms: StoredTerms): Promise<Share> {
   const { tenant, user, ids } = session;
-  const allows = { kind: "share", id, life: terms.life, expiresAt: terms.expiresAt } as const;
+  const { life, expiresAt, issuedAt = terms.createdAt } = terms;
+  const allows = { kind: "share", id, life, expiresAt, issuedAt } as const;
   const { url } = await signerOf(session)({ tenant, user, place: { kind: "session", name: ids.id }, allows }, 0);
   return { id, url, log: terms.log, ...termsOf(terms) };
 }

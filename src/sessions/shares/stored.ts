@@ -22,6 +22,8 @@ export interface StoredTerms {
   files: boolean;
   createdAt: number;
   expiresAt?: number;
+  /** When the token that made it was issued, if one did. It is revoked with that token. */
+  issuedAt?: number;
 }
 
 /** A share's second line. It holds none of the thread's text, so a redaction has nothing to remove here. */
