@@ -49,7 +49,7 @@ function nextStep(prompt: Prompt): Part[] {
 
   const note = `note-${questions.length}.md`;
   if (!result) return call("file_access_write", { file_name: note, content: `${text}\n`, overwrite: true });
-  const story = Array.from({ length: 30 }, (_, index) => `${index + 1}. ${CHAPTER}`).join("\n");
+  const story = Array.from({ length: 50 }, (_, index) => `${index + 1}. ${CHAPTER}`).join("\n");
   return say(
     `I wrote your message to [${note}](${note}). ${/\bstory\b/i.test(text) ? `\n\n${story}\n\nThe end.` : ABOUT}`,
   );

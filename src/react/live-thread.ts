@@ -65,16 +65,20 @@ export class LiveThread<M extends UIMessage> {
     return () => this.#listeners.delete(listener);
   };
 
-  /** Loads the thread, and gives a function that leaves it. A run goes on without the page. */
-  open(): () => void {
+  /** Loads the thread. */
+  open(): void {
     this.#isOpen = true;
     void this.refresh();
-    return () => {
-      this.#isOpen = false;
-      this.#reading.abort();
-      // A message that is on its way must still arrive.
-      void this.#sending.then(() => (this.#isOpen ? undefined : this.chat.stop()));
-    };
+  }
+
+  /** Leaves the thread, whose run goes on without the page. False if it was opened again, or holds unsent messages. */
+  async close(): Promise<boolean> {
+    this.#isOpen = false;
+    this.#reading.abort();
+    // A message that is on its way must still arrive.
+    await this.#sending;
+    if (!this.#isOpen) await this.chat.stop();
+    return !this.#isOpen && this.facts.unsent.length === 0;
   }
 
   #learn(facts: Partial<ThreadFacts<M>>): void {

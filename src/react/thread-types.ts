@@ -14,7 +14,7 @@ export interface Unsent<Message extends UIMessage = UIMessage> {
 export interface ThreadFacts<Message extends UIMessage = UIMessage> extends Omit<ThreadView, "messages" | "running"> {
   /** False until the stored messages have arrived. */
   isLoaded: boolean;
-  /** Messages that were not stored, oldest first. They are not among `messages`, and only this page has them. */
+  /** Messages that were not stored, oldest first. They are not among `messages`, and last as long as the hook. */
   unsent: Unsent<Message>[];
   /** Why the thread cannot be read, or the last stop, switch, rewind, approval or regeneration failed. */
   problem?: Error;

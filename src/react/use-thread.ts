@@ -42,7 +42,12 @@ export function useThread<Message extends UIMessage = UIMessage>(options: Thread
   const server = useServer(options);
   const latest = useRef(options);
   latest.current = options;
-  const live = useMemo(() => new LiveThread<Message>(server, id, () => latest.current), [server, id]);
+  // A thread with unsent messages is kept while the user looks at others.
+  const kept = useMemo(() => new Map<string, LiveThread<Message>>(), [server]);
+  const live = useMemo(
+    () => kept.get(id) ?? new LiveThread<Message>(server, id, () => latest.current),
+    [kept, server, id],
+  );
   const storage = useMemo(() => {
     const files = `${server.api}/storage/v1/sessions${segment(id, "session")}/files`;
     // Slashes are escaped too, so that a ".." in a path that the model wrote cannot lead to another route.
@@ -53,7 +58,11 @@ export function useThread<Message extends UIMessage = UIMessage>(options: Thread
   const helpers = useChat({ chat: live.chat, throttle: THROTTLE_MS });
   const getFacts = (): ThreadFacts<Message> => live.facts;
   const facts = useSyncExternalStore(live.subscribe, getFacts, getFacts);
-  useEffect(() => live.open(), [live]);
+  useEffect(() => {
+    kept.set(id, live);
+    live.open();
+    return () => void live.close().then((isDone) => isDone && kept.delete(id));
+  }, [kept, id, live]);
   useEffect(() => onReturn(() => live.refresh()), [live]);
 
   const isBusy = helpers.status === "submitted" || helpers.status === "streaming";

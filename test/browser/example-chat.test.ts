@@ -143,6 +143,10 @@ describe("a message", () => {
     await tab.send("First");
     await tab.page.getByRole("article", { name: "Not saved" }).getByText("The server cannot be reached.").waitFor();
     await tab.page.context().setOffline(false);
+    await tab.button("New chat").click();
+    await tab.page.getByText("What shall we work on?").waitFor();
+    await tab.page.goBack();
+    await tab.button("Send again").waitFor();
     await tab.ask("$ true");
     expect(await tab.asked()).toEqual(["$ true"]);
     await tab.button("Send again").click();
@@ -303,6 +307,28 @@ it("lists, pins, searches, renames and deletes chats", async () => {
   await current.getByRole("button", { name: "Delete" }).click();
   await tab.page.getByText("What shall we work on?").waitFor();
   await expect.poll(async () => [await listed("Pinned"), await listed("Recent")]).toEqual([[], ["$ echo two"]]);
+});
+
+it("lets a chat be deleted in mid-answer, while another replica follows it", async () => {
+  const open = await newGuest(browser);
+  const one = await open(a.url);
+  await one.send("Tell a story");
+  await one.says("The road went");
+  const other = await open(b.url);
+  await other.sidebar.getByRole("link", { name: "Tell a story" }).click();
+  await other.says("The road went");
+  other.page.once("dialog", (question) => question.accept());
+  await other.button("Delete").click();
+  await one.page.getByText("What shall we work on?").waitFor();
+  await one.page.reload();
+  await one.sidebar.getByText("No chats yet.").waitFor();
+  expect(await one.files()).toEqual({});
+});
+
+it("names what is wrong with an address", async () => {
+  const { page } = await openChat();
+  await page.goto(`${a.url}/#chat=..`);
+  expect(await page.getByRole("alert").innerText()).toContain('The session id cannot be ".."');
 });
 
 it("keeps a chat from another user, who sees it only through a share link, until that is revoked", async () => {

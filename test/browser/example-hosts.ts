@@ -79,7 +79,7 @@ function chatIn(page: Page) {
     replies,
     sidebar: page.getByRole("navigation"),
     asked: () => page.getByRole("article", { name: "You" }).locator(".typed").allTextContents(),
-    says: (text: string) => replies.last().getByText(text).waitFor(),
+    says: (text: string) => replies.last().getByText(text).first().waitFor(),
     /** This chat's address on another replica. */
     on: (url: string) => `${url}/${new URL(page.url()).hash}`,
     /** Sends a message, and waits for the whole reply. */

@@ -17,9 +17,9 @@ async function openThread(options?, before = async (_host) => {}) {
   });
   await before(host);
   const live = new LiveThread({ api: `${url}/api`, token: async () => "ann" }, "t1", () => ({}));
-  const close = live.open();
+  live.open();
   onTestFinished(async () => {
-    close();
+    await live.close();
     await host.chat.drain({ stopAfterMs: 0 });
     await stop();
   });
@@ -87,11 +87,10 @@ it("stops a run whose message was still on its way", async () => {
 
 it("still delivers a message if the user leaves the thread at once", async () => {
   const { page, live, view } = await openThread();
-  const leave = live.open();
   const sending = page.sendMessage(message("u1", "hi"));
   // By now the request has been made, and none of it has left.
   await setImmediate();
-  leave();
+  expect(await live.close()).toBe(true);
   await sending;
   await eventually(async () => expect(said((await view()).messages)).toEqual(["hi", "Re: hi"]));
 });

@@ -10,7 +10,7 @@ import { startInWorkerd } from "../browser/example-hosts.ts";
 import { PATIENTLY, useFolder } from "../cli/run.ts";
 
 const { path, at, write } = useFolder();
-const WHOLE = `${Array.from({ length: 40 }, (_, index) => index + 1).join(" ")}`;
+const WHOLE = Array.from({ length: 100 }, (_, index) => index + 1).join(" ");
 
 async function shell(command: string, cwd = path) {
   const env = { ...process.env, WRANGLER_SEND_METRICS: "false", WRANGLER_HIDE_BANNER: "true", WRANGLER_LOG_PATH: path };
@@ -47,6 +47,7 @@ async function tryIt(browser, url) {
   await button("Stop").click();
   await idle();
   const [address, stopped] = [page.url(), await said()];
+  expect(stopped[3]).not.toContain(WHOLE);
 
   await page.getByRole("link", { name: "New chat" }).click();
   await page.getByRole("link", { name: "Oslo" }).waitFor();

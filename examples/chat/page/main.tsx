@@ -1,6 +1,7 @@
 import { useThreadList } from "haversack/react";
 import { type ReactNode, StrictMode, useEffect, useMemo, useState, useSyncExternalStore } from "react";
 import { createRoot } from "react-dom/client";
+import { Problem } from "./controls.tsx";
 import { Sidebar } from "./sidebar.tsx";
 import { ThreadPane } from "./thread.tsx";
 
@@ -31,24 +32,28 @@ function App(): ReactNode {
   return (
     <>
       <Sidebar {...{ list, search, setSearch }} current={id} isOpen={isMenuOpen} onClose={() => setMenuOpen(false)} />
-      <ThreadPane
-        key={id}
-        {...{ id, title }}
-        sought={message}
-        onChange={list.refresh}
-        onMenu={() => setMenuOpen(true)}
-      />
+      <ThreadPane {...{ id, title }} sought={message} onChange={list.refresh} onMenu={() => setMenuOpen(true)} />
     </>
   );
 }
 
+const root = createRoot(document.getElementById("app") as HTMLElement, { onUncaughtError: showFailure });
+
+function showFailure(error: unknown): void {
+  root.render(
+    <div className="welcome">
+      <Problem error={error as Error} />
+      <a href="/">Start again</a>
+    </div>,
+  );
+}
+
 // This stands for your own sign-in.
-const isAdmitted = await fetch("/api/guest", { method: "PUT" }).then(
-  ({ ok }) => ok,
-  () => false,
-);
-createRoot(document.getElementById("app") as HTMLElement).render(
-  <StrictMode>
-    {isAdmitted ? <App /> : <p role="alert">The server cannot be reached. Reload to try again.</p>}
-  </StrictMode>,
-);
+const admitted = await fetch("/api/guest", { method: "PUT" }).catch(() => undefined);
+if (admitted?.ok)
+  root.render(
+    <StrictMode>
+      <App />
+    </StrictMode>,
+  );
+else showFailure(new Error("The server cannot be reached."));

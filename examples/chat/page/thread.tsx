@@ -52,8 +52,12 @@ function Notices({ thread }: { thread: Thread }): ReactNode {
   );
 }
 
-export function ThreadPane({ id, title, sought, onChange, onMenu }: PaneProps): ReactNode {
-  const thread = useThread({ id });
+/** The hook outlasts a change of chat, and with it the unsent messages. All else starts afresh. */
+export function ThreadPane({ id, ...props }: PaneProps): ReactNode {
+  return <Pane key={id} thread={useThread({ id })} {...props} />;
+}
+
+function Pane({ thread, title, sought, onChange, onMenu }: Omit<PaneProps, "id"> & { thread: Thread }): ReactNode {
   const { messages, unsent, status, isLoaded, hasEarlier, loadEarlier } = thread;
   const [dialog, setDialog] = useState<"files" | "share">();
   const { scroller, isFollowing, follow, reveal } = useFollowing();
