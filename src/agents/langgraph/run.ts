@@ -43,16 +43,15 @@ function forOneCall(run: Run): Run {
 }
 
 /** By graph run, harness and ids. The handles of a `Run` end with its session. */
-const openRuns = new WeakMap<object, Map<Harness, Map<string, Run>>>();
+const openRuns = new WeakMap<AbortSignal, Map<Harness, Map<string, Run>>>();
 
-/** LangGraph makes a `writer` for each run, and hands it on to the run's nodes, subgraphs and saver. */
-const graphRunOf = (config: RunnableConfig | undefined): object | undefined =>
-  config && "writer" in config && typeof config.writer === "function" ? config.writer : undefined;
-
-/** Call as a graph run begins. A host can give many runs one `writer` of its own, and the last must not bind the next. */
-export function beginGraphRun(config: RunnableConfig): void {
-  const graphRun = graphRunOf(config);
-  if (graphRun && config.configurable?.__pregel_read === undefined) openRuns.delete(graphRun);
+/**
+ * LangGraph makes an abort signal for each run. The saver gets it as `signal`, beside a `writer` that no call from outside
+ * a run has. Nodes, their tools and subgraphs get it in `configurable`.
+ */
+function graphRunOf(config: RunnableConfig = {}): AbortSignal | undefined {
+  const inherited: AbortSignal | undefined = config.configurable?.__pregel_abort_signals?.externalAbortSignal;
+  return inherited ?? ("writer" in config ? config.signal : undefined);
 }
 
 function openOnce(harness: Harness, config: RunnableConfig | undefined, ids: RunIds): Run {

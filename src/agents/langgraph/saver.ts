@@ -21,7 +21,7 @@ import type { Run } from "../run.ts";
 import { checkpointOf, deltaHistoryOf, pendingWritesOf } from "./decode.ts";
 import { CheckpointLogs, logOf, logsIn } from "./logs.ts";
 import { type Packed, pack, unpack } from "./packing.ts";
-import { beginGraphRun, ownerIn, runOf } from "./run.ts";
+import { ownerIn, runOf } from "./run.ts";
 import type { Found, Tail } from "./tail.ts";
 
 /** A delta channel takes a snapshot every 100 updates by default, so one read of this many lines tends to reach it. */
@@ -64,7 +64,6 @@ export class HaversackSaver extends BaseCheckpointSaver {
   /** Without a `checkpoint_id`, the checkpoint that was committed last, whatever the clock of its replica said. */
   async getTuple(config: RunnableConfig): Promise<CheckpointTuple | undefined> {
     if (config.configurable?.thread_id === undefined) return undefined;
-    beginGraphRun(config);
     const [run, log] = [runOf(this.#harness, config), logOf(namespaceIn(config))];
     const tail = await this.#logs.read(run, log);
     const found = await locate(tail, getCheckpointId(config));

@@ -1,6 +1,7 @@
 import { HumanMessage } from "@langchain/core/messages";
 import { Annotation, Command, MemorySaver, START, StateGraph } from "@langchain/langgraph";
 import { emptyCheckpoint } from "@langchain/langgraph-checkpoint";
+import { createMiddleware } from "langchain";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { createHarness } from "../../../src/agents/index.ts";
 import { HaversackSaver } from "../../../src/agents/langgraph/index.ts";
@@ -8,6 +9,7 @@ import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
 import { intercept } from "../../../src/bucket/wrappers/intercept.ts";
 import { localStore, STORES } from "../../agents/stores.ts";
 import { useSite, WAYS } from "../../support/ways.ts";
+import { deepAgent, say } from "./deep-agent.ts";
 import { ALICE, all, around, counter, deltaList, review, saverOn, thread } from "./graphs.ts";
 
 const META = { source: "loop", step: 0, parents: {} };
@@ -120,7 +122,7 @@ describe.each(STORES)("the saver %s", (_, newStore) => {
     ["a thread that it continues", { runs: 1 }],
     ["a thread that it saves only at the end", { runs: 1, durability: "exit" }],
     ["the thread of its subgraph", { runs: 0, isNested: true }],
-    ["a thread whose runs share a writer", { runs: 1, writer: () => {} }],
+    ["a thread whose runs share a signal", { runs: 1, signal: new AbortController().signal }],
   ])("does not start %s again after a delete, though the next run does", async (_, { runs, isNested, ...options }) => {
     const bucket = memoryBucket();
     const session = newStore(bucket).user(ALICE).session("t1");
@@ -145,6 +147,20 @@ describe.each(STORES)("the saver %s", (_, newStore) => {
     expect(await session.info()).toBeNull();
     await graph.invoke({ deletes: false }, config);
     expect((await graph.getState(thread())).values).toEqual({ deletes: false });
+  });
+
+  it.each(["agent", "subagent"])("keeps a deep %s's file out of a thread that was deleted under it", async (who) => {
+    const bucket = memoryBucket();
+    const session = newStore(bucket).user(ALICE).session("t1");
+    const deleting = createMiddleware({
+      name: "deleting",
+      wrapToolCall: (request, handle) => session.delete().then(() => handle(request)),
+    });
+    const task = who === "agent" ? [] : [["task", { description: "Write.", subagent_type: "general-purpose" }]];
+    const script = [...task, ["write_file", { file_path: "/late.md", content: "late" }], "Written.", "Done."];
+    const agent = deepAgent(newStore(bucket), script, { middleware: [deleting] });
+    await expect(agent.invoke(say("Write."), { ...thread(), durability: "sync" })).rejects.toThrow(/deleted/);
+    expect([await session.info(), await session.files.stat("late.md")]).toEqual([null, null]);
   });
 
   it("reports a thread that is deleted while it is listed", async () => {
