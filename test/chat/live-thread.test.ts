@@ -47,6 +47,23 @@ it("sets aside a message that the host refuses, with the host's words, and sends
   expect(said((await view()).messages)).toEqual(["hi", "Re: hi"]);
 });
 
+it.each([
+  [{ quotaBytes: 0 }, "quota_exceeded"],
+  [{ suspended: true }, "tenant_suspended"],
+])("under the policy %o, shows the thread, and sets a message aside until that is lifted", async (policy, code) => {
+  const { page, live, store, errors, shows } = await openThread();
+  await page.sendMessage({ text: "hi" });
+  await store.tenant("acme").setPolicy(policy);
+  await page.sendMessage(message("u2", "more"));
+  await live.refresh();
+  await shows("hi", "Re: hi");
+  expect([live.facts.unsent[0].error.code, live.facts.problem, errors]).toEqual([code, undefined, []]);
+  await store.tenant("acme").setPolicy({ quotaBytes: null, suspended: false });
+  await live.actions.resend("u2");
+  await shows("hi", "Re: hi", "more", "Re: more");
+  expect(live.facts.unsent).toEqual([]);
+});
+
 it("keeps the old answer, and says why, if a regeneration is refused", async () => {
   const { page, live, network, shows } = await openThread();
   await page.sendMessage({ text: "hi" });

@@ -38,7 +38,7 @@ async function goOnMoving<M extends Message, E, X>(
     return true;
   } catch (error) {
     if (toChange) throw error;
-    if (!hasCode(error, "forbidden")) context.report(error);
+    if (!hasCode(error, "forbidden", "tenant_suspended")) context.report(error);
     return false;
   }
 }
@@ -73,7 +73,13 @@ function settle<M extends Message, E, X>(
     const old = await findOldRun(context);
     // A reader leaves the thread in format 1 if it can, so that old replicas can still serve it.
     if (old.live || (!toChange && !old.dead)) return { ...(await withOldExtras(context, thread)), oldRun: old.live };
-    await takeOver(context, thread, old);
+    try {
+      await takeOver(context, thread, old);
+    } catch (error) {
+      // A reader does without the dead run's words while the tenant may not write.
+      if (toChange || !hasCode(error, "quota_exceeded", "tenant_suspended")) throw error;
+      return withOldExtras(context, thread);
+    }
     return new TryAgain(busy({ until: context.clock.now() }), "at once");
   });
 }
