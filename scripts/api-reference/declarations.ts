@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import * as ts from "typescript/ast";
 import { API, type Checker, SymbolFlags, type Symbol as TypeSymbol } from "typescript/sync";
+import { signatureOf } from "./signature.ts";
 
 /** A name that is declared at the top of one of the package's files. */
 export interface Declared {
@@ -96,56 +97,4 @@ function commentOf(node: ts.Node): string {
     .slice(text.indexOf("/**"))
     .replace(/^\/\*\*|\s*\*\/$|^[ \t]*\*(?!\/) ?/gm, "")
     .trim();
-}
-
-/** The source of a declaration, less all that a caller cannot see. `onName` gets each type's name that stays in it. */
-function signatureOf(declaration: ts.Node, checker: Checker, onName: (name: ts.Node) => void): string {
-  const source = declaration.getSourceFile().text;
-  let [text, position] = ["", declaration.getStart()];
-  const replace = (from: number, to: number, replacement = ""): void => {
-    text += source.slice(position, from) + replacement;
-    position = to;
-  };
-
-  function visit(node: ts.Node): void {
-    const { parent } = node;
-    if (isPrivate(node)) replace(node.pos, node.end);
-    else if (ts.isBlock(node)) replace(node.pos, node.end, ts.isObjectLiteralExpression(parent.parent) ? "" : ";");
-    else if (ts.isObjectBindingPattern(node)) replace(node.getStart(), node.end, nameAfterType(parent));
-    else if ((ts.isVariableDeclaration(parent) || ts.isPropertyDeclaration(parent)) && parent.initializer === node) {
-      const equals = source.lastIndexOf(" =", node.getStart());
-      if (parent.type) replace(equals, node.end);
-      else if (ts.isAsExpression(node) && node.type.getText() !== "const") {
-        replace(equals, node.type.getStart(), ": ");
-        visit(node.type);
-      } else if (ts.isArrowFunction(node)) {
-        node.forEachChild((child) => (child === node.body ? replace(child.pos, child.end, " …") : visit(child)));
-      } else if (ts.isCallExpression(node) || ts.isNewExpression(node)) {
-        const type = checker.getTypeAtLocation(node);
-        replace(equals, node.end, type ? `: ${checker.typeToString(type)}` : "");
-      } else node.forEachChild(visit);
-    } else {
-      if (ts.isTypeReferenceNode(node)) onName(node.typeName);
-      if (ts.isTypeQueryNode(node)) onName(node.exprName);
-      if (ts.isExpressionWithTypeArguments(node)) onName(node.expression);
-      node.forEachChild(visit);
-    }
-  }
-
-  declaration.forEachChild(visit);
-  replace(declaration.end, declaration.end);
-  const shown = text.replace(/^export (?!default)/, "").replace(/^async /, "");
-  return (ts.isVariableDeclaration(declaration) ? `const ${shown};` : shown).replace(/\n\s*\n/g, "\n");
-}
-
-/** A parameter that is taken apart has no name, so it gets the last word of its type's. */
-function nameAfterType(parameter: ts.Node): string {
-  const type = ts.isParameterDeclaration(parameter) ? parameter.type?.getText() : undefined;
-  return /^\w*([A-Z][a-z]+)(<|$)/.exec(type ?? "")?.[1]?.toLowerCase() ?? "options";
-}
-
-function isPrivate(node: ts.Node): boolean {
-  if (!ts.isClassDeclaration(node.parent) || ts.isHeritageClause(node)) return false;
-  const hidden = [ts.SyntaxKind.PrivateKeyword, ts.SyntaxKind.ProtectedKeyword, ts.SyntaxKind.PrivateIdentifier];
-  return Boolean(node.forEachChild((child) => hidden.includes(child.kind)));
 }

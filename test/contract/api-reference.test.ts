@@ -24,7 +24,10 @@ export interface Pot extends Base {}
 export function pot({ size }: Base): Pot { return { size: size + 0 }; }
 /** Boils. */
 class Boiler { #heat = 1; private cool(): void {} boil(): number { return this.#heat; } }
-export { Boiler as Kettle };`;
+export { Boiler as Kettle };
+const SMALL = { cup: 1 };
+/** Sizes. */
+export const SIZES = /* @__PURE__ */ (() => ({ ...SMALL, /** For ten. */ urn: 9 }))();`;
 
 /** A package with one entry point, whose reference has just been made. */
 function kitchen() {
@@ -51,6 +54,8 @@ it("a page shows comments, signatures and inherited members, and nothing that a 
   expect(page).toContain("### Pot type\n\nA pot.");
   expect(page).toContain("/** In litres. */ size: number");
   expect(page).toMatch(/### Kettle.*class Boiler { boil\(\): number; }/s);
+  expect(page).toContain("const SIZES = { ...SMALL, /** For ten. */ urn: 9 };");
+  expect(page).toContain("const SMALL = { cup: 1 };");
   expect(page).not.toMatch(/heat|cool|return/);
 });
 
