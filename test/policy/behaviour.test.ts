@@ -47,6 +47,23 @@ describe.each(WAYS)("$name", (way) => {
     await user().session("s").files.write("a", "a");
   });
 
+  test("over its quota a removal of nothing creates nothing", async () => {
+    await operator("idle").setPolicy({ quotaBytes: 0 });
+    const session = ofUser("idle")().session("s");
+    const log = session.history();
+    await Promise.allSettled([
+      log.splice({ ifVersion: "0", from: 0 }),
+      log.splice({ ifVersion: "0", from: 0, keep: true }),
+      log.commit({ values: { note: null } }),
+      log.commit({ space: "haversack", ifValues: { lease: "*" }, entries: [1], values: { lease: null } }),
+      session.state("plan").delete(),
+      session.files.move("a", "b"),
+      session.files.setExecutable("a", true),
+      session.files.track("t").delete("a"),
+    ]);
+    expect(await stored("idle")).toEqual([]);
+  });
+
   test("a suspended tenant changes nothing, and can still read and withdraw", { timeout: 120_000 }, async () => {
     const user = ofUser("paused");
     const furniture = await furnish(user());
