@@ -73,6 +73,14 @@ it.each([
     after: 'console.log(await (await app.request("/storage/v1/sessions")).text());',
     prints: /{"sessions":\[\]}$/,
   },
+  {
+    page: "docs/tenants.md",
+    before: `import { createStore as open, memoryBucket } from "haversack"; const bucket = memoryBucket();
+      await open({ bucket }).user({ tenant: "acme", user: "ann" }).session("s").files.write("a", "a");`,
+    after: "console.log(tenants, bytes > 0, typeof asOf, JSON.stringify(await tenant.policy()));",
+    prints:
+      /^\[ 'acme' \] true string {"quotaBytes":10000000000,"overQuota":false,"suspended":false,"revokedUsers":1}$/,
+  },
   { page: "docs/tracing.md", prints: /^\[ ('bucket get',? )+\]$/ },
   { page: "docs/buckets.md", after: "console.log(bucket.identity);", prints: /127.0.0.1:9000.*agents/ },
   {

@@ -26,9 +26,11 @@ def sign_token(
         raise HaversackError("misconfigured", f"The secret needs {_MIN_SECRET_BYTES} bytes or more.")
     if isinstance(scopes, str):
         raise InvalidInput("invalid_request", f'scopes is a list, such as ["{scopes}"].')
+    issued_at = int(time.time())
     claims = {
         "aud": "haversack",
-        "exp": int(time.time()) + expires_in,
+        "iat": issued_at,
+        "exp": issued_at + expires_in,
         "tenant": tenant,
         "sub": user,
         "scope": " ".join(scopes),
