@@ -22,3 +22,17 @@ test.each([1, 4])(
     expect(await keysHolding(memory, '"old')).toEqual([]);
   },
 );
+
+test("one that cannot finish the delete does not say that nothing was stored", async () => {
+  const { session, memory, clock } = await deployment();
+  let isDown = false;
+  const failing = intercept(memory, (call, send) =>
+    isDown && call.keys[0] === PREFIX ? Promise.reject(new BucketFault("refused", "Down.")) : send(),
+  );
+  const warm = session("s", failing).history();
+  await warm.append(["old"]);
+  isDown = true;
+  await expect(session("s", failing).delete()).rejects.toThrow();
+  clock.advance(120_000);
+  await expect(warm.append(["new"])).rejects.toMatchObject({ code: "session_deleting" });
+});

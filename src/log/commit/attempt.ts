@@ -85,7 +85,10 @@ export class CommitAttempt {
       const ending = await this.#sent.ending;
       // safeguard: landed-behind
       if (Array.isArray(ending) && (await hasLandedBehindDelete(log, this.#sent.head))) {
-        for (const [index, job] of this.#jobs.entries()) job.doubt = doubts[index];
+        for (const [index, job] of this.#jobs.entries()) {
+          job.wentWithSession ||= job.doubt !== undefined;
+          job.doubt = doubts[index];
+        }
         return { outcome: "lost" };
       }
       // The next attempt finds its receipt, or finds that the log went with the session.

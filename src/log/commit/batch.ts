@@ -31,6 +31,9 @@ async function commitBatch(log: NamedLog, jobs: readonly Job[], spare: SpareChun
 }
 
 function failureOf(job: Job, error: unknown): unknown {
+  // These codes would say that nothing was stored, and readers of the old log may have seen it.
+  if (job.wentWithSession && !job.doubt && hasCode(error, "contended", "unavailable"))
+    return new HaversackError("session_deleting", "The session was being deleted, and the write went with it.");
   // Whatever landed in an existing log goes with the session.
   if (!job.doubt || (job.doubt.commit > 0 && hasCode(error, "session_deleting", "session_deleted"))) return error;
   const repeatable = job.write.identity?.list === "keyed" && hasCode(error, "unavailable", "contended");

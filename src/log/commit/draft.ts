@@ -19,6 +19,8 @@ export interface Doubt {
 export interface Job {
   write: LogWrite;
   doubt?: Doubt;
+  /** An attempt has landed in a log whose session was already being deleted. */
+  wentWithSession?: boolean;
 }
 
 /** A change's answer, provided that the head it was judged on proves current. */
