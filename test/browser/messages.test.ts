@@ -196,3 +196,13 @@ test("an entry that only looks like reasoning, a call or a result is not shown a
   expect(await page.locator("pre").allTextContents()).toEqual(shown);
   expect(await row(page, 0).locator(".role").count()).toBe(0);
 });
+
+test("a call whose result lies beyond the page is not said to have none", async () => {
+  const { page, log, open } = await show([...Array(49).fill(said("Filler")), call("a"), output("a")]);
+  const { branch } = await log.splice({ ifVersion: (await log.read()).version, from: 0, keep: true });
+  await open({ session: "s", branch });
+  const sheet = page.getByRole("region", { name: "Branch" });
+  await sheet.getByText("result not loaded").waitFor();
+  await sheet.getByRole("button", { name: "Show more" }).click();
+  await expect.poll(() => sheet.locator(".badge").count()).toBe(0);
+});

@@ -5,7 +5,7 @@ import { imageIn } from "./images.ts";
 
 /** What a call gave back, and how it ended if it did not simply succeed. */
 export interface Outcome {
-  status?: "failed" | "denied" | "interrupted" | "not answered" | "awaits approval" | "no result";
+  status?: "failed" | "denied" | "interrupted" | "not answered" | "awaits approval" | "no result" | "result not loaded";
   /** The fields that hold its output, its error and the reason for a denial, as far as it has them. */
   values: unknown[];
 }
@@ -25,7 +25,7 @@ const OPENINGS: [string, Outcome["status"]][] = [
 ];
 
 /** A call that the provider has run itself holds its own result. */
-export function outcomeOf({ call, result }: Exchange): Outcome {
+export function outcomeOf({ call, result, isCutOff }: Exchange): Outcome {
   const part = result?.part ?? call?.part ?? {};
   const approval = fieldsOf(part.approval);
   const outputs = OUTPUTS.map((name) => part[name]);
@@ -46,6 +46,7 @@ export function outcomeOf({ call, result }: Exchange): Outcome {
   const isFailed = has(/^(output-error|tool-error|error(-text|-json)?|failed|incomplete)$|_result_error$/);
   if (errors.length || isFlagged || isFailed) return { status: "failed", values };
   if (result || values.length || (has(HOSTED) && has(/^completed$/))) return { values };
+  if (isCutOff && !("state" in part)) return { status: "result not loaded", values };
   return { status: isApproval || has(/^approval-requested$/) ? "awaits approval" : "no result", values };
 }
 

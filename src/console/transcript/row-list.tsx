@@ -12,7 +12,8 @@ export function RowList({
   branches = [],
   ...settings
 }: RowSettings & { span: Span; branches?: Branch[] }): VNode {
-  const rows = useMemo(() => rowsOf(span.entries), [span.entries]);
+  const holdsEnd = endOf(span) === span.count;
+  const rows = useMemo(() => rowsOf(span.entries, holdsEnd), [span.entries, holdsEnd]);
   const linksBetween = (after: number, upTo: number): VNode[] =>
     [...new Set(branches.map(({ position }) => position))]
       .filter((position) => position > after && position <= upTo)

@@ -11,6 +11,8 @@ export interface Exchange {
   result?: Sourced<ToolCallResult>;
   /** The position of the entry that holds the result. */
   resultAt?: number;
+  /** Its turn goes on beyond the entries on the page, so a result may still follow. */
+  isCutOff?: boolean;
 }
 
 export type Block = Exchange | Extract<Step, { kind: "content" | "reasoning" }>;
@@ -29,7 +31,7 @@ const isBlank = (step: Step): boolean =>
   step.kind === "content" && (wordsOfPart(step.part) === "" || fieldsOf(step.part).type === "step-start");
 
 /** Puts each result with the latest call that has its id and no result yet. Models do use an id more than once. */
-export function rowsOf(entries: readonly Entry[]): Row[] {
+export function rowsOf(entries: readonly Entry[], holdsEnd = true): Row[] {
   const waiting = new Map<string, { row: Row; exchange: Exchange }>();
   const rows: Row[] = [];
   for (const entry of entries) {
@@ -53,6 +55,8 @@ export function rowsOf(entries: readonly Entry[]): Row[] {
     if (host && !row.blocks.length) host.folded.push(entry);
     else rows.push(row);
   }
+  const turn = rows.findLastIndex(({ entry }) => entry.message?.role === "user");
+  for (const row of holdsEnd ? [] : rows.slice(turn + 1)) for (const each of row.exchanges) each.isCutOff = true;
   return rows;
 }
 
