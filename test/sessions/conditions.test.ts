@@ -22,7 +22,7 @@ test("no route succeeds, or changes anything, against a false condition", async 
   await session.state("x").put(1);
   for (const files of [session.files, session.notes, client().workspace("user", "x")]) await files.write("x", "x");
   const { url } = await session.files.link("x", { kind: "upload", overwrite: true });
-  const token = await tokenFor({ scopes: ["read", "write", "admin"] });
+  const token = await tokenFor({ scopes: ["read", "write", "admin", "operator"] });
   const before = await snapshot(bucket);
 
   for (const { method, path, headers: heeded = [] } of ROUTES) {

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import httpx
+import jwt
 import pytest
 from support import refused, run_examples
 
@@ -153,6 +154,12 @@ async def test_a_token_is_asked_for_each_request_and_limits_it(urls, secret):
     assert asked == ["mine", "mine", "theirs"]
     with refused("misconfigured"):
         sign_token("short", tenant="t", user="u")
+
+
+def test_a_token_says_when_it_was_issued(secret):
+    token = sign_token(secret, tenant="t", user="u", expires_in=60)
+    claims = jwt.decode(token, secret, ["HS256"], audience="haversack")
+    assert claims["exp"] - claims["iat"] == 60
 
 
 async def test_a_wrong_address_is_not_taken_for_a_missing_file(urls, token):
