@@ -158,6 +158,7 @@ export const PLOTS: Record<string, { needs?: object; abilities?: object; play(st
         return late(8 * SECOND, 60 * SECOND)(go);
       });
       await Promise.all([one.append(), pause(0, 2 * SECOND).then(() => other.delete())]);
+      await pause(60 * SECOND, 61 * SECOND);
     },
   },
   "a move stalls, and another goes back": {
@@ -165,7 +166,7 @@ export const PLOTS: Record<string, { needs?: object; abilities?: object; play(st
     async play({ random, one, back, trapOne, refuse, pause }) {
       const loses = random.chance(0.6);
       trapOne(/^list .*cache\/pack/, async (go) => {
-        if (loses) trapOne(/^put .*notices\/move/, refuse, 100);
+        if (loses) trapOne(/^put .*notices\/move\./, refuse, 100);
         await pause(loses ? 160 * SECOND : 0, 170 * SECOND).then(back.moveOver);
         return go();
       });
