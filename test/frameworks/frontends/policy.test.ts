@@ -3,12 +3,16 @@ import { MockLanguageModelV4 } from "ai/test";
 import { expect, it } from "vitest";
 import { agentSettings, createChat } from "../../../src/agents/ai-sdk/index.ts";
 import { createHarness } from "../../../src/agents/index.ts";
+import { OVERWRITE } from "../../../src/bucket/bucket.ts";
 import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
+import { toBytes } from "../../../src/contract/bytes.ts";
 import { createStore } from "../../../src/store.ts";
 import { systemClock } from "../../../src/wire/clock.ts";
+import fixture from "../../fixtures/format-1-threads.json" with { type: "json" };
 import { MINUTE, SECOND, Time } from "../../simulation/rig/time.ts";
 import { slow } from "../../support/slow.ts";
 import { throttled } from "../../support/throttled.ts";
+import { said } from "./world.ts";
 
 const [READ_MS, WRITE_MS] = [80, 250];
 const ids = { tenant: "acme", user: "ann", session: "t1" };
@@ -147,3 +151,19 @@ it("a suspension ends a turn within a minute, and what it has said is saved", ()
     expect(JSON.parse((await replica().ask()).text).code).toBe("tenant_suspended");
   });
 });
+
+it.each([{ quotaBytes: 0 }, { suspended: true }])(
+  "with %o a thread in which a run of format 1 died can be read",
+  async (policy) => {
+    const bucket = memoryBucket();
+    for (const [key, body] of Object.entries(fixture)) await bucket.put(key, toBytes(body), OVERWRITE);
+    const store = createStore({ bucket });
+    const clock = { ...systemClock, now: () => Date.UTC(2100, 0) };
+    const chat = createChat({ harness: createHarness({ store, clock }), agent: () => ReadableStream.from([]) });
+    const load = async () => said(await chat.load({ ...ids, session: "chat-died" }));
+    await store.tenant("acme").setPolicy(policy);
+    expect(await load()).toEqual(["one", "First answer.", "two"]);
+    await store.tenant("acme").deletePolicy();
+    expect(await load()).toEqual(["one", "First answer.", "two", "Half an"]);
+  },
+);
