@@ -19,6 +19,17 @@ export interface Write<Result> {
   measure(): Promise<void>;
 }
 
+/** More turns of the microtask queue than any read takes from its handle to the bucket. */
+const TURNS_TO_BUCKET = 32;
+
+/**
+ * A turn's first reads can fill a Worker's connections, and the model waits for them but not for the policy. So that
+ * goes last. A timer would not do, since it may fire only after the first answers.
+ */
+async function afterOtherReads(): Promise<void> {
+  for (let turn = 0; turn < TURNS_TO_BUCKET; turn++) await undefined;
+}
+
 /** To a repeat, a plain refusal would say that nothing was stored. */
 const refusing =
   ({ isRepeat }: Write<unknown>) =>
@@ -86,7 +97,7 @@ export class Gate {
 
   /** Called beside a read that a write is likely to follow, so that the write need not wait for the policy. */
   expectWrite(): void {
-    if (!this.#watch.known("writes")) this.#root.runtime.defer(this.#watch.current("writes"));
+    this.#root.runtime.defer(afterOtherReads().then(() => this.#watch.current("writes")));
   }
 
   async #checkEffect({ effect, isReplacement }: Write<unknown>, isDoubted: boolean): Promise<void> {
