@@ -14,8 +14,9 @@ import { Gate } from "./operations/policy/gate.ts";
 import { governedUser } from "./operations/policy/handles.ts";
 import { held } from "./operations/policy/hold.ts";
 import type { Credential } from "./operations/policy/refusals.ts";
-import { measureTenant, tenantHandle } from "./operations/tenant.ts";
+import { tenantHandle } from "./operations/tenant.ts";
 import { listTenants } from "./operations/tenants.ts";
+import { measureNow } from "./operations/usage/usage.ts";
 import type { UserFolder } from "./sessions/links.ts";
 import { type RuntimeOptions, runtimeOf } from "./sessions/options.ts";
 import { userHandle } from "./sessions/user.ts";
@@ -85,7 +86,7 @@ export function openStore(options: StoreOptions, parentSpan?: Context, credentia
         gate,
         limits: runtime.limits,
         prefixes,
-        measure: () => measureTenant(subfolder(root, prefixes.tenant), ids.tenant),
+        measure: (unit: string) => measureNow(root, unit),
       };
       return governedUser(owner, (hold) =>
         userHandle(...foldersIn(hold ? { ...rootFolder(held(bucket, hold), runtime), heldFor: hold.id } : root, ids)),

@@ -5,6 +5,7 @@ import { HaversackError, hasCode } from "../contract/errors.ts";
 import { parseKey, pastPrefix, type SessionAddress } from "../layout/keys.ts";
 import { CALLS_PER_DELETE, deleteSession } from "../sessions/deletion/deletion.ts";
 import { removable, removeObjects } from "../sessions/deletion/removal.ts";
+import { markWorkspacesOf } from "../sessions/due/mark.ts";
 import { sessionAt } from "../sessions/folder.ts";
 
 const SESSIONS_AT_ONCE = 6;
@@ -42,11 +43,15 @@ export async function eraseStep(
     }
     const sessions = new Map<string, SessionAddress>();
     const loose: ObjectInfo[] = [];
+    const workspaces = new Set<string>();
     for (const object of page.objects) {
-      const { session } = parseKey(tenant.prefix + object.key);
-      if (session) sessions.set(session.prefix, session);
+      const parsed = parseKey(tenant.prefix + object.key);
+      // Each costs a call to mark. The next listing finds the rest.
+      if (parsed.type === "shared workspace" && workspaces.add(parsed.prefix).size > budget.affords(1)) break;
+      if (parsed.session) sessions.set(parsed.session.prefix, parsed.session);
       else loose.push(object);
     }
+    await markWorkspacesOf(tenant, loose);
     await removeObjects(tenant, await removable(tenant, loose));
     // Nothing is passed until a listing shows it gone: an upload by link can land until its user's life has been removed.
     // safeguard: list-again

@@ -12,7 +12,7 @@ import { cursorsOf } from "../wire/cursor.ts";
 import { inSteps } from "../wire/steps.ts";
 import { ERASURE_START, eraseStep } from "./erasure.ts";
 import { policyMethods } from "./policy/methods.ts";
-import { reconsiderQuota } from "./policy/quota.ts";
+import { forgetTenant, forgetUser, readTenantBytes, readUsage } from "./usage/usage.ts";
 
 const MAX_USERS_PAGE = 100;
 
@@ -61,18 +61,13 @@ async function usageStep(tenant: Folder, user: string | undefined, cursor: strin
   return usage;
 }
 
-const count = (tenant: Folder, user?: string): Promise<Usage> =>
-  inSteps({}, (cursor) => usageStep(tenant, user, cursor));
-
 async function recordedUsage(tenant: Folder, user: string | undefined): Promise<RecordedUsage> {
-  const asOf = new Date(tenant.runtime.clock.now()).toISOString();
-  return { ...(await count(tenant, user)), asOf };
-}
-
-const readTenantBytes = async (tenant: Folder): Promise<number> => (await count(tenant)).bytes;
-
-export async function measureTenant(tenant: Folder, id: Id): Promise<void> {
-  await reconsiderQuota(atRoot(tenant), segmentOf(id), () => readTenantBytes(tenant));
+  const began = tenant.runtime.clock.now();
+  const { asOf, ...recorded } = await readUsage(tenant, user === undefined ? undefined : parseId(user, "user"));
+  if (asOf !== undefined) return { ...recorded, asOf: new Date(asOf).toISOString() };
+  // The sweep has not yet been through the bucket. What one step can count is counted instead.
+  const { cursor, ...counted } = await usageStep(tenant, user, undefined);
+  return cursor === undefined ? { ...counted, asOf: new Date(began).toISOString() } : recorded;
 }
 
 export function tenantHandle(tenant: Folder, id: Id, onAction?: (action: OperatorAction) => void): Tenant {
@@ -85,7 +80,7 @@ export function tenantHandle(tenant: Folder, id: Id, onAction?: (action: Operato
     return runSteps(tenant, ["erase", prefix], start, options, async (step, { began, ...at }) => {
       const next = await eraseStep(step, prefix, at);
       if (next) return { ...next, began };
-      await measureTenant(tenant, id);
+      await (user === undefined ? forgetTenant(tenant, began) : forgetUser(tenant, user, began));
       return false;
     });
   }
