@@ -23,6 +23,8 @@ export interface LocalWorker {
   variables: Record<string, string>;
   /** Besides the R2 bucket `BUCKET`, or in its place. */
   bindings?: WorkerOptions["config"]["env"];
+  /** Queues that it consumes. */
+  triggers?: WorkerOptions["config"]["triggers"];
   /** Where R2 buckets are kept; without it they go with the Worker. */
   folder?: string;
   host?: string;
@@ -39,6 +41,7 @@ export async function runWorker(options: LocalWorker): Promise<Miniflare> {
   const texts = Object.entries(variables).map(([name, value]) => [name, { type: "text", value }]);
   const config = {
     name: "haversack",
+    triggers: options.triggers,
     compatibilityDate: toml.match(/^compatibility_date = "(.+)"/m)?.[1] ?? "",
     manifest: { mainModule: "worker.js", modules: { "worker.js": { type: "esm" as const, contents: script } } },
     env: { BUCKET: { type: "r2", name: "haversack" }, ...Object.fromEntries(texts), ...bindings },
