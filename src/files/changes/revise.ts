@@ -9,7 +9,7 @@ import { refuseClash } from "../clash.ts";
 import { checkCondition, isConditional } from "../condition.ts";
 import { contentTypeOf } from "../content-type.ts";
 import { missing } from "../paths.ts";
-import { fetchUpTo, SMALL_BYTES, sharingNotes, trackingOf } from "../versions/tracking.ts";
+import { fetchUpTo, listNotesAhead, SMALL_BYTES, sharingNotes, trackingOf } from "../versions/tracking.ts";
 import { editBytes, isAppend } from "../writes/apply-edits.ts";
 import { changeFile } from "./change.ts";
 import { forget, type KnownFile, remember, remembered } from "./memory.ts";
@@ -53,6 +53,7 @@ export async function storeRevisions(
   // A tracked write keeps what it replaces.
   const reads = needsContent || trackingOf(scope) !== undefined;
   const hasWrites = revisions.some(({ content }) => content);
+  const mayCreate = revisions.some(({ edits }) => edits?.every(isAppend) ?? true);
   let release = (): void => {};
   let clash: Promise<unknown> | undefined;
 
@@ -77,8 +78,7 @@ export async function storeRevisions(
   async function readCurrent(): Promise<KnownFile | null> {
     forget(scope, path);
     clash = hasWrites ? findClash() : undefined;
-    // A new file's note needs this listing, and the wave that stores the note has no connection to spare.
-    const notes = hasWrites ? trackingOf(scope)?.listNotes?.() : undefined;
+    const notes = mayCreate ? listNotesAhead(scope) : undefined;
     return (await Promise.all([reads ? read() : bucket.head(keyOf(path)), clash, notes]))[0];
   }
 

@@ -124,22 +124,26 @@ function unkept(path: string): (cause: unknown) => never {
 }
 
 /** Notes a change whose base is at hand, under the key `file`. */
-export function noteChange(
+export async function noteChange(
   scope: Scope,
-  { label, onChange, isUndoing }: Tracking,
+  { label, onChange, isUndoing, listNotes }: Tracking,
   intent: Intent,
   from: Pick<Note, "file" | "before">,
 ): Promise<Note | "stale"> {
   const { path, base, after } = intent;
+  const { clock } = scope.runtime;
   onChange?.();
   const size = base && !isMarker(path) ? base.size : 0;
   // A file says when its last change was noted. Where there is none, or it was made anew untracked, only a listing can.
   const noted = Number(base?.metadata?.noted) || 0;
-  // safeguard: notes-follow-file
-  const time = nextTime(scope, noted);
   const lists = noted === 0 || isMarker(path) || isUndoing === true;
-  const facts = { ...from, after, size, time, nonce: scope.runtime.clock.nonce() };
-  return store(scope, label, { ...facts, label: digestOfLabel(label) }, intent, lists).catch(unkept(path));
+  const undated = { ...from, after, size, time: 0, nonce: clock.nonce(), label: digestOfLabel(label) };
+  // A creation that is dated too early, and then cut off, would have an undo take "no file" for the label's start.
+  const asksFirst = !base && listNotes !== undefined && !isUndoing && !isMarker(path);
+  const newest = asksFirst ? await newestOfLabel(scope, undated).catch(unkept(path)) : noted;
+  // safeguard: notes-follow-file
+  const time = nextTime(scope, newest);
+  return store(scope, label, { ...undated, time }, intent, lists).catch(unkept(path));
 }
 
 /**

@@ -68,7 +68,7 @@ export function lookingAhead<T extends Scope>(scope: T, paths: readonly string[]
 /** Lists the label's notes at most once for a call: all of them, or those on its one path. */
 export function sharingNotes<T extends Scope>(scope: T, path?: string): T {
   const tracking = trackingOf(scope);
-  if (!tracking) return scope;
+  if (!tracking || tracking.listNotes) return scope;
   const all = notesOf(digestOfLabel(tracking.label));
   const request = path === undefined ? { prefix: all } : { prefix: `${all}${fileKeyOf(path)}.`, limit: FEW_NOTES };
   let listing: Promise<ListPage> | undefined;
@@ -78,3 +78,6 @@ export function sharingNotes<T extends Scope>(scope: T, path?: string): T {
   }
   return tracked(scope, { ...tracking, listNotes });
 }
+
+/** Starts that listing in a call's first wave, where it costs no round trip. */
+export const listNotesAhead = (scope: Scope): Promise<ListPage> | undefined => trackingOf(scope)?.listNotes?.();

@@ -17,6 +17,7 @@ import { inParallel } from "../parallel.ts";
 import { fileInfoOf } from "../read.ts";
 import { fillPack } from "../search/fill.ts";
 import type { Packed } from "../search/shards.ts";
+import { listNotesAhead, sharingNotes } from "../versions/tracking.ts";
 import { bodyFor, type FileWrite, partlyDone, putFile, seenIn } from "./put.ts";
 
 function checkBatch(limits: Limits, batch: readonly unknown[]): void {
@@ -35,7 +36,8 @@ function weigher(limits: Limits): (path: string, size: number) => void {
 }
 
 /** Everything is checked before anything is stored. The PUTs themselves are separate, so an outage may leave some. */
-export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Promise<WrittenFile[]> {
+export async function writeMany(given: Scope, files: readonly FileToWrite[]): Promise<WrittenFile[]> {
+  const scope = sharingNotes(given);
   const { fence, runtime } = scope;
   checkBatch(runtime.limits, files);
   const weigh = weigher(runtime.limits);
@@ -53,7 +55,7 @@ export async function writeMany(scope: Scope, files: readonly FileToWrite[]): Pr
     return { path, ifAbsent, ifVersion, content: bodyFor(scope, path, body, contentType) };
   });
   async function readCurrent(): Promise<(FileWrite & { seen: ObjectHead | null })[]> {
-    const found = await refuseClashes(scope, [...paths]);
+    const [found] = await Promise.all([refuseClashes(scope, [...paths]), listNotesAhead(scope)]);
     return inParallel(writes, async (write) => ({ ...write, seen: await seenIn(scope, found.get(keyOf(write.path))) }));
   }
   const stored = await fence.write(readCurrent, (planned): NextStep<WrittenFile[]> => {

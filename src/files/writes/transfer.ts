@@ -11,6 +11,7 @@ import { withModes } from "../modes.ts";
 import { inParallel } from "../parallel.ts";
 import { justBefore, missing } from "../paths.ts";
 import { listShards } from "../search/shards.ts";
+import { listNotesAhead, sharingNotes } from "../versions/tracking.ts";
 import { checkTargets, copyOne, type Survey, survey, type Transfer } from "./copies.ts";
 import { deleteWithVersions } from "./delete.ts";
 import { HELD_BYTES, partlyDone } from "./put.ts";
@@ -60,19 +61,20 @@ async function deleteCopied(scope: Scope, copied: readonly ObjectHead[], turn?: 
 
 /** One step of a copy or a move within a workspace. Returns the name to go on after, if more is left. */
 export async function transfer(
-  scope: Step<Scope>,
+  step: Step<Scope>,
   order: Transfer,
   after: string,
   isFirst: boolean,
 ): Promise<string | undefined> {
+  const scope = sharingNotes(step);
   const turn = order.move ? new MoveTurn(scope, order.from, order.to) : undefined;
   const interrupted = partlyDone("Nothing is lost; to finish, repeat the call with overwrite.");
   let surveyed: Survey | undefined;
 
   const copied = await scope.fence
     .write(
-      () => survey(scope, order, after, isFirst),
-      (found) => {
+      () => Promise.all([survey(scope, order, after, isFirst), listNotesAhead(scope)]),
+      ([found]) => {
         surveyed = found;
         return planCopies(scope, found, order.overwrite, turn);
       },

@@ -37,7 +37,7 @@ describe.each(Object.entries(STORES))("on %s, tracking adds at most one round tr
 
 test("a turn, its changes and its undo cost the same among 10,000 files as among 10", async () => {
   async function costAmong(count: number) {
-    const { session, memory, measure } = await deployment();
+    const { session, memory, measure, settle } = await deployment();
     for (let n = 0; n < count; n++) await memory.put(`${PREFIX}files/${n}.txt`, toBytes("text\n"), OVERWRITE);
     await session().update({ title: "t" });
     const { requests, roundTrips, result } = await measure(async () => {
@@ -45,12 +45,19 @@ test("a turn, its changes and its undo cost the same among 10,000 files as among
       await files.track("t").edit("1.txt", [{ append: "x" }]);
       await files.track("t").write("new.txt", "x");
       await files.track("t").delete("2.txt");
-      return [(await files.changes("t")).changes.length, (await files.undo("t")).restored.length];
+      // What a delete leaves for after its answer is counted always, and not only when its timer is quick.
+      await settle();
+      const counts = [(await files.changes("t")).changes.length, (await files.undo("t")).restored.length];
+      await settle();
+      return counts;
     });
     expect(result).toEqual([3, 3]);
     return { requests, roundTrips };
   }
-  expect(await costAmong(10_000)).toEqual(await costAmong(10));
+  const [many, few] = [await costAmong(10_000), await costAmong(10)];
+  expect(many.requests).toBe(few.requests);
+  // That work may or may not share a wave with the undo.
+  expect(many.roundTrips).toBeLessThanOrEqual(few.roundTrips + 1);
 });
 
 test.each([

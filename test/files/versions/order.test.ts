@@ -54,9 +54,30 @@ test("a label's changes keep their order across a delete that is not tracked", a
   expect(await textAt(ahead(0), "a")).toBe("slow");
 });
 
+test.each([
+  ["a write", (files) => files.write("a", "slow")],
+  ["an append", (files) => files.edit("a", [{ append: "slow" }])],
+  ["a batch", (files) => files.writeMany([{ path: "a", content: "slow" }])],
+  ["a copy", (files) => files.copy("other", "a")],
+])("an undo goes back to the start, though %s by a slow clock is cut off once it is noted", async (_, create) => {
+  const { memory, ahead } = await skewed();
+  await ahead(0).write("other", "slow");
+  await ahead(20).track("t").delete("a");
+  let isNoted = false;
+  const dying = intercept(memory, (call, send) => {
+    if (isNoted && (call.method === "delete" || call.keys[0].endsWith("/files/a"))) throw new Error("Dead.");
+    isNoted ||= call.method === "put" && call.keys[0].includes("/versions/labels/");
+    return send();
+  });
+  await expect(create(ahead(0, dying).track("t"))).rejects.toThrow();
+  expect(await ahead(0).undo("t")).toEqual({ restored: ["a"], conflicts: [] });
+  expect(await textAt(ahead(0), "a")).toBe("first");
+});
+
 test("a note that was dated again counts once, though its first PUT lands late", async () => {
   const { memory, ahead } = await skewed();
   await ahead(20).track("t").delete("a");
+  await ahead(0).write("a", "outside");
   const notes: string[] = [];
   const watching = intercept(memory, (call, send) => {
     if (call.method === "put" && call.keys[0].includes("/versions/labels/")) notes.push(call.keys[0]);
@@ -67,7 +88,7 @@ test("a note that was dated again counts once, though its first PUT lands late",
   await memory.put(notes[0], toBytes("a"), OVERWRITE);
 
   expect((await ahead(0).changes("t")).changes).toMatchObject([{ path: "a", kind: "modified" }]);
-  expect(await ahead(0).undo("t")).toEqual({ restored: ["a"], conflicts: [] });
+  expect(await ahead(0).undo("t", { force: true })).toEqual({ restored: ["a"], conflicts: [] });
   expect(await textAt(ahead(0), "a")).toBe("first");
 });
 

@@ -66,5 +66,12 @@ export function afterTurn(model: Model, turn, before: string[], after: string[])
   const putBack = written(model, turn, reply).map((each) =>
     travel({ ...each, conflicts: [] }, [...planned, reply], before),
   );
-  return [...unopened, ...putBack];
+  // A write that got no answer may land even after that, if its file is as it saw it.
+  const late = writes.find(({ isAcknowledged }) => !isAcknowledged);
+  const overtaken = putBack.filter(({ files }) => late && files[late.path] === late.before);
+  const landedLate = overtaken.map((each) => ({
+    ...structuredClone(each),
+    files: { ...each.files, [late.path]: late.after },
+  }));
+  return [...unopened, ...putBack, ...landedLate];
 }
