@@ -11,6 +11,12 @@ export async function* listPages(bucket: Bucket, request: ListRequest): AsyncGen
   } while (after !== undefined);
 }
 
+export async function listAll(bucket: Bucket, prefix: string): Promise<ObjectInfo[]> {
+  const listed: ObjectInfo[] = [];
+  for await (const { objects } of listPages(bucket, { prefix })) listed.push(...objects);
+  return listed;
+}
+
 /** A string that `<` orders as UTF-8 orders the key. UTF-16 differs only in putting surrogates below U+E000. */
 export const rankOf = (key: string): string =>
   key.replace(/[\ud800-\uffff]/g, (unit) => {

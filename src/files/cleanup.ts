@@ -15,7 +15,7 @@ import { listShards, readShard, stillCurrent } from "./search/shards.ts";
 import { abortUpload } from "./uploads/uploads.ts";
 
 /** R2 drops an unfinished upload after a week by itself. */
-const UPLOAD_LIFE_MS = 7 * 24 * 3600_000;
+export const UPLOAD_LIFE_MS = 7 * 24 * 3600_000;
 
 /** What a spent budget leaves undone waits for the next visit. */
 type Visit = Scope & { budget?: Budget };

@@ -7,7 +7,6 @@ import { segmentOf } from "./segment.ts";
 export const FORMAT_KEY = "haversack.json";
 /** Scratch objects, while a store is being probed. */
 export const PROBES = "probe/";
-export const SWEEP_CURSOR = "sweep/cursor";
 export const POLICIES = "policies/";
 /** It lies outside the tenant's folder, so that it outlives the tenant's erasure. */
 export const policyKey = (segment: string): string => `${POLICIES}${segment}.json`;

@@ -1,3 +1,4 @@
+import type { ObjectInfo } from "../bucket/bucket.ts";
 import { type Scope, subfolder } from "../bucket/scope.ts";
 import { MAIN_LOG } from "../contract/history.ts";
 import { parseId } from "../contract/ids.ts";
@@ -43,8 +44,16 @@ export interface SessionPart {
   ): Promise<string | undefined>;
   /** Lists the part for a zip. `names` takes the original id of each entry that is not named by it. */
   archive(session: Scope, names: Record<string, string>): Promise<ZipPlan>;
-  /** Removes what crashes and races left in one of the part's folders. */
-  sweep(session: Scope, folder: string, dryRun: boolean): Promise<Partial<Leftovers>>;
+  /**
+   * Removes what has expired in one of the part's folders, and what crashes and races left there. `dueAt` is when it will
+   * have more to do, unless a listing shows that. `listed` is all that the folder holds, if the caller knows.
+   */
+  sweep(
+    session: Scope,
+    folder: string,
+    dryRun: boolean,
+    listed?: readonly ObjectInfo[],
+  ): Promise<Partial<Leftovers> & { dueAt?: number }>;
 }
 
 function logs(kind: LogKind): SessionPart {
@@ -57,8 +66,8 @@ function logs(kind: LogKind): SessionPart {
 
     archive: (session, names) => planLogs(session, kind, names),
 
-    sweep: (session, segment, dryRun) =>
-      sweepLog(withReplyVersions(session, logFolder(session, kind, segment)), dryRun),
+    sweep: (session, segment, dryRun, listed) =>
+      sweepLog(withReplyVersions(session, logFolder(session, kind, segment)), dryRun, listed),
   };
 }
 

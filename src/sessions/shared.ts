@@ -8,6 +8,7 @@ import type { Pin } from "../contract/store.ts";
 import { openWorkspace } from "../files/workspace.ts";
 import { USER_LIFE, workspacePrefix } from "../layout/keys.ts";
 import { retry, TryAgain } from "../wire/retry.ts";
+import { markingFence } from "./due/fence.ts";
 import { linksTo, type UserFolder } from "./links.ts";
 import { fenceKeys } from "./record/pin.ts";
 
@@ -41,7 +42,7 @@ function userFence(user: Folder, pin: Pin): Fence {
   return {
     ...NO_FENCE,
     get key() {
-      return keyNow();
+      return keyNow() + (user.heldFor ?? "");
     },
     async write(read, decide) {
       const [life, found] = await Promise.all([userLife(user, pin), read()]);
@@ -73,5 +74,6 @@ export function sharedWorkspace(
   }
   const folder = subfolder(owner === "user" ? user : tenant, workspacePrefix(parseId(name, "workspace")));
   const links = linksTo(user, { kind: owner, name }, () => userLife(user, pin));
-  return openWorkspace({ ...folder, fence: pin ? userFence(user, pin) : NO_FENCE }, links);
+  const fence = pin ? userFence(user, pin) : { ...NO_FENCE, key: user.heldFor ?? "" };
+  return openWorkspace({ ...folder, fence: markingFence(folder, fence) }, links);
 }

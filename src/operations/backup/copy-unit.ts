@@ -1,4 +1,5 @@
 import { type ObjectInfo, OVERWRITE } from "../../bucket/bucket.ts";
+import { listAll } from "../../bucket/listing.ts";
 import type { Folder } from "../../bucket/scope.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import { isClaim } from "../../files/changes/claims.ts";
@@ -17,7 +18,7 @@ import { digestOf } from "../../wire/digest.ts";
 import { JSONL } from "../../wire/headers.ts";
 import { type Inventory, readInventory, writeInventory } from "./inventory.ts";
 import { checkedBody, lastingAttributes, type Source } from "./objects.ts";
-import { type Fault, listAll, logsAmong, noting, sessionOf, type Unit } from "./walk.ts";
+import { type Fault, logsAmong, noting, sessionOf, type Unit } from "./walk.ts";
 
 /** One run of a backup. */
 export interface Copying {

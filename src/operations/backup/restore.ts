@@ -1,4 +1,5 @@
 import { type Bucket, OVERWRITE, replacing } from "../../bucket/bucket.ts";
+import { subfolder } from "../../bucket/scope.ts";
 import { toBytes, toText } from "../../contract/bytes.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { isClaim, outwaitClaim } from "../../files/changes/claims.ts";
@@ -6,6 +7,7 @@ import { doubtsOf, stampFor } from "../../files/changes/stamp.ts";
 import { inParallel } from "../../files/parallel.ts";
 import { restoreKey } from "../../layout/backup-keys.ts";
 import { FILES } from "../../layout/keys.ts";
+import { markAfresh } from "../../sessions/due/mark.ts";
 import { type RuntimeOptions, runtimeOf } from "../../sessions/options.ts";
 import { digestOf } from "../../wire/digest.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
@@ -60,6 +62,7 @@ async function restoreWorkspace(job: Restoring, unit: Unit): Promise<boolean> {
   await requireSound(job, unit);
   await bucket.put(note, new Uint8Array(), OVERWRITE);
   await inParallel(await keysOwed(job.from.bucket, unit.name), (key) => restoreObject(job, key));
+  await markAfresh(subfolder(job.to, unit.name));
   await bucket.delete([note]);
   return true;
 }

@@ -84,12 +84,6 @@ export async function inWaves<T>(
   await inParallel(wave, work);
 }
 
-export async function listAll(bucket: Bucket, prefix: string): Promise<ObjectInfo[]> {
-  const listed: ObjectInfo[] = [];
-  for await (const { objects } of listPages(bucket, { prefix })) listed.push(...objects);
-  return listed;
-}
-
 /** Undefined for a unit that is no session. */
 export function sessionOf(root: Folder, unit: string): (SessionFolder & Scope) | undefined {
   const { session } = parseKey(unit);

@@ -22,7 +22,7 @@ import type { SweepCounts, Sweeping } from "./report.ts";
 
 type Owner = Omit<SessionIds, "id">;
 
-/** What is to follow a task: the rest of its group, the next group, or the same task, which has more to do. */
+/** What is to follow the work on a session's record: its parts, nothing, or more of the same. */
 export type Sequel = "go on" | "pass over" | "again";
 
 /** Why the session is to be removed now, if it is. */

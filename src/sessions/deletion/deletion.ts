@@ -2,8 +2,9 @@ import type { Step } from "../../bucket/budget.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import type { Pin } from "../../contract/store.ts";
 import { RECORD } from "../../layout/keys.ts";
-import { GRACE_MS, KEY_INTERVAL_MS } from "../../layout/times.ts";
+import { GRACE_MS, KEY_INTERVAL_MS, TOMBSTONE_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
+import { addDeadline, markAfresh } from "../due/mark.ts";
 import type { SessionFolder } from "../folder.ts";
 import { dropFromIndex } from "../index/drop.ts";
 import { isQuiet } from "../record/activate.ts";
@@ -126,7 +127,11 @@ export async function deleteSession(
       if (seen.record?.status === "deleting" && seen.record.fork) return new TryAgain(sessionForking(), "at once");
       return (await inspectRecord(session)).record?.status === "deleted";
     }
+    // Before the record changes, so that the sweep finishes a delete that dies at any point.
+    // safeguard: delete-marked
+    await markAfresh(session);
     const done = await finishDeleting(session, seen);
+    if (done) addDeadline(session, clock.now() + TOMBSTONE_MS);
     return done ?? new TryAgain(new HaversackError("contended", "Writers kept the session's record busy. Try again."));
   });
 }

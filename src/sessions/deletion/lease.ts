@@ -2,6 +2,7 @@ import { hasLapsed } from "../../bucket/store-time.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { DELETE_LANDS_MS, DELETE_LEASE_MS, LEASE_CHECK_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
+import { markChanged } from "../due/mark.ts";
 import type { SessionFolder } from "../folder.ts";
 import { sessionDeleting } from "../record/activate.ts";
 import {
@@ -75,7 +76,10 @@ export async function takeLease(
     final: final || undefined,
     fork,
   };
-  let held = await replaceRecord(session, seen, record);
+  // A fork writes nothing before it has the lease, and so nothing before the sweep knows of it.
+  // safeguard: fork-marked
+  const marking = fork && markChanged(session);
+  let [held] = await Promise.all([replaceRecord(session, seen, record), marking]);
   if (!held) return undefined;
 
   async function replace(next: SessionRecord): Promise<void> {

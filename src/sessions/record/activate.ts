@@ -4,6 +4,7 @@ import { catalogKey, catalogKeyBefore, parseCatalogKey } from "../../layout/keys
 import { ACTIVITY_LAG_MS, CLOCK_SKEW_MS, GRACE_MS, LANDING_LAG_MS, RECORD_TRUST_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { ensureCatalogKey, writeCatalogKey } from "../catalog/catalog.ts";
+import { ensureMark, planMark } from "../due/mark.ts";
 import type { SessionFolder } from "../folder.ts";
 import {
   type ActiveRecord,
@@ -41,10 +42,13 @@ export const hasLandedLate = ({ record }: RecordState, now: number): boolean =>
   // safeguard: landed-late
   record?.status === "active" && now - record.updatedAt > LANDING_LAG_MS;
 
-/** Whether every write, by any replica's clock, must replace this record, so that none can be going by it. */
+/** After this time every write, by any replica's clock, must replace this record, so that none can be going by it. */
+export const quietAfter = (record: ActiveRecord): number =>
+  Math.max(record.updatedAt, record.datedAt ?? 0) + ACTIVITY_LAG_MS + RECORD_TRUST_MS + CLOCK_SKEW_MS;
+
 export const isQuiet = (record: ActiveRecord, now: number): boolean =>
   // safeguard: quiet-skew
-  now - Math.max(record.updatedAt, record.datedAt ?? 0) > ACTIVITY_LAG_MS + RECORD_TRUST_MS + CLOCK_SKEW_MS;
+  now > quietAfter(record);
 
 /** Whether a delete, or a fork into the id, has come between two sights of the record. */
 export function isOvertaken({ record: before }: RecordState, { record }: RecordState): boolean {
@@ -103,7 +107,7 @@ export interface Activation {
   touch?: boolean;
 }
 
-/** Makes sure that the session is active, recent and listed, and returns its record as it then is. */
+/** Makes sure that the session is active, recent, listed and marked for the sweep, and returns its record as it then is. */
 export async function activateSession(
   session: SessionFolder,
   { ids, entered, seen = entered, landed, change, condition = {}, touch = true }: Activation,
@@ -126,7 +130,7 @@ export async function activateSession(
     }
     if (record?.status === "active" && (change ? mine.includes(record.nonce) : !isDue(record))) {
       // safeguard: catalog-key
-      await ensureCatalogKey(session, record.catalog[0] ?? "");
+      await Promise.all([ensureCatalogKey(session, record.catalog[0] ?? ""), ensureMark(session, record.mark)]);
       return seen;
     }
     if (record?.status !== "active" && landed && !(await landed)) return seen;
@@ -135,11 +139,12 @@ export async function activateSession(
       throw unconfirmed();
 
     const base = !touch && record?.status === "active" ? renewed(session, record) : activated(session, ids, seen);
-    const next = change?.(base, record?.status === "active") ?? base;
+    const { mark, store } = planMark(session);
+    const next = { ...(change?.(base, record?.status === "active") ?? base), mark };
     const [key = "", ...earlier] = next.catalog;
     const seenAt = clock.now();
     // safeguard: new-key-first
-    const [result] = await Promise.all([putRecord(session, seen, next), writeCatalogKey(session, key)]);
+    const [result] = await Promise.all([putRecord(session, seen, next), writeCatalogKey(session, key), store()]);
     if (result.outcome === "won") {
       if (earlier.length) defer(session.catalog.delete(earlier));
       return { record: next, etag: result.etag, seenAt };

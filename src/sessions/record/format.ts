@@ -1,5 +1,6 @@
 import { toBytes, toText } from "../../contract/bytes.ts";
 import { HaversackError, unsupportedFormat } from "../../contract/errors.ts";
+import type { Mark } from "../due/mark.ts";
 
 /** Format 1 lacks only optional fields, and is read as it is. */
 const FORMAT = 2;
@@ -37,6 +38,8 @@ export interface ActiveRecord extends Common, SessionIds {
   grace?: number;
   /** The attempt that made this session as a fork, so that its last step can be repeated. */
   forkId?: string;
+  /** The mark in the due list that was written beside this record, or before it. */
+  mark?: Mark;
 }
 
 /** A fork that is being made in a session. Until it is whole, the session counts as one that is being deleted. */

@@ -3,6 +3,7 @@ import type { Pin } from "../../contract/store.ts";
 import { TRUST_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { replaceRecord } from "../deletion/lease.ts";
+import { markChanged } from "../due/mark.ts";
 import type { SessionFolder } from "../folder.ts";
 import { admit } from "./admit.ts";
 import type { DeletedRecord } from "./format.ts";
@@ -28,7 +29,8 @@ export function holdLife(session: SessionFolder, until: number, pin?: Pin): Prom
       // Twice the margin, so that the links signed next need no write.
       heldUntil: until + 2 * TRUST_MS,
     };
-    if (await replaceRecord(session, seen, held)) return life;
+    const [replaced] = await Promise.all([replaceRecord(session, seen, held), markChanged(session)]);
+    if (replaced) return life;
     return new TryAgain(new HaversackError("contended", "Writers kept the session's record busy. Try again."));
   });
 }

@@ -5,6 +5,7 @@ import type { Pin, SessionChanges, SessionInfo, UpdateOptions } from "../../cont
 import { catalogKey } from "../../layout/keys.ts";
 import { CLOCK_SKEW_MS, RECORD_TRUST_MS } from "../../layout/times.ts";
 import { parseEntry } from "../../wire/jsonl.ts";
+import { markExpiry } from "../due/mark.ts";
 import type { SessionFolder } from "../folder.ts";
 import { dropFromIndex } from "../index/drop.ts";
 import { activateSession, hasExpired, sessionDeleting } from "./activate.ts";
@@ -102,8 +103,12 @@ export async function updateSession(
   const { clock, limits } = session.runtime;
   const [changed, dated] = [compileChanges(changes, limits), compileTimes(session, changes)];
   const change = (record: ActiveRecord): ActiveRecord => dated(changed(record));
-  const entered = await admit(session, pin);
-  const updated = await activateSession(session, { ids, entered, change, condition, touch: condition?.touch });
+  const { expiresAt } = parseChanges({ expiresAt: changes.expiresAt }, limits);
+  // The mark is stored before the record, so that no crash can leave an expiry that nothing leads to.
+  const marking = expiresAt === undefined ? undefined : markExpiry(session, expiresAt);
+  const [entered, addDeadline] = await Promise.all([admit(session, pin), marking]);
+  const activation = { ids, entered, change, condition, touch: condition?.touch };
+  const [updated] = await Promise.all([activateSession(session, activation), addDeadline?.()]);
   const { record } = updated;
   if (record?.status !== "active") throw sessionDeleting();
   fillPin(updated, pin);

@@ -84,7 +84,7 @@ export const SAFEGUARDS = [
     "<judged-record:>",
     "alternate.argument.arguments.1",
   ]),
-  without("The sweep removes orphans", ["sweep-orphans", "0", "properties.1.value"]),
+  without("The sweep removes orphans", ["sweep-orphans", "0"]),
   without("A retry's age allows for clocks a minute apart", [
     "retry-skew",
     "<left> || <right.left> < <right.right.left>",

@@ -3,7 +3,11 @@ import { without } from "../rig/safeguard.ts";
 export const SAFEGUARDS = [
   without("A slow write looks at the record again", ["slow-write", "true", "test"]),
   without("A delete waits for quick writes", ["grace", "false"]),
-  without("It does so by any replica's clock", ["quiet-skew", "10_000", "right"]),
+  without("It does so by any replica's clock", [
+    "quiet-skew",
+    "Math.max(record.updatedAt, record.datedAt ?? 0) + 10_000",
+    "right",
+  ]),
   without("A write behind a delete is taken back", ["take-back", "false"]),
   without("A write in the id's next session is undone", ["undo-write", ""]),
   without("A reused id is cleared first", ["starts-empty", "false", "right"]),
