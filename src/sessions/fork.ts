@@ -11,6 +11,7 @@ import { PART_NAMES } from "../layout/parts.ts";
 import { KEY_INTERVAL_MS } from "../layout/times.ts";
 import { namedLog } from "../log/folder.ts";
 import { digestOf } from "../wire/digest.ts";
+import { markChanged } from "./due/mark.ts";
 import { type Claim, claimAfresh, claimAgain, inspectTarget } from "./forking/claim.ts";
 import { type ForkJob, runStep } from "./forking/step.ts";
 import type { OpenSession } from "./open-session.ts";
@@ -23,12 +24,18 @@ const START = { id: "", waits: 0 };
 /** A second each: enough to outlast the lease of a replica that died, whatever its clock said. */
 const MOST_WAITS = 120;
 
-/** Checks the source and the options before anything is written. */
+/** Checks the source and the options before anything is written to the target. */
 async function begin({ from, to, options }: ForkJob, call: string): Promise<Claim | "wait"> {
   const { at, log = MAIN_LOG, title } = options;
   const { clock, limits } = to.runtime;
   const source = namedLog(from, "history", parseId(log, "log"));
-  const [{ record }, target, info] = await Promise.all([readRecord(from), inspectTarget(to), at ? stat(source) : null]);
+  const [{ record }, target, info] = await Promise.all([
+    readRecord(from),
+    inspectTarget(to),
+    at ? stat(source) : null,
+    // The lease needs this mark, and here a connection is free for it.
+    markChanged(to),
+  ]);
   if (record?.status !== "active")
     throw new HaversackError("not_found", `There is no session "${from.ids.id}" to fork.`);
   const count = info?.count ?? 0;

@@ -27,10 +27,10 @@ describe("retention", () => {
     await session().history().append(numbered(100));
     await session().files.write("a/b.txt", "text");
     await settle();
-    const before = await contentsOf(memory, "");
+    const before = await contentsOf(memory);
     clock.advance(1000 * DAY);
     expect(await sweepAll()).toMatchObject({ ...emptyCounts(), finished: true, problems: [] });
-    expect(await contentsOf(memory, "")).toEqual(before);
+    expect(await contentsOf(memory)).toEqual(before);
   });
 
   it("removes an expired session's content at once, and its tombstones an hour later; a dry run only counts", async () => {

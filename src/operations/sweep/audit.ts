@@ -17,6 +17,9 @@ import { noteProblem, type Sweeping } from "./report.ts";
 import { isInShard } from "./shard.ts";
 import { visitUnit } from "./visit.ts";
 
+/** However little of its budget is left, a step gets this far. */
+const FEWEST_WAVES = 2;
+
 /** A unit to visit, or one object outside any. Tasks come in the order of `until`. */
 interface Task {
   /** The unit's prefix, or the object's key. */
@@ -112,7 +115,8 @@ export async function audit(
       await markAfresh(subfolder(root, visit.unit));
   }
 
-  const hasRoom = (): boolean => pace.left(unsaved.length) > 0;
+  let waves = 0;
+  const hasRoom = (): boolean => waves < FEWEST_WAVES || pace.left(unsaved.length) > 0;
   do {
     const [after = TENANTS, begun, progress = ""]: string[] = cursor.split("\n");
     let { tasks, next } = await nextTasks(root, after, shard);
@@ -121,6 +125,7 @@ export async function audit(
       const repeated = tasks.findIndex(({ group }, index) => group === tasks[index - 1]?.group);
       const wave = pace.wave(repeated < 0 ? tasks : tasks.slice(0, repeated), unsaved.length);
       const again = await Promise.all(wave.map(([task, step]) => run(task, step)));
+      waves++;
       tasks = [...again.flat(), ...tasks.slice(wave.length)];
       cursor = tasks[0] ? cursorAt(tasks[0]) : next;
       if (cursor !== undefined && hasRoom() && pace.takeSave()) {
