@@ -17,4 +17,4 @@ export type { Tally } from "../src/bucket/wrappers/counted.ts";
 export { createApp } from "./app.ts";
 export type { AppOptions, LogLine } from "./options.ts";
 export { type Environment, optionsFrom } from "./settings.ts";
-export { sweepBuckets } from "./sweep.ts";
+export { sweepBuckets, sweepQueued } from "./sweep.ts";

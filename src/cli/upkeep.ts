@@ -15,14 +15,14 @@ const UPKEEP_PATH = "/upkeep/";
 /** What an operator does to a whole bucket. */
 export interface Upkeep {
   name(): Promise<string>;
-  sweep(step: Pick<SweepOptions, "dryRun" | "cursor">): Promise<SweepReport>;
+  sweep(step: Pick<SweepOptions, "dryRun" | "cursor" | "shard" | "auditCalls">): Promise<SweepReport>;
   examine(): Promise<Findings>;
 }
 
 export function upkeepOf(options: SweepOptions): Upkeep {
   return {
     name: async () => options.bucket.identity.replace(/\/+$/, ""),
-    sweep: ({ dryRun, cursor }) => sweep({ ...options, dryRun, cursor }),
+    sweep: ({ dryRun, cursor, shard, auditCalls }) => sweep({ ...options, dryRun, cursor, shard, auditCalls }),
     examine: () => examine(options.bucket),
   };
 }

@@ -4,9 +4,11 @@ import { getHeapStatistics } from "node:v8";
 import { createApp } from "../../../functions/app.ts";
 import { openService } from "../../../functions/service.ts";
 import { optionsFrom, sweepsIn } from "../../../functions/settings.ts";
-import { sweepBuckets } from "../../../functions/sweep.ts";
+import { isBehind, loggedStep } from "../../../functions/sweep.ts";
 import { HaversackError } from "../../contract/errors.ts";
 import { DEFAULT_LIMITS } from "../../contract/limits.ts";
+import type { SweepShard } from "../../layout/due-keys.ts";
+import type { SweepOptions } from "../../operations/sweep/sweep.ts";
 import { runtimeOf } from "../../sessions/options.ts";
 import { reportFailure } from "../failure.ts";
 import { forgetServer, localSecret, noteServer } from "../local.ts";
@@ -32,6 +34,7 @@ interface Options {
   host: string;
   port: number;
   sweepEvery: number;
+  shard?: SweepShard;
   json?: boolean;
 }
 
@@ -49,11 +52,21 @@ async function openHandler(secret: string | undefined, disk: Storage["disk"], ke
   return (request, context) => app.fetch(request, {}, context);
 }
 
-async function sweepOnTimer(seconds: number, disk: Storage["disk"], signal: AbortSignal): Promise<void> {
-  for (let longest = FIRST_PAUSE_MS; ; longest = MAX_PAUSE_MS) {
-    await sleep(Math.min(seconds * 1000, longest), undefined, { signal }).catch(() => {});
+/** One step on each bucket, and more for as long as they leave something due, up to `until`. */
+async function sweepRound(sweeps: SweepOptions[], until: number, signal: AbortSignal): Promise<void> {
+  for (let next = sweeps.shift(); next && !signal.aborted; next = sweeps.shift()) {
+    if (isBehind(await loggedStep(next)) && Date.now() < until) sweeps.push({ ...next, auditCalls: 0 });
+  }
+}
+
+async function sweepOnTimer({ sweepEvery, shard }: Options, disk: Storage["disk"], signal: AbortSignal): Promise<void> {
+  const interval = sweepEvery * 1000;
+  for (let next = Date.now() + Math.min(interval, FIRST_PAUSE_MS); ; ) {
+    await sleep(Math.min(Math.max(next - Date.now(), 0), MAX_PAUSE_MS), undefined, { signal }).catch(() => {});
     if (signal.aborted) return;
-    await sweepBuckets(process.env, disk);
+    next = Date.now() + interval;
+    const sweeps = (await sweepsIn(process.env, disk)).map((options) => ({ ...options, shard }));
+    await sweepRound(sweeps, next, signal);
   }
 }
 
@@ -77,7 +90,8 @@ function stopSignal(): AbortSignal {
   return stop.signal;
 }
 
-export async function serve({ data, host, port, sweepEvery, json }: Options): Promise<void> {
+export async function serve(options: Options): Promise<void> {
+  const { data, host, port, sweepEvery, json } = options;
   const disk = usesS3() ? undefined : await takeFolder(data);
   const ownSecret = disk && !process.env.HAVERSACK_SECRET ? localSecret(data) : undefined;
   const key = randomUUID();
@@ -92,7 +106,7 @@ export async function serve({ data, host, port, sweepEvery, json }: Options): Pr
   if (ownSecret && !json) console.log(await welcome(url, ownSecret, storage));
   else report({ url, storage }, { json }, () => `Haversack is running at ${url}, on ${storage}.`);
 
-  if (sweepEvery) server.waitUntil(sweepOnTimer(sweepEvery, disk, signal));
+  if (sweepEvery) server.waitUntil(sweepOnTimer(options, disk, signal));
   await stopped;
   await shutDown(server);
   if (disk) forgetServer(data);

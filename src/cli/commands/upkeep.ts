@@ -1,15 +1,19 @@
+import { isBehind } from "../../../functions/sweep.ts";
 import type { Abilities } from "../../bucket/bucket.ts";
 import { HaversackError } from "../../contract/errors.ts";
-import { emptyCounts, type SweepCounts } from "../../operations/sweep/report.ts";
+import type { SweepShard } from "../../layout/due-keys.ts";
+import { emptyCounts, type SweepCounts, type SweepReport } from "../../operations/sweep/report.ts";
 import { pages } from "../../wire/steps.ts";
 import type { Findings } from "../examine.ts";
 import { EXIT, reportFailure } from "../failure.ts";
 import { print, report, showProgress, sizeText } from "../output.ts";
-import { findUpkeep } from "../upkeep.ts";
+import { findUpkeep, type Upkeep } from "../upkeep.ts";
 
 interface SweepOptions {
   data: string;
   dryRun?: boolean;
+  due?: boolean;
+  shard?: SweepShard;
   json?: boolean;
 }
 
@@ -21,16 +25,34 @@ function describeCounts(counts: SweepCounts): string {
   return found.join(", ") || "nothing to do";
 }
 
-/** A whole pass over each bucket from the start, whatever cursor the timer has left. */
-export async function sweep({ data, dryRun = false, json }: SweepOptions): Promise<void> {
+/** The steps of one run: a whole pass of the audit, whatever cursor the timer has left, and then what is still due. */
+async function* steps(upkeep: Upkeep, { dryRun, due, shard }: SweepOptions): AsyncGenerator<SweepReport> {
+  let last: SweepReport | undefined;
+  if (!due) for await (last of pages((cursor = "") => upkeep.sweep({ dryRun, cursor, shard }))) yield last;
+  while (!last || (!dryRun && isBehind(last))) {
+    const before: number = last?.backlog ?? Number.POSITIVE_INFINITY;
+    last = await upkeep.sweep({ dryRun, shard, auditCalls: 0 });
+    yield last;
+    // Writers are adding to the list faster than this takes from it.
+    if (last.visits > 0 && last.backlog > before) return;
+  }
+}
+
+export async function sweep(options: SweepOptions): Promise<void> {
+  const { data, dryRun = false, json } = options;
   for (const upkeep of await findUpkeep(data)) {
-    const total = { bucket: await upkeep.name(), dryRun, ...emptyCounts(), calls: 0 };
-    for await (const step of pages((cursor = "") => upkeep.sweep({ dryRun, cursor }))) {
-      for (const kind of [...KINDS, "calls"] as const) total[kind] += step[kind];
+    const total = { bucket: await upkeep.name(), dryRun, ...emptyCounts(), calls: 0, visits: 0 };
+    let left = { backlog: 0, oldestDueSeconds: 0 };
+    for await (const step of steps(upkeep, options)) {
+      for (const kind of [...KINDS, "calls", "visits"] as const) total[kind] += step[kind];
       for (const { prefix, message } of step.problems) reportFailure(new HaversackError("damaged", message), prefix);
+      left = { backlog: step.backlog, oldestDueSeconds: step.oldestDueSeconds };
       showProgress(`${total.calls} bucket calls`);
     }
-    report(total, { json }, () => `${dryRun ? "Dry run on" : "Swept"} ${total.bucket}: ${describeCounts(total)}.`);
+    const due = dryRun && !options.due ? 0 : left.backlog;
+    const waiting = due ? ` Still due: ${due}, the oldest for ${left.oldestDueSeconds} s.` : "";
+    const text = `${dryRun ? "Dry run on" : "Swept"} ${total.bucket}: ${describeCounts(total)}.${waiting}`;
+    report({ ...total, ...left }, { json }, () => text);
   }
 }
 

@@ -5,6 +5,7 @@ import { type RuntimeOptions, runtimeOf } from "../../sessions/options.ts";
 import { type Copying, copyObject, copyUnit } from "./copy-unit.ts";
 import { type Label, readLabel, writeLabel } from "./inventory.ts";
 import { openRoot, openSource } from "./objects.ts";
+import { copyPolicies } from "./policies.ts";
 import { type Fault, inPairs, inWaves, noting, prefixOf, type Selection, unitsIn } from "./walk.ts";
 
 /** What a backup has done so far. */
@@ -83,6 +84,7 @@ export async function backUp(options: BackupOptions): Promise<BackupReport> {
     else if (await copyUnit(job, live, held).catch(note)) report.units++;
     onProgress?.(report);
   });
+  await copyPolicies(job, { tenant, user });
   if (report.faults.length === 0) await writeLabel(to.bucket, { ...label, units: report.units });
   return report;
 }

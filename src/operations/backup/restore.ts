@@ -13,6 +13,7 @@ import { digestOf } from "../../wire/digest.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { faultsOfLabel, keysOwed, readLabel, requireLabel } from "./inventory.ts";
 import { checkedBody, damagedObject, lastingAttributes, openRoot, openSource } from "./objects.ts";
+import { restorePolicies } from "./policies.ts";
 import { type Restoring, requireSound, restoreSession } from "./restore-session.ts";
 import { type Fault, inWaves, noting, prefixOf, type Selection, sessionOf, type Unit, unitsIn } from "./walk.ts";
 
@@ -91,6 +92,8 @@ export async function restore(options: RestoreOptions): Promise<RestoreReport> {
     onProgress?.(report);
   }
   const job: Restoring = { from, to, id, overwrite, touch: options.session !== undefined, onCopied };
+  // First, so that no revoked token reaches what is brought back.
+  await restorePolicies(from, to, options, report.faults);
   let units = 0;
   async function restoreUnit(unit: Unit): Promise<void> {
     if (unit.isLoose) return restoreObject(job, unit.name);

@@ -13,6 +13,7 @@ import { type RuntimeOptions, runtimeOf } from "../../sessions/options.ts";
 import { type RecordState, readRecord, wasDeleted } from "../../sessions/record/record.ts";
 import { faultsOfLabel, keysOwed, readLabel } from "./inventory.ts";
 import { checkedPieces, damagedObject, hasChecksum, openSource, type Source } from "./objects.ts";
+import { readPolicies } from "./policies.ts";
 import {
   type Fault,
   inWaves,
@@ -116,6 +117,7 @@ export async function verify(options: VerifyOptions): Promise<VerifyReport> {
       "not_found",
       `There is nothing to verify: ${source.isInUse ? prefix : FORMAT_KEY} is not there.`,
     );
+  await readPolicies(source, options, report.faults);
   if (label) report.faults.push(...faultsOfLabel(label, prefixOf(label).startsWith(prefix) ? report.units : undefined));
   return report;
 }

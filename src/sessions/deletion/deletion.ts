@@ -4,6 +4,7 @@ import type { Pin } from "../../contract/store.ts";
 import { RECORD } from "../../layout/keys.ts";
 import { GRACE_MS, KEY_INTERVAL_MS, TOMBSTONE_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
+import { removeCatalogKeys } from "../catalog/removal.ts";
 import { addDeadline, markAfresh } from "../due/mark.ts";
 import type { SessionFolder } from "../folder.ts";
 import { dropFromIndex } from "../index/drop.ts";
@@ -40,7 +41,7 @@ async function removeContents(
   const { catalog } = lease.record;
   async function unlist(): Promise<void> {
     // safeguard: unlist
-    await (catalog.length ? session.catalog.delete(catalog) : undefined);
+    await (catalog.length ? removeCatalogKeys(session, catalog) : undefined);
     // safeguard: index-deleted
     await dropFromIndex(session);
   }

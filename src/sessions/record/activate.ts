@@ -4,6 +4,7 @@ import { catalogKey, catalogKeyBefore, parseCatalogKey } from "../../layout/keys
 import { ACTIVITY_LAG_MS, CLOCK_SKEW_MS, GRACE_MS, LANDING_LAG_MS, RECORD_TRUST_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { ensureCatalogKey, writeCatalogKey } from "../catalog/catalog.ts";
+import { CATALOG_KEYS_KEPT } from "../catalog/removal.ts";
 import { ensureMark, planMark } from "../due/mark.ts";
 import type { SessionFolder } from "../folder.ts";
 import {
@@ -15,8 +16,6 @@ import {
   readRecord,
   type SessionIds,
 } from "./record.ts";
-
-const CATALOG_KEYS_KEPT = 4;
 
 export const sessionDeleting = (): HaversackError =>
   new HaversackError("session_deleting", "The session is being deleted. Its id can be used again in a moment.");
