@@ -55,13 +55,19 @@ export const markChanged = (unit: Folder): Promise<void> => planMark(unit).store
 /** For a change that the very next step should see, even if it has just visited. */
 export const markAfresh = (unit: Folder): Promise<void> => putMark(unit, newMark(unit));
 
-/** The writer who put `named` in a session's record may have died before writing the mark itself. */
-export async function ensureMark(session: Folder, named: Mark | undefined): Promise<void> {
+/**
+ * For a write that goes by a recent record, which names the mark of whoever wrote it. That writer may have died before
+ * storing the mark. The look for it waits for `after`, and holds up no answer, so that it takes no connection from the write.
+ */
+export async function ensureMark(session: Folder, named: Mark | undefined, after: Promise<unknown>): Promise<void> {
   if (covers(session, known(session).get(session.bucket.identity))) return;
-  // safeguard: mark-ensured
-  const isStored = covers(session, named) && (await session.root.head(keyOf(session, named))) !== null;
-  if (isStored && named) known(session).set(session.bucket.identity, named);
-  else await markAfresh(session);
+  if (!covers(session, named)) return markAfresh(session);
+  async function look(mark: Mark): Promise<void> {
+    // safeguard: mark-ensured
+    if (await session.root.head(keyOf(session, mark))) known(session).set(session.bucket.identity, mark);
+    else await markAfresh(session);
+  }
+  session.runtime.defer(after.then(() => look(named)));
 }
 
 /** The deadline that the writer of a mark added. */

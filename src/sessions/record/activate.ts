@@ -129,7 +129,8 @@ export async function activateSession(
     }
     if (record?.status === "active" && (change ? mine.includes(record.nonce) : !isDue(record))) {
       // safeguard: catalog-key
-      await Promise.all([ensureCatalogKey(session, record.catalog[0] ?? ""), ensureMark(session, record.mark)]);
+      const listing = ensureCatalogKey(session, record.catalog[0] ?? "");
+      await Promise.all([listing, ensureMark(session, record.mark, listing)]);
       return seen;
     }
     if (record?.status !== "active" && landed && !(await landed)) return seen;

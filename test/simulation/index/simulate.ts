@@ -50,6 +50,8 @@ async function settle(world: World, wasCalm: boolean) {
   await time.wait(MINUTE);
   const truth = await truthOf(world);
   checkClean(world, truth, "After the sweep");
+  // A delete that the sweep finished has cancelled reservations anew, and those hold nothing.
+  await time.wait(11 * MINUTE).then(sweep);
   const reserved = [...witness.current.values()].find(
     ({ key, lines }) => key.startsWith(`${USER}index/`) && !lines[0]?.startsWith("{"),
   );

@@ -105,7 +105,9 @@ export function checkSwept(world: World, pasts: Past[]) {
   for (const { key, lines } of witness.current.values()) {
     const copies = key.startsWith(`${USER}index/`) && lines[0]?.startsWith("{") && JSON.parse(lines[0]).entries;
     const isCurrentShard = Array.isArray(copies) && copies.every((copy) => needed.has(`${USER}recent/${copy.key}`));
-    assert(needed.has(key) || isCurrentShard, `After the sweep, ${key} is an orphan.`);
+    // The due list and the ledger have a simulation of their own.
+    const isUpkeep = /^(due|usage)\//.test(key);
+    assert(needed.has(key) || isCurrentShard || isUpkeep, `After the sweep, ${key} is an orphan.`);
     const line = lines.find((entry) => isEntry(entry) && erased.has(labelOf(entry)));
     assert(!line, `After the sweep, ${key} still holds an erased entry.`);
   }

@@ -63,7 +63,7 @@ export const SAFEGUARDS = [
   without("A write renews an old record", ["activation-due", "false", "left.right"]),
   without("A write revives an expired session", ["expiry-lifted", "true", "test.right"]),
   without("The record is compared and swapped", ["conditional-record", OVERWRITE]),
-  without("A write makes sure of its catalog key", ["catalog-key", ""]),
+  without("A write makes sure of its catalog key", ["catalog-key", "Promise.resolve()"]),
   without("The old catalog key goes after the new", [
     "new-key-first",
     "await arguments[0].catalog.delete(<argument.arguments.0.elements.0.arguments.2>.catalog.slice(1)), $&",
