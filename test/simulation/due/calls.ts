@@ -44,4 +44,3 @@ export function callsOf(world: World, session = world.random.pick(["a", "b"])) {
     sweep: (step: Partial<SweepOptions> = {}) => call("sweep", () => sweep({ ...options, auditCalls: 0, ...step }), ""),
   };
 }
-

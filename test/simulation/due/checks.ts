@@ -23,7 +23,9 @@ const recordOf = (world: World, unit: string) => stored(world, `${unit}session.j
 export function markedUnits({ operations }: World) {
   const writes = operations.filter(({ kind }) => kind !== "sweep" && kind !== "measure");
   return UNITS.filter((unit) => {
-    const own = writes.filter(({ target }) => target === unit).map(({ kind, attempts: [attempt] }) => ({ kind, ...attempt }));
+    const own = writes
+      .filter(({ target }) => target === unit)
+      .map(({ kind, attempts: [attempt] }) => ({ kind, ...attempt }));
     // A delete is marked before it changes anything.
     const lost = own.findLast(({ kind, outcome }) => outcome !== "ok" && kind !== "delete");
     const isWrite = (kind: string) => !["delete", "remove", "fork"].includes(kind);

@@ -33,7 +33,10 @@ async function settle(world: World) {
     for (const wait of waits) {
       await world.time.wait(wait);
       const { value, message } = await callsOf(world).sweep(options);
-      assert(value?.backlog === 0 && value.problems.length === 0, `The sweep fails: ${message ?? JSON.stringify(value)}`);
+      assert(
+        value?.backlog === 0 && value.problems.length === 0,
+        `The sweep fails: ${message ?? JSON.stringify(value)}`,
+      );
     }
   }
   const marked = markedUnits(world);
