@@ -1,9 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { type Bucket, BucketFault, OVERWRITE } from "../../src/bucket/bucket.ts";
+import { subfolder } from "../../src/bucket/scope.ts";
 import { type Call, intercept } from "../../src/bucket/wrappers/intercept.ts";
 import { toBytes } from "../../src/contract/bytes.ts";
+import { openRoot } from "../../src/operations/backup/objects.ts";
 import { emptyCounts } from "../../src/operations/sweep/report.ts";
+import { readUsage } from "../../src/operations/usage/usage.ts";
+import { runtimeOf } from "../../src/sessions/options.ts";
 import { deployment, PREFIX } from "../support/deployment.ts";
 import { contentsOf, idsOf, keysHolding, keysIn, numbered } from "../support/sessions.ts";
 
@@ -177,7 +181,8 @@ it("over 10,000 sessions, sweeps that run two at once and are killed at random e
     if (index % 9 === 0) await session.delete();
   }
   const [calm, { memory: stormy }] = [memory, await deployment()];
-  for (const [key, body] of await contentsOf(calm)) await stormy.put(key, toBytes(body), OVERWRITE);
+  for (const prefix of ["tenants/", "due/"])
+    for (const [key, body] of await contentsOf(calm, prefix)) await stormy.put(key, toBytes(body), OVERWRITE);
 
   const lifetimes = fc.sample(fc.integer({ min: 1, max: 2500 }), { seed: 7, numRuns: 5000 });
   let kills = 0;
@@ -195,8 +200,18 @@ it("over 10,000 sessions, sweeps that run two at once and are killed at random e
     else await sweepAll({ bucket: stormy });
   }
   expect(kills).toBeGreaterThan(50);
-  const end = await contentsOf(stormy);
-  expect(end).toEqual(await contentsOf(calm));
+  // An index is a cache, with random names, that a step fills only if it has calls to spare.
+  const lasting = async (bucket) =>
+    new Map([...(await contentsOf(bucket))].filter(([key]) => !key.includes("/index/")));
+  const end = await lasting(stormy);
+  expect(end).toEqual(await lasting(calm));
+  for (const tenant of ["t0", "t1", "t2"]) {
+    const own = [...end].filter(([key]) => key.startsWith(`tenants/${tenant}/`) && key.includes("/sessions/"));
+    const bytes = own.reduce((sum, [, body]) => sum + toBytes(body).length, 0);
+    const folder = subfolder(openRoot(stormy, runtimeOf({ clock })), `tenants/${tenant}/`);
+    expect(await readUsage(folder)).toMatchObject({ bytes, objects: own.length });
+  }
+  expect(await keysIn(stormy, "due/")).toEqual(["due/audited"]);
   expect([...end.keys()].filter((key) => /\bs(0|4|9|9996)\b/.test(key))).toEqual([]);
   expect([...end.keys()].filter((key) => key.endsWith("session.json"))).toHaveLength(10_000 - 2500 - 1112 + 278);
 });
