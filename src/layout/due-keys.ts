@@ -49,7 +49,9 @@ export function ownersOf(unit: string): { tenant: string; owner: string } {
 
 /** One of `count` sweeps that share a bucket's work. `index` counts from 1, and 0 is the same as `count`. */
 export interface SweepShard {
+  /** Which of them. */
   index: number;
+  /** How many there are, up to 64. */
   count: number;
 }
 

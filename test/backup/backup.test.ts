@@ -80,7 +80,7 @@ describe("backup", () => {
       return send();
     });
     expect(await backUp({ bucket })).toMatchObject({ units: 2, copied: 0, dropped: 0 });
-    expect(calls.filter((call) => call !== "get haversack.json")).toEqual(["list tenants/"]);
+    expect(calls.filter((call) => call !== "get haversack.json")).toEqual(["list tenants/", "list policies/"]);
     await user().session("s").history().append([1]);
     await user().session("s").files.write("run.sh", "pwd");
     expect(await backUp()).toMatchObject({ copied: 2, dropped: 0 });
