@@ -19,6 +19,7 @@ const OTHER_PARTS = [
   "agent-task",
   "sandbox",
   "large",
+  "sweep",
   "soak",
 ];
 const LOCAL_MINIO = fileURLToPath(new URL("../.tools/minio/bin/minio", import.meta.url));

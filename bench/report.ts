@@ -32,6 +32,7 @@ const STUDIES: Record<string, () => Promise<{ study(rig: Rig, options: Options):
   "deep-agent": () => import("./studies/deep-agent.ts"),
   sandbox: () => import("./studies/sandbox.ts"),
   large: () => import("./studies/large.ts"),
+  sweep: () => import("./studies/sweep.ts"),
   soak: () => import("./studies/soak.ts"),
 };
 

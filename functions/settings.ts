@@ -131,6 +131,8 @@ export async function sweepsIn(env: Environment, fallback?: () => Bucket): Promi
     bucket,
     idleSeconds: settings.HAVERSACK_IDLE_SECONDS,
     maxCalls: Math.ceil((settings.HAVERSACK_SWEEP_CALLS ?? STEP_CALLS) / buckets.size),
+    // A larger step is for the due list. The audit never ends, so it would use whatever it was given.
+    auditCalls: Math.ceil(STEP_CALLS / buckets.size),
     limits: settings.HAVERSACK_LIMITS,
     ring: settings.HAVERSACK_RING,
   }));

@@ -6,6 +6,7 @@ export type { R2Binding, R2Body, R2Head } from "./bucket/r2/binding.ts";
 export { r2Bucket } from "./bucket/r2/r2.ts";
 export { withFreshLinks } from "./client/message-links.ts";
 export * from "./contract/index.ts";
+export type { SweepShard } from "./layout/due-keys.ts";
 export type { SweepReport } from "./operations/sweep/report.ts";
 export { type SweepOptions, sweep } from "./operations/sweep/sweep.ts";
 export { createStore, type StoreOptions } from "./store.ts";

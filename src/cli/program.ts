@@ -3,7 +3,7 @@ import { Command, Option } from "commander";
 import { MAIN_LOG } from "../contract/history.ts";
 import { field } from "./commands/metadata-fields.ts";
 import { DEFAULT_FOLDER } from "./local.ts";
-import { duration, grant, host, port, positive, quota, scopes, webUrl, whole } from "./values.ts";
+import { duration, grant, host, port, positive, quota, scopes, shard, webUrl, whole } from "./values.ts";
 
 type Action = (...args: never[]) => Promise<void>;
 
@@ -96,6 +96,7 @@ command("serve", "run the service, on S3_BUCKET or else on a local folder", serv
   .addOption(new Option("--port <number>", "0 picks a free one").env("PORT").argParser(port).default(8787))
   .option("--host <address>", "the address to listen on", host, "127.0.0.1")
   .addOption(new Option("--sweep-every <time>", "0 turns the sweep off").argParser(duration).default(600, "10m"))
+  .option("--shard <i/n>", "sweep only this share, beside servers that have the others", shard)
   .option("--json", "print the address as JSON, in place of the welcome");
 
 commandAs("token", "sign an API token", tokens("token"), [
@@ -310,6 +311,8 @@ tenantCommand("erase", "delete all that a tenant or a user has stored", operator
 
 command("sweep", "remove expired sessions, and what crashes left behind", upkeep("sweep"), ["sweep --dry-run"])
   .option(...JSON_LINES)
+  .option("--due", "visit only what is due, and not the whole bucket")
+  .option("--shard <i/n>", "do only this share of the work, such as 2/8", shard)
   .option("--dry-run", "count, and change nothing");
 
 command("doctor", "say whether a bucket is safe to use, and how fast", upkeep("doctor"), ["doctor"]).option(

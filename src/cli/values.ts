@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { SCOPES, type TokenScope } from "../auth/access.ts";
+import { MOST_SHARDS } from "../operations/sweep/shard.ts";
 
 const SECONDS_IN = { s: 1, m: 60, h: 3600, d: 86_400 };
 
@@ -23,6 +24,14 @@ export function port(text: string): number {
 export function duration(text: string): number {
   const [, count, unit] = /^(\d{1,9})([smhd]?)$/.exec(text) ?? refuse("Give a time such as 90s, 15m, 12h or 7d.");
   return Number(count) * SECONDS_IN[(unit || "s") as "s"];
+}
+
+/** `2/8`: the second of eight shards. */
+export function shard(text: string): { index: number; count: number } {
+  const [index, count] = (/^(\d{1,2})\/(\d{1,2})$/.exec(text) ?? []).slice(1).map(Number);
+  if (index === undefined || !count || index > count || count > MOST_SHARDS)
+    refuse(`Give i/n, such as 2/8, with n up to ${MOST_SHARDS}.`);
+  return { index, count };
 }
 
 const POWERS = ["", "k", "m", "g", "t"];
