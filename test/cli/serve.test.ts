@@ -48,6 +48,18 @@ describe("with no settings", () => {
     await server.stop();
   });
 
+  test("shards share what is due between them", async () => {
+    const server = await serve(["--sweep-every", "0"]);
+    const user = createClient(server);
+    for (const id of "abcdefgh") await user.session(id).update({ expiresAt: "2020-01-01" });
+    const expired = async (shard: string) =>
+      (await run(`sweep --due --json --shard ${shard}`)).json()[0].expiredSessions;
+    const [first, second] = [await expired("1/2"), await expired("2/2")];
+    expect([first > 0, second > 0, first + second]).toEqual([true, true, 8]);
+    expect(await run("sweep --shard 3/2")).toMatchObject({ stderr: expect.stringContaining("Give i/n") });
+    await server.stop();
+  });
+
   test("the timer sweeps", async () => {
     const server = await serve(["--sweep-every", "1s"]);
     await createClient(server).session("timed").update(PAST);

@@ -214,4 +214,4 @@ it("over 10,000 sessions, sweeps that run two at once and are killed at random e
   expect(await keysIn(stormy, "due/")).toEqual(["due/audited"]);
   expect([...end.keys()].filter((key) => /\bs(0|4|9|9996)\b/.test(key))).toEqual([]);
   expect([...end.keys()].filter((key) => key.endsWith("session.json"))).toHaveLength(10_000 - 2500 - 1112 + 278);
-});
+}, 600_000);

@@ -1,12 +1,15 @@
 import { type ObjectInfo, OVERWRITE } from "../../bucket/bucket.ts";
-import { listAll } from "../../bucket/listing.ts";
+import { listPages } from "../../bucket/listing.ts";
 import type { Folder } from "../../bucket/scope.ts";
+import { subfolder } from "../../bucket/scope.ts";
 import { HaversackError, hasCode } from "../../contract/errors.ts";
 import { isClaim } from "../../files/changes/claims.ts";
+import { lookAtMoves, type MovesSeen, mayHaveMoved } from "../../files/changes/moves.ts";
 import { inParallel } from "../../files/parallel.ts";
 import { withHead } from "../../history/read.ts";
 import { inventoryKey, roleOfKey } from "../../layout/backup-keys.ts";
 import { ANCHOR, RECORD } from "../../layout/keys.ts";
+import { SESSION_PARTS } from "../../layout/parts.ts";
 import type { LogFolder } from "../../log/folder.ts";
 import { loadChunk } from "../../log/format/chunk.ts";
 import { chunksOf, isLive } from "../../log/format/head.ts";
@@ -83,7 +86,7 @@ class UnitCopy {
   async run(heldLife: string | undefined): Promise<boolean> {
     const { from, to } = this.#job;
     for (let pass = 0; pass < MOST_PASSES; pass++) {
-      const listed = await listAll(from.bucket, this.#name);
+      const { objects: listed, isPaged } = await this.#list();
       const { life, record } = await stateOf(from, this.#name);
       // Two sessions with one id must never mix.
       if (life === undefined || (heldLife && life !== heldLife)) await this.#keepOnly([]);
@@ -97,9 +100,9 @@ class UnitCopy {
       );
       const keys = (await inParallel(logs, (log) => this.#copyLog(log))).flat();
       // Listed again after the logs, so that each attachment which they name is there.
-      const relisted = logs.length ? await listAll(from.bucket, this.#name) : listed;
-      const files = await this.#copyFiles(relisted);
-      if (!files || (await stateOf(from, this.#name)).life !== life) continue;
+      const relisted = logs.length || isPaged ? await this.#listUnmoved(isPaged) : listed;
+      const files = relisted && (await this.#copyFiles(relisted));
+      if (!relisted || !files || (await stateOf(from, this.#name)).life !== life) continue;
       const owed = [...keys, ...files];
       if (record)
         owed.push(await this.#put(this.#name + RECORD, record.nonce, encodeRecord(record), "application/json"));
@@ -112,6 +115,25 @@ class UnitCopy {
       return owed.length > 0;
     }
     throw new HaversackError("contended", "Its files kept being moved or deleted. Run the backup again.");
+  }
+
+  async #list(): Promise<{ objects: ObjectInfo[]; isPaged: boolean }> {
+    const pages: ObjectInfo[][] = [];
+    for await (const { objects } of listPages(this.#job.from.bucket, { prefix: this.#name })) pages.push(objects);
+    return { objects: pages.flat(), isPaged: pages.length > 1 };
+  }
+
+  /** A file that moves between two pages can be on neither. Undefined if that may have happened. */
+  async #listUnmoved(expectsPages: boolean): Promise<ObjectInfo[] | undefined> {
+    const prefixes = [this.#name, this.#name + SESSION_PARTS.notes];
+    const look = (): Promise<MovesSeen[]> =>
+      Promise.all(prefixes.map((prefix) => lookAtMoves(subfolder(this.#job.from, prefix))));
+    const before = expectsPages ? await look() : undefined;
+    const { objects, isPaged } = await this.#list();
+    if (!isPaged) return objects;
+    if (!before) return undefined;
+    const after = await look();
+    return before.some((seen, index) => mayHaveMoved(seen, after[index] ?? seen)) ? undefined : objects;
   }
 
   async #keepOnly(keys: readonly string[]): Promise<void> {
