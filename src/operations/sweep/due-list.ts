@@ -6,7 +6,7 @@ import { isInShard } from "./shard.ts";
 const FIRST_PAGE_KEYS = 100;
 
 /** A key that has come due. */
-export interface Call extends Due {
+export interface DueKey extends Due {
   key: string;
   /** It has waited since then. */
   since: number;
@@ -17,7 +17,7 @@ export interface Call extends Due {
 /** A unit, and the keys that call for a visit to it. */
 export interface DueUnit {
   unit: string;
-  calls: Call[];
+  calls: DueKey[];
 }
 
 /** The shard's units that are due by `now`, oldest first, a page of keys at a time. */

@@ -5,7 +5,7 @@ import { hasCode } from "../../contract/errors.ts";
 import { CHANGED, DEADLINES, dueKey } from "../../layout/due-keys.ts";
 import { MARK_COVERS_MS } from "../../layout/times.ts";
 import { putDue } from "../../sessions/due/mark.ts";
-import { Backlog, type Call, type DueUnit, duePages } from "./due-list.ts";
+import { Backlog, type DueKey, type DueUnit, duePages } from "./due-list.ts";
 import type { Pace } from "./pace.ts";
 import { type Progress, parseProgress } from "./progress.ts";
 import { recordVisits, type Served } from "./record.ts";
@@ -34,7 +34,7 @@ async function pause(root: Folder, { unit, calls }: Waiting, progress: Progress 
   const due = { list: first.list, time: first.time, unit, nonce: root.runtime.clock.nonce() };
   await putDue(root, due, toBytes(JSON.stringify(progress)));
   await root.bucket.delete(calls.filter(({ hasProgress }) => hasProgress).map(({ key }) => key));
-  const saved: Call = { ...due, key: dueKey(due), since: first.since, hasProgress: true };
+  const saved: DueKey = { ...due, key: dueKey(due), since: first.since, hasProgress: true };
   return { unit, progress, calls: [...calls.filter(({ hasProgress }) => !hasProgress), saved] };
 }
 

@@ -7,7 +7,7 @@ import { nameOf, type TenantChanges, writeLedger } from "../usage/ledger.ts";
 import type { Entry } from "../usage/page.ts";
 import type { Change } from "../usage/table.ts";
 import { NEVER } from "./dates.ts";
-import type { Call } from "./due-list.ts";
+import type { DueKey } from "./due-list.ts";
 import { noteProblem, type Sweeping } from "./report.ts";
 import type { Visit } from "./visit.ts";
 
@@ -20,7 +20,7 @@ const INDEXED_FROM = 24;
 /** A visit, and the keys that called for it. One of the audit has none. */
 export interface Served {
   visit: Visit;
-  calls: readonly Call[];
+  calls: readonly DueKey[];
 }
 
 /** What the ledger holds for a visited unit, and which deadlines that has displaced. */
