@@ -100,3 +100,15 @@ test("a move keeps an edit that only the losing repeat of its copy has read", as
   await expect(through(racing).move("a", "b")).rejects.toMatchObject(refused("precondition_failed", /kept/));
   expect([await textAt(files, "a"), await textAt(files, "b")]).toEqual(["old+", "old"]);
 });
+
+test("the content that an unanswered edit saw is held back once its replica has changed the file", async () => {
+  const { bucket, files, through } = replicasOn(STORES.r2);
+  await files.write("a", "old");
+  const held = heldUp(bucket, changes("files/a"));
+  const replica = through(held.bucket);
+  const append = () => replica.edit("a", [{ append: "+" }]);
+  await expect(append()).rejects.toMatchObject(refused("outcome_unknown"));
+  await append();
+  await expect(files.write("a", "old")).rejects.toMatchObject(refused("contended", /no answer/));
+  expect([await held.land(), await textAt(files, "a")]).toEqual([null, "old+"]);
+});

@@ -4,6 +4,7 @@ import type { Folder, Scope } from "../../bucket/scope.ts";
 import { hidingFork } from "../../bucket/session-view.ts";
 import { keyOf } from "../../layout/keys.ts";
 import { ACTIVITY_LAG_MS } from "../../layout/times.ts";
+import type { Doubt } from "./stamp.ts";
 
 // What this instance last saw of a file, so that its next change can go out without a read. Only a conditional PUT may
 // rest on it.
@@ -34,6 +35,17 @@ export function remember(folder: Folder, file: KnownFile): void {
   const storedAt = file.storedAt ?? same?.storedAt;
   const kept = { key, size, etag, modifiedAt, contentType, metadata, content, storedAt };
   known(folder).set(folder.bucket.identity + key, kept, (content?.length ?? 0) + (metadata?.earlier?.length ?? 0));
+}
+
+const unrecorded = ({ runtime }: Folder): CacheSection<readonly Doubt[]> => runtime.cache.section("doubts");
+
+/** A call that gives up cannot store its doubts with the file. This instance's next change to the file does. */
+export const keepDoubts = (folder: Folder, path: string, doubts: readonly Doubt[]): void =>
+  unrecorded(folder).set(folder.bucket.identity + keyOf(path), doubts);
+
+export function unrecordedDoubts(folder: Folder, path: string): Doubt[] {
+  const doubts = unrecorded(folder).get(folder.bucket.identity + keyOf(path)) ?? [];
+  return doubts.filter(({ until }) => until > folder.runtime.clock.now());
 }
 
 const preparedTimes = ({ runtime }: Folder): CacheSection<number> => runtime.cache.section("files prepared");

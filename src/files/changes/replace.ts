@@ -6,6 +6,7 @@ import { KEY_INTERVAL_MS, PUT_LANDS_MS } from "../../layout/times.ts";
 import { retry, TryAgain } from "../../wire/retry.ts";
 import { forgetType } from "../search/fill.ts";
 import { fileIn, isClaim, outwaitClaim } from "./claims.ts";
+import { keepDoubts, unrecordedDoubts } from "./memory.ts";
 import type { Replacement } from "./replacement.ts";
 import { contended } from "./replacement.ts";
 import type { Unanswered } from "./stamp.ts";
@@ -54,7 +55,7 @@ export async function replaceSeen<Found extends ObjectHead, Result>(
   const { clock } = scope.runtime;
   const { path, id = clock.nonce() } = change;
   const unsure: Unanswered<Promise<Result>>[] = [];
-  const doubts = [...(change.doubts ?? [])];
+  const doubts = [...(change.doubts ?? []), ...unrecordedDoubts(scope, path)];
   let lapsedClaim: string | undefined;
   let created: ObjectHead | undefined;
 
@@ -135,6 +136,7 @@ export async function replaceSeen<Found extends ObjectHead, Result>(
     const isWarm = isFirst && change.isRemembered === true;
     return scope.fence.write(readCurrent, (found) => decide(...found), isWarm);
   }).catch((cause: unknown) => {
+    if (unsure.length > 0) keepDoubts(scope, path, doubts);
     // safeguard: unsure-stays-unknown
     if (unsure.length === 0 || hasCode(cause, "outcome_unknown")) throw cause;
     const message = `The write to "${path}" may or may not be stored. Read the file before repeating it.`;
