@@ -3,7 +3,7 @@ import { stale } from "../runs/http.ts";
 import { NO_RESULT, type Reach, type ThreadChange, type ThreadContent } from "../runs/protocol.ts";
 import { sameJson } from "../runs/thread/changes.ts";
 import { closeCalls, withResults } from "./calls.ts";
-import type { Extras } from "./protocol.ts";
+import type { Extras } from "./extras.ts";
 
 export interface RunPlan extends ThreadChange<Message, Extras> {
   /** What the agent is given: `messages`, with a result for every call. */

@@ -1,7 +1,7 @@
 import { type AGUIEvent, EventType, type Message, omitOptionalNulls, type RunAgentInput } from "@ag-ui/client";
 import type { End, ThreadContent, Update, Updates } from "../runs/protocol.ts";
 import { idsOf } from "../runs/thread/changes.ts";
-import type { Extras } from "./protocol.ts";
+import type { Extras } from "./extras.ts";
 import { widened } from "./snapshots.ts";
 import { OpenSpans } from "./spans.ts";
 

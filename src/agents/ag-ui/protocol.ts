@@ -3,7 +3,6 @@ import {
   type AGUIEvent,
   defaultApplyEvents,
   EventType,
-  type Interrupt,
   type Message,
   type RunAgentInput,
 } from "@ag-ui/client";
@@ -13,19 +12,8 @@ import { agUiAttachments } from "../attachments/ag-ui.ts";
 import { NO_RESULT, type Protocol } from "../runs/protocol.ts";
 import { sameJson } from "../runs/thread/changes.ts";
 import { closeCalls } from "./calls.ts";
-import { agUiExtras } from "./extras.ts";
+import { agUiExtras, type Extras } from "./extras.ts";
 import { widened } from "./snapshots.ts";
-
-/** What a thread has beside its messages. */
-export interface Extras {
-  state: unknown;
-  /** Still to be answered. */
-  interrupts: Interrupt[];
-  /** What the last run was told of the calls it had been interrupted in. Not every agent makes a result of that. */
-  answers?: [callId: string, answer: string][];
-  /** The last run that ended, so that its request is known if it comes again. */
-  runId?: string;
-}
 
 /** The messages and state as the client library itself leaves them after these events. */
 async function applyEvents(

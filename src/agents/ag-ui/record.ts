@@ -6,9 +6,9 @@ import { type Adapter, RunContext } from "../runs/context.ts";
 import { atRest, watchRun } from "../runs/follow.ts";
 import { startRun } from "../runs/holder/open.ts";
 import type { AgentControls } from "../runs/protocol.ts";
+import type { Extras } from "./extras.ts";
 import { planRun, questionOf, type RunPlan, reachOf } from "./plan.ts";
 import { present, type Viewer } from "./present.ts";
-import type { Extras } from "./protocol.ts";
 import { narrowed } from "./snapshots.ts";
 
 /** What is needed of an agent. It is structural, so an agent from another copy of `@ag-ui/client` fits too. */
