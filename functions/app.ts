@@ -22,6 +22,7 @@ import { endTrace, startTrace } from "./trace.ts";
 async function dispatch(routes: readonly Route[], exchange: Exchange): Promise<Response> {
   const { method } = exchange.request;
   const route = routes.find((candidate) => candidate.method === (method === "HEAD" ? "GET" : method));
+  if (route?.confirmsToken) return route.run(exchange);
   if (route) return confirmed(route.run(exchange), exchange.confirmCredential);
   if (!routes.length) throw new HaversackError("not_found", "No route has this path; /openapi.json lists them.");
   const allow = routes.map((other) => (other.method === "GET" ? "GET, HEAD" : other.method)).join(", ");

@@ -21,6 +21,8 @@ export interface Description<Q extends z.ZodObject = z.ZodObject, B = unknown, A
    * `route-scopes.ts` says where a narrow scope will do for "read" or "write".
    */
   access: TokenScope | "token" | "link" | "public";
+  /** The handler calls `confirmCredential` itself. Otherwise the app does, before it sends the answer. */
+  confirmsToken?: boolean;
   query?: Q;
   /** A JSON body, read and checked before the handler runs. */
   body?: z.ZodType<B>;

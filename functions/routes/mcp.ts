@@ -10,6 +10,7 @@ import type { Exchange } from "../exchange.ts";
 import type { ReplyFor } from "../http/answers.ts";
 import { isForeign } from "../http/origin.ts";
 import { publicError } from "../http/problem.ts";
+import { confirmed } from "../http/visitor.ts";
 import { SHARES } from "../memory.ts";
 import { userRoute, workspaceRoute } from "../route.ts";
 
@@ -21,6 +22,7 @@ const LABEL = "Haversack-Label";
 
 const mcp = {
   access: "token",
+  confirmsToken: true,
   headers: [LABEL],
   query: z.object({ label: z.string().optional().describe("Tracks the call's changes to files under this label") }),
   body: z.unknown().describe("A JSON-RPC message of the Model Context Protocol"),
@@ -107,8 +109,17 @@ async function answer(
     open: () => contextOf(call, id),
     report,
   };
+  const answering = confirmed(answerMcp(request, body, endpoint), call.confirmCredential).catch((error: unknown) => {
+    if (publicError(error).status < 500) throw error;
+    // It is not known whether the token is revoked. So the call gets no data, and fails as a tool's does.
+    return answerMcp(request, body, { ...endpoint, open: () => rethrow(error) });
+  });
   // The SDK makes this response, so a test holds it to the declaration, and not the compiler.
-  return (await answerMcp(request, body, endpoint)) as ReplyFor<typeof mcp.answers>;
+  return (await answering) as ReplyFor<typeof mcp.answers>;
+}
+
+function rethrow(error: unknown): never {
+  throw error;
 }
 
 function noSession(): never {

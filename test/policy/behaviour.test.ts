@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { sweep } from "../../src/operations/sweep/sweep.ts";
 import { pages } from "../../src/wire/steps.ts";
 import { snapshot } from "../support/service.ts";
 import { useSite, WAYS } from "../support/ways.ts";
@@ -118,6 +119,35 @@ describe.each(WAYS)("$name", (way) => {
     await expect(tenant.revoke("ann")).rejects.toMatchObject({ code: "invalid_request" });
     await expect(tenant.revoke({ user: "" })).rejects.toMatchObject({ code: "invalid_id" });
     expect(await site.bucket.head("policies/careful.json")).toBeNull();
+  });
+
+  test("the sweep records usage and brings the quota into force, and a delete lifts it at once", {
+    timeout: 60_000,
+  }, async () => {
+    const [ann, bob] = [ofUser("metered"), ofUser("metered", "bob")];
+    await operator("metered").setPolicy({ quotaBytes: 50_000 });
+    await ann().session("a").files.write("big", "x".repeat(60_000));
+    await bob().session("b").files.write("small", "x".repeat(1000));
+    const written = new Date(Date.now()).toISOString();
+    aMinuteLater();
+    aMinuteLater();
+    await sweep({ bucket: site.bucket, maxCalls: 1e6, waitUntil: () => {} });
+    const [whole, ofBob] = [
+      await operator("metered").recordedUsage(),
+      await operator("metered").recordedUsage({ user: "bob" }),
+    ];
+    expect(whole.bytes).toBeGreaterThan(61_000);
+    expect(whole.bytes).toBeLessThanOrEqual((await operator("metered").usage()).bytes);
+    expect([ofBob.bytes > 1000, ofBob.bytes < 2000, ofBob.objects]).toEqual([true, true, 2]);
+    if (isOwnClock) expect(whole.asOf > written).toBe(true);
+    // The Worker is one instance with a clock of its own, and learns at once only what it is told itself.
+    else await operator("metered").policy();
+
+    const other = bob().session("b").files;
+    await expect(other.write("more", "x")).rejects.toMatchObject({ code: "quota_exceeded" });
+    await ann().session("a").files.delete("big");
+    await other.write("more", "x");
+    expect((await operator("metered").policy()).overQuota).toBe(false);
   });
 
   test("tenants are listed by their ids, in pages, until they are erased", async () => {

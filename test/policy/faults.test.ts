@@ -57,6 +57,18 @@ describe("a policy that cannot be read", () => {
       );
   });
 
+  test("gives a call over MCP a tool's error, and no data", async () => {
+    const { store, rewrite, memory } = await suspended();
+    await store().tenant("t").revoke({ user: "bob" });
+    await rewrite(KEY, () => "torn");
+    const response = await service({ store: memory }).ask("POST", "/v1/sessions/s/mcp", {
+      token: await tokenFor({ tenant: "t", user: "u" }),
+      headers: { Accept: "application/json, text/event-stream" },
+      json: { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "file_access_ls" } },
+    });
+    expect(await response.text()).toMatch(/Error \(damaged\): The storage did not complete the call/);
+  });
+
   test("because it is of a later format says so", async () => {
     const { rewrite, write } = await suspended();
     await rewrite(KEY, (text) => text.replace('"format":2', '"format":3'));
@@ -70,6 +82,15 @@ describe("a policy that cannot be read", () => {
       call.keys[0] === KEY ? Promise.reject(new BucketFault("unsure", "down")) : send(),
     );
     expect([await write(failing), await snapshot(memory, "")]).toEqual(["unavailable", before]);
+  });
+
+  test("and held only a quota is reported by the sweep, and refuses writes from then on", async () => {
+    const { store, rewrite, write, sweepAll, clock } = await suspended();
+    await store().tenant("t").setPolicy({ suspended: false, quotaBytes: 1e9 });
+    await rewrite(KEY, () => "torn");
+    clock.advance(600_000);
+    expect(JSON.stringify((await sweepAll()).problems)).toContain(KEY);
+    expect(await write()).toBe("damaged");
   });
 });
 

@@ -52,7 +52,8 @@ export class Gate {
   constructor(root: Folder, format: FormatWatch, tenant: string, credential?: Credential) {
     this.#tenant = tenant;
     this.#root = root;
-    this.#watch = watchPolicy(root, format, tenant);
+    // A tenant with revocations goes on having turns, which come with a token.
+    this.#watch = watchPolicy(root, format, tenant, credential?.kind === "token");
     this.#credential = credential;
     this.#isConfirmed = !credential;
   }
@@ -74,6 +75,7 @@ export class Gate {
   /** No refusal rests on a remembered policy. */
   async #checkCredential(): Promise<void> {
     if (!this.#credential) return;
+    if (!this.#watch.known("tokens")) await afterOtherReads();
     const refusal = this.#revocationIn(
       await (this.isCredentialDoubted ? this.#watch.reread() : this.#watch.current("tokens")),
     );

@@ -27,7 +27,8 @@ function unreadable(cause: unknown): never {
   throw new HaversackError("unavailable", message, cause.fields, { cause });
 }
 
-export function watchPolicy(root: Folder, format: FormatWatch, tenant: string): PolicyWatch {
+/** With `isEager`, a new instance asks for revocations beside the list, where its first wave has room. */
+export function watchPolicy(root: Folder, format: FormatWatch, tenant: string, isEager: boolean): PolicyWatch {
   const { clock, cache, defer } = root.runtime;
   const ageOf = ({ seenAt }: { seenAt: number }): number => Math.abs(clock.now() - seenAt);
   const reread = shared(root.runtime, async () => (await readPolicy(root, tenant).catch(unreadable)).policy);
@@ -47,8 +48,7 @@ export function watchPolicy(root: Folder, format: FormatWatch, tenant: string): 
     if (restricts(lastSeen(subject)?.policy ?? {}, subject)) return true;
     // One read of the policy then serves both subjects.
     if (list) return SUBJECTS.some((each) => isMarked(list.marks, markFor(each)));
-    // A tenant with revocations goes on working, so where the first wave has room it is spared a second.
-    return subject === "tokens" && format.isCold() && slotsFor(root) <= SLOTS_WITH_ROOM;
+    return isEager && subject === "tokens" && format.isCold() && slotsFor(root) <= SLOTS_WITH_ROOM;
   }
 
   async function read(subject: Subject): Promise<StoredPolicy> {
