@@ -120,7 +120,8 @@ export function callsOf(world: World) {
     write: () => call("write", "adds", (on, id) => sessionOn(on).files.write(`${id}.txt`, "x")),
     slowWrite: () =>
       call("slowWrite", "adds", (on, id) => sessionOn(on).files.write(`${id}.txt`, ReadableStream.from(slowly()))),
-    remove: () => call("remove", "frees", (on) => sessionOn(on).state("none").delete()),
+    // A delete would measure the session, and bring the real ledger into it.
+    mark: () => call("mark", "keeps", (on) => sessionOn(on).files.setExecutable("0.txt", true)),
     writeByToken: () => byToken("writeByToken", (session, id) => session.files.write(`${id}.txt`, "x")),
     readByToken: () => byToken("readByToken", (session) => session.files.stat("0.txt")),
     append() {

@@ -16,7 +16,7 @@ const LAST_WRITE_MS = 90 * SECOND;
 function objections({ suspended, overQuota, revokedAt, revokedUsers }, { effect, hasToken }) {
   return [
     overQuota && effect === "adds" && "quota_exceeded",
-    suspended && ["adds", "frees"].includes(effect) && "tenant_suspended",
+    suspended && ["adds", "keeps"].includes(effect) && "tenant_suspended",
     hasToken && (revokedAt || revokedUsers?.[digest("u", 20)]) && "unauthorized",
   ].filter(Boolean);
 }

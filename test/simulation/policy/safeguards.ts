@@ -17,7 +17,7 @@ export const SAFEGUARDS = [
   without("A slow write is confirmed", ["slow-confirmed", "false"]),
   without("A quota is judged again after it is written", ["quota-again", "true"]),
   without("A suspension refuses writes", ["suspension", "false"]),
-  without("A quota lets deletes through", ["frees-allowed", "!policy.overQuota"]),
+  without("A quota lets through what adds nothing", ["frees-allowed", "!policy.overQuota"]),
   without("A turn under way can close", ["turn-closes", "false"]),
   without("A revoked token is refused", ["revocation", "undefined"]),
   without("A revocation never moves back", ["revocation-rises", "() => time"]),

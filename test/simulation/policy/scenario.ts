@@ -4,7 +4,7 @@ import { SECOND } from "../rig/time.ts";
 
 const WEAK_SPOTS = [/^put policies\//, /^get\w* policies\//, /^put haversack/, /^get haversack/, /^put .*\/files\//];
 
-const WRITES = ["write", "append", "remove", "close"];
+const WRITES = ["write", "append", "mark", "close"];
 
 /** In each round some operators and callers act at once. `gaps` are the pauses before the rounds, in seconds. */
 const THEMES = [

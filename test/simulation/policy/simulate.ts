@@ -15,6 +15,7 @@ async function storm(world: World) {
       await calls[random.pick(kinds)]();
     });
   world.stormy = false;
+  await calls.write();
   await calls.open();
   for (const [round, gap] of scenario.gaps.entries()) {
     await time.wait(gap * SECOND);
