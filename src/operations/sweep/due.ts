@@ -57,9 +57,7 @@ export class DueWork {
 
   async run(): Promise<void> {
     const now = this.#root.runtime.clock.now();
-    // safeguard: deadlines-first
-    const lists = [DEADLINES, CHANGED] as const;
-    for (const list of lists) {
+    for (const list of [DEADLINES, CHANGED] as const) {
       let counted = 0;
       for await (const page of duePages(this.#root, list, now, this.#sweeping.shard)) {
         let waiting: Waiting[] = page;

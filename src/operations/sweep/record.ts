@@ -48,7 +48,6 @@ function changeFor({ runtime: { clock } }: Folder, { visit, calls }: Served, ent
     const deadline = timeOf(old?.deadline) === next ? old?.deadline : entered.proposed;
     const isSame = (old?.bytes ?? 0) === bytes && (old?.objects ?? 0) === objects && old?.deadline === deadline;
     // A visit that removes marks must also outdate every earlier measurement that is still on its way.
-    // safeguard: same-is-written
     if (isSame && calls.length === 0) return old;
     const earlier = [...new Set([old?.deadline ?? [], old?.earlier ?? []].flat())].filter((each) => each !== deadline);
     for (const each of earlier) entered.displaced.add(each);

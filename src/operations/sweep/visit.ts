@@ -106,7 +106,6 @@ async function walk(
       if (!isDone) return false;
       progress.done = chore.until;
     }
-    // safeguard: listed-again
     if (writes() > writesBefore) continue;
     Object.assign(progress, addObjects(progress, objects), { after: next });
     // safeguard: objects-dated

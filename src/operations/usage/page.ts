@@ -92,12 +92,10 @@ export function sumOf({ entries, below, revision }: Page): Entry {
 
 /** What is gone keeps an entry of zero for a while, so that an older measurement cannot bring it back. */
 export const isForgotten = ({ objects, deadline, at }: Entry, now: number): boolean =>
-  // safeguard: zero-kept
   objects === 0 && deadline === undefined && now - at > TOMBSTONE_MS;
 
 /** Whether the DELETE of a closed page may still land. */
 export const isClosing = ({ closedAt }: Page, now: number): boolean =>
-  // safeguard: closing-awaited
   closedAt !== undefined && Math.abs(now - closedAt) < CLAIM_MS + CLOCK_SKEW_MS;
 
 /** Deletes a page that says nothing any more. A DELETE has no condition, so the page is first closed to writers. */
@@ -109,7 +107,6 @@ export async function dropEmptyPage(root: Folder, key: string): Promise<void> {
   const isEmpty = !page.full && Object.values(page.entries).every((entry) => isForgotten(entry, closedAt));
   if (seen.etag === undefined || !isEmpty || isClosing(page, closedAt)) return;
   const closed = { revision: page.revision + 1, entries: {}, below: {}, closedAt };
-  // safeguard: closed-first
   if ((await putPage(root, key, seen, closed)).outcome !== "won") return;
   if (root.bucket.throttlesKeys) await clock.sleep(KEY_INTERVAL_MS);
   if (clock.now() - closedAt < CLAIM_MS - DELETE_LANDS_MS) await root.root.delete([key], { once: true });

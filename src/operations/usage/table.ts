@@ -34,7 +34,7 @@ export const toSum =
   ({ bytes, objects, at }: Entry): Change =>
   (old) =>
     // safeguard: later-sum
-    (old ? old.at >= at : false) ? old : { bytes, objects, at };
+    old && old.at >= at ? old : { bytes, objects, at };
 
 const busy = (): HaversackError => new HaversackError("contended", "Other sweeps kept the usage ledger busy.");
 
@@ -97,7 +97,6 @@ export function writeTable(
     if (!isChanged && overflow.size === 0) return seen.etag === undefined ? undefined : summaryOf(page);
 
     const now = Math.floor(clock.now());
-    // safeguard: measure-ages
     if (now > until) throw new HaversackError("contended", "A measurement took too long to reach the usage ledger.");
     if (overflow.size) page.full = clock.nonce();
     for (const [name, entry] of Object.entries(page.entries))

@@ -15,7 +15,7 @@ import { type Change, namesIn, readEntry, type Writing } from "./table.ts";
 /** What a request may spend on measuring one unit, and on forgetting what was erased. The sweep does any more. */
 const MOST_LISTS = 16;
 const MOST_PAGES = 33;
-const MOST_OWNERS = 40;
+const MOST_OWNERS = 20;
 
 export interface LedgerUsage extends Size {
   /**
@@ -31,7 +31,6 @@ async function countedUntil({ root, runtime }: Folder): Promise<number | undefin
   const { objects } = await root.list({ prefix: DUE, limit: 4 });
   if (!objects.some(({ key }) => key === AUDITED)) return undefined;
   const oldest = objects.map(({ key }) => parseDueKey(key)).find((due) => due?.list === CHANGED);
-  // safeguard: counted-until
   return oldest ? Math.min(now, oldest.time - MARK_COVERS_MS) : now;
 }
 
@@ -87,9 +86,7 @@ export async function measureNow(above: Folder, unit: string): Promise<void> {
 async function forget(tenant: Folder, owners: readonly string[], erasureBeganAt: number): Promise<void> {
   const root = atRoot(tenant);
   const writing = writingFrom(root, root.runtime.clock.now());
-  const change: Change = (old) =>
-    // safeguard: forget-older
-    old && old.at <= erasureBeganAt ? { ...old, ...NOTHING } : old;
+  const change: Change = (old) => (old && old.at <= erasureBeganAt ? { ...old, ...NOTHING } : old);
   const changes: TenantChanges = new Map();
   for (const owner of owners) {
     const names = await namesIn(root, ledgerKey(nameOf(tenant.prefix), owner), Math.ceil(MOST_PAGES / owners.length));

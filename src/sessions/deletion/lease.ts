@@ -77,7 +77,6 @@ export async function takeLease(
     fork,
   };
   // A fork writes nothing before it has the lease, and so nothing before the sweep knows of it.
-  // safeguard: fork-marked
   const marking = fork && markChanged(session);
   let [held] = await Promise.all([replaceRecord(session, seen, record), marking]);
   if (!held) return undefined;

@@ -1,3 +1,4 @@
+import { intercept } from "../../../src/bucket/wrappers/intercept.ts";
 import { type SweepOptions, sweep } from "../../../src/operations/sweep/sweep.ts";
 import { measureNow } from "../../../src/operations/usage/usage.ts";
 import { openStore } from "../../../src/store.ts";
@@ -41,6 +42,16 @@ export function callsOf(world: World, session = world.random.pick(["a", "b"])) {
     erase: () => call("erase", () => store().tenant("t").eraseUser("u"), USER),
     measure: () =>
       call("measure", () => measureNow(store().folderOf({ tenant: "t", user: "u" }), sessionPrefix(session))),
+    stalledSweep() {
+      const spot = random.pick([/^get usage\/\w+\/(?!total)/, /^get usage.*total/, /^put usage/]);
+      let stall: Promise<void> | undefined;
+      const bucket = intercept(options.bucket, async ({ method, keys }, go) => {
+        if (spot.test(`${method} ${keys[0]}`)) stall ??= time.wait(8 * MINUTE);
+        await stall;
+        return go();
+      });
+      return call("sweep", () => sweep({ ...options, bucket, auditCalls: 0 }), "");
+    },
     sweep: (step: Partial<SweepOptions> = {}) => call("sweep", () => sweep({ ...options, auditCalls: 0, ...step }), ""),
   };
 }

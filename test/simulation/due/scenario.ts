@@ -6,6 +6,10 @@ const WEAK_SPOTS = [/^put due\//, /^put usage\//, /^get usage\//, /^delete due\/
 
 const ALL = ["write", "append", "remove", "shared", "expire", "delete", "fork", "upload", "branch", "measure", "erase"];
 
+const CALM = { faultRate: 0, killRate: 0, stallRate: 0, weakSpots: [] };
+const DUE_LIST_DOWN = { ...CALM, weakSpots: [/^put due\//], faults: ["outage"], faultRate: 0.01, stallMs: 30 };
+const APART = [6 * MINUTE, 6 * MINUTE];
+
 /** What callers do beside the sweeps. */
 const THEMES = [
   { calls: ALL },
@@ -13,8 +17,11 @@ const THEMES = [
   { calls: ["write", "append", "shared"], thinkMs: 8 * SECOND },
   { calls: ["write", "shared", "remove", "measure"], stallMs: 20 * SECOND, stallRate: 0.1 },
   { calls: ["expire", "expire", "delete", "write"] },
-  { calls: ["shared", "write", "erase"] },
   { calls: ["upload", "branch", "fork"] },
+  // One call a round, so that no other's mark makes up for its own.
+  { calls: ["delete", "erase"], isLone: true, gaps: APART, ...CALM },
+  { calls: ["shared", "shared", "expire"], isLone: true, gaps: APART, ...DUE_LIST_DOWN },
+  { calls: ["write"], overtakes: true, gaps: [0], ...CALM },
 ];
 
 export function scenarioOf(random: Random) {

@@ -17,13 +17,20 @@ async function storm(world: World) {
         maxCalls: random.pick([5, 700]),
       }),
     );
+  /** A write, and a step that settles it, while another step holds an older measurement. */
+  async function overtake() {
+    await time.wait(5_000).then(callsOf(world, "a").write);
+    await time.wait(7 * MINUTE).then(() => callsOf(world).sweep());
+  }
   world.stormy = false;
   await callsOf(world, "a").write();
   await callsOf(world).shared();
   world.stormy = true;
   for (const gap of scenario.gaps) {
     await time.wait(gap);
-    await Promise.all([write().then(write), write(), step(), random.chance(0.6) && step()]);
+    if (scenario.isLone) await step().then(write).then(step);
+    else if (scenario.overtakes) await Promise.all([callsOf(world).stalledSweep(), overtake()]);
+    else await Promise.all([write().then(write), write(), step(), random.chance(0.6) && step()]);
   }
 }
 
