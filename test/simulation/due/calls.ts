@@ -22,7 +22,15 @@ export function callsOf(world: World, session = world.random.pick(["a", "b"])) {
   const store = () => openStore(options);
 
   return {
-    write: () => call("write", () => handle.files.write(path(), text())),
+    write: (kind = "write") => call(kind, () => handle.files.write(path(), text())),
+    /** A failed write is sent again, to any replica, once the faults have paused. */
+    async repeatedWrite() {
+      if ((await callsOf(world, session).write()).outcome === "ok") return;
+      world.stormy = false;
+      await callsOf(world, session).write("repeat");
+      await time.wait(MINUTE);
+      world.stormy = true;
+    },
     append: () => call("append", () => handle.history().append([text()])),
     remove: () => call("remove", () => handle.files.delete(path())),
     shared: () => call("shared", () => user.workspace("user", "w").write(path(), text()), WORKSPACE),
@@ -50,7 +58,7 @@ export function callsOf(world: World, session = world.random.pick(["a", "b"])) {
         await stall;
         return go();
       });
-      return call("sweep", () => sweep({ ...options, bucket, auditCalls: 0 }), "");
+      return call("sweep", () => sweep({ ...options, bucket, auditCalls: 0, maxCalls: 1 }), "");
     },
     sweep: (step: Partial<SweepOptions> = {}) => call("sweep", () => sweep({ ...options, auditCalls: 0, ...step }), ""),
   };

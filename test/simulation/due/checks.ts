@@ -1,6 +1,7 @@
 import assert from "node:assert";
 import { listAll } from "../../../src/bucket/listing.ts";
 import { DEADLINES, parseDueKey } from "../../../src/layout/due-keys.ts";
+import { SETTLE_MS } from "../../../src/layout/times.ts";
 import { nameOf, tableOf } from "../../../src/operations/usage/ledger.ts";
 import { sessionPrefix, USER } from "../rig/timeline.ts";
 import type { World } from "../rig/world.ts";
@@ -18,7 +19,8 @@ const recordOf = (world: World, unit: string) => stored(world, `${unit}session.j
 
 /**
  * The units that the due list alone must keep right. A write that got no answer may have stored something and no mark,
- * which only the audit finds. That is put right by any later write that was acknowledged.
+ * which only the audit finds. A later write puts that right if it needs a mark of its own, or if no fault meets its
+ * look for the missing one.
  */
 export function markedUnits({ operations }: World) {
   const writes = operations.filter(({ kind }) => kind !== "sweep" && kind !== "measure");
@@ -28,9 +30,12 @@ export function markedUnits({ operations }: World) {
       .map(({ kind, attempts: [attempt] }) => ({ kind, ...attempt }));
     // A delete is marked before it changes anything.
     const lost = own.findLast(({ kind, outcome }) => outcome !== "ok" && kind !== "delete");
-    const isWrite = (kind: string) => !["delete", "remove", "fork"].includes(kind);
-    const lastEnd = Math.max(...own.filter(({ outcome }) => outcome !== "ok").map(({ until }) => until));
-    return !lost || own.some(({ kind, outcome, from }) => outcome === "ok" && isWrite(kind) && from > lastEnd);
+    const lastFailure = Math.max(...own.filter(({ outcome }) => outcome !== "ok").map(({ began }) => began));
+    const repairs = ({ kind, outcome, began }) =>
+      outcome === "ok" &&
+      !["delete", "remove", "fork"].includes(kind) &&
+      began > lastFailure + (kind === "repeat" ? 0 : SETTLE_MS);
+    return !lost || own.some(repairs);
   });
 }
 

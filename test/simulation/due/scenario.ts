@@ -19,9 +19,10 @@ const THEMES = [
   { calls: ["expire", "expire", "delete", "write"] },
   { calls: ["upload", "branch", "fork"] },
   // One call a round, so that no other's mark makes up for its own.
-  { calls: ["delete", "erase"], isLone: true, gaps: APART, ...CALM },
+  { calls: ["delete", "erase", "branch"], isLone: true, gaps: APART, ...CALM },
   { calls: ["shared", "shared", "expire"], isLone: true, gaps: APART, ...DUE_LIST_DOWN },
-  { calls: ["write"], overtakes: true, gaps: [0], ...CALM },
+  { calls: ["repeatedWrite"], isLone: true, gaps: APART, ...DUE_LIST_DOWN },
+  { calls: ["write"], overtakes: true, gaps: [6 * MINUTE], ...CALM },
 ];
 
 export function scenarioOf(random: Random) {

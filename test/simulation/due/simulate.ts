@@ -19,7 +19,7 @@ async function storm(world: World) {
     );
   /** A write, and a step that settles it, while another step holds an older measurement. */
   async function overtake() {
-    await time.wait(5_000).then(callsOf(world, "a").write);
+    await time.wait(5_000).then(() => callsOf(world, "a").write());
     await time.wait(7 * MINUTE).then(() => callsOf(world).sweep());
   }
   world.stormy = false;
