@@ -38,7 +38,7 @@ export function callsOf(world: World, session = world.random.pick(["a", "b"])) {
     branch: () =>
       call("branch", async () => {
         const { version } = await handle.history().append([text()]);
-        await handle.history().splice({ ifVersion: version, from: 0, remove: 1, keep: true });
+        await handle.history().splice({ ifVersion: version, from: 0, keep: true });
       }),
     expire: () =>
       call("expire", () => {
