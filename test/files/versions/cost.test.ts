@@ -10,6 +10,7 @@ import { pages } from "../../../src/wire/steps.ts";
 import { bucketWith, STORES } from "../../support/abilities.ts";
 import { deployment, PREFIX } from "../../support/deployment.ts";
 import { meter } from "../../support/meter.ts";
+import { testClock } from "../../support/test-clock.ts";
 import { namesIn, textAt, writeAll } from "../workspaces.ts";
 
 describe.each(Object.entries(STORES))("on %s, tracking adds at most one round trip", (_, abilities) => {
@@ -63,10 +64,13 @@ test("a turn, its changes and its undo cost the same among 10,000 files as among
 test.each([
   ["s3", { undo: 7, overwrite: 2, create: 4 }],
   ["oldMinio", { undo: 10, overwrite: 5, create: 4 }],
-])("on %s, each further file of a call costs at most %o requests", async (store, expected) => {
+])("on %s, each further file of a call costs %o requests", async (store, expected) => {
   async function costOf(count: number) {
-    const { bucket, waitUntil, measure } = meter(bucketWith(STORES[store]));
-    const open = () => createStore({ bucket, waitUntil }).user({ tenant: "t", user: "u" }).session("s").files;
+    // The clock stands still, or a slow machine would add looks at the record.
+    const clock = testClock();
+    const { bucket, waitUntil, settle, measure: toAnswer } = meter(bucketWith(STORES[store], { clock }));
+    const measure = (call: () => Promise<unknown>) => toAnswer(() => call().then(settle));
+    const open = () => createStore({ bucket, waitUntil, clock }).user({ tenant: "t", user: "u" }).session("s").files;
     const batch = (content: string) => Array.from({ length: count }, (_, n) => ({ path: `d/e/${n}`, content }));
     await open().write("first", "");
     // Too large for the pack, which has its own tests.
@@ -81,7 +85,7 @@ test.each([
   }
   const [few, more] = [await costOf(20), await costOf(30)];
   for (const call of Object.keys(expected))
-    expect((more[call].requests - few[call].requests) / 10, call).toBeLessThanOrEqual(expected[call]);
+    expect((more[call].requests - few[call].requests) / 10, call).toBe(expected[call]);
 });
 
 test("a turn that writes nothing costs what its reads do", async () => {
