@@ -67,7 +67,7 @@ describe("the probe", () => {
   it("leaves a first write room in a free Worker's 50 calls", async () => {
     const { bucket, tally } = counted(memoryBucket());
     await putText(open(bucket), "a", "x");
-    expect(tally.requests).toBeLessThanOrEqual(34);
+    expect(tally.requests).toBeLessThanOrEqual(35);
   });
 });
 

@@ -29,6 +29,9 @@ export const WAIT_MS = 250;
 /** How long the holder records for a follower that has announced itself. The follower does so again before then. */
 export const FOLLOWED_MS = MINUTE;
 
+/** The same after its browser has left, so that a page which reloads need not first win a commit. */
+export const RELOAD_MS = SECOND;
+
 /** How long followers have to read a run's last events before they are removed. */
 export const LINGER_MS = 2 * SECOND;
 

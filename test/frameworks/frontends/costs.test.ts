@@ -9,7 +9,7 @@ import { createHarness } from "../../../src/agents/index.ts";
 import { memoryBucket } from "../../../src/bucket/memory/memory.ts";
 import { counted } from "../../../src/bucket/wrappers/counted.ts";
 import { createStore } from "../../../src/store.ts";
-import { systemClock } from "../../../src/wire/clock.ts";
+import { seeded } from "../../simulation/rig/random.ts";
 import { HOUR, MINUTE, SECOND, Time } from "../../simulation/rig/time.ts";
 import { slow } from "../../support/slow.ts";
 import { throttled } from "../../support/throttled.ts";
@@ -74,10 +74,12 @@ const FRAMEWORKS = {
 };
 
 /** Replicas on a link like R2's, in virtual time, and a thread that is too long for its head. */
-function setUp(framework, { length = 30, options = {} } = {}) {
+function setUp(framework, { length = 30, options = {}, seed = 1 } = {}) {
   const time = new Time();
+  const { fraction: random, nonce } = seeded(seed);
   const clockAt = (skew) => ({
-    ...systemClock,
+    random,
+    nonce,
     now: () => time.now + skew,
     sleep: (ms, signal) => time.wait(ms, signal),
   });
@@ -180,12 +182,13 @@ describe.each(Object.keys(FRAMEWORKS))("a turn of %s", (framework) => {
     });
   });
 
-  it.each([
-    ["a second tab", 3_100, false],
-    ["a second tab", 4_400, false],
-    ["a reload", 3_100, true],
-  ])("has %s at %i ms caught up within 2 s, and keeps it so", (_, after, leaves) => {
-    const { time, answer, replica, read, ask, run } = setUp(framework);
+  // A follower and the holder may meet in a commit, and then pause for a random time.
+  const joins = ["a second tab", "a reload"].flatMap((page) =>
+    Array.from({ length: 40 }, (_, seed) => ({ page, leaves: page === "a reload", after: 1_100 + 170 * seed, seed })),
+  );
+
+  it.each(joins)("has $page at $after ms caught up within 2 s, and keeps it so", ({ after, leaves, seed }) => {
+    const { time, answer, replica, read, ask, run } = setUp(framework, { seed });
     return run(async () => {
       const opensAt = time.now + after;
       const asking = ask(replica(), () => leaves && time.now >= opensAt);

@@ -18,14 +18,15 @@ const app = createApp<Env>((env) => ({
     vanish = undefined;
     return intercept(r2Bucket(env.BUCKET), (call, send) => {
       if (!call.writes) reads++;
-      if (!end) return send();
+      // The policy is read before the body.
+      if (!end || !call.keys[0].startsWith("tenants/")) return send();
       end();
       return new Promise(() => {});
     });
   },
 }));
 
-/** The app, where a request with `?vanish` ends at its first bucket call, as a cancelled one does: no code of it runs on. */
+/** The app, where a request with `?vanish` ends at its first call on a session, as a cancelled one does: no code of it runs on. */
 export default {
   async fetch(request: Request, env: Env) {
     if (request.url.endsWith("/tally")) return Response.json({ reads, now: Date.now() });

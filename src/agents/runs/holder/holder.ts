@@ -84,7 +84,7 @@ export class Holder<M extends Message, E, X> {
       },
       cancel: () => {
         this.#tell = () => {};
-        recorder.flush();
+        recorder.expectFollower();
       },
     });
   }

@@ -2,7 +2,7 @@ import { hasCode } from "../../../contract/errors.ts";
 import type { StoredValue } from "../../../contract/history.ts";
 import { untilUncontended } from "../../contention.ts";
 import type { RunContext } from "../context.ts";
-import { FOLLOWED_MS, leaseAfter, paceAt, RENEW_AT } from "../pace.ts";
+import { FOLLOWED_MS, leaseAfter, paceAt, RELOAD_MS, RENEW_AT } from "../pace.ts";
 import type { Message, TokenUsage } from "../protocol.ts";
 import type { Audience, Lease } from "../thread/values.ts";
 
@@ -94,6 +94,12 @@ export class Recorder<M extends Message, E, X> {
     if (this.#recorded === this.#events.length || Number.isFinite(this.#wantedAt)) return;
     this.#wantedAt = this.#context.clock.now() + GATHER_MS;
     this.#wake.abort();
+  }
+
+  /** The browser has left, perhaps to reload. */
+  expectFollower(): void {
+    this.#followedUntil = Math.max(this.#followedUntil, this.#context.clock.now() + RELOAD_MS);
+    this.flush();
   }
 
   close(): void {
