@@ -3,6 +3,7 @@ import { linkSigner } from "../src/auth/index.ts";
 import { OVERWRITE } from "../src/bucket/bucket.ts";
 import { memoryBucket } from "../src/bucket/memory/memory.ts";
 import { toBytes } from "../src/contract/bytes.ts";
+import { sweep } from "../src/operations/sweep/sweep.ts";
 import { createStore } from "../src/store.ts";
 import { systemClock } from "../src/wire/clock.ts";
 // Written once, by the release that introduced the format. Never regenerate it: a new format gets a new fixture.
@@ -130,6 +131,19 @@ describe("a bucket stored in format 2", () => {
       "echo 0\n",
       "echo 1\n",
     ]);
+  });
+
+  it("has its policies, its usage and its due list", async () => {
+    const { bucket } = await open(format2);
+    const store = createStore({ bucket });
+    const [tenant, session] = [store.tenant("other"), store.user({ tenant: "other", user: "cy" }).session("expires")];
+    expect(await tenant.policy()).toMatchObject({ quotaBytes: 1e9, suspended: true, revokedUsers: 1 });
+    await expect(session.files.write("b.txt", "")).rejects.toMatchObject({ code: "tenant_suspended" });
+    expect(await tenant.recordedUsage({ user: "cy" })).toMatchObject({ objects: 2, asOf: expect.any(String) });
+
+    const clock = { ...systemClock, now: () => Date.parse("2999-01-02") };
+    expect(await sweep({ bucket, clock, auditCalls: 0 })).toMatchObject({ expiredSessions: 1, problems: [] });
+    expect(await session.info()).toBeNull();
   });
 
   it("remembers its idempotency keys and removed ids", async () => {
