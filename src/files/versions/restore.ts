@@ -27,7 +27,7 @@ export interface Restoration {
   note: Note;
   /** The changes whose contents may hold that state. */
   sources: readonly Note[];
-  mayReplace(state: string): boolean;
+  mayReplace(state: string, file: ObjectHead | null): boolean;
 }
 
 export type Restored = "restored" | "conflict" | "already";
@@ -38,7 +38,7 @@ function verdictOn({ path, note, mayReplace }: Restoration, found: ObjectHead | 
   // safeguard: undo-repeats
   if (state === note.before) return "already";
   // safeguard: undo-leaves-changed
-  return mayReplace(state) ? undefined : "conflict";
+  return mayReplace(state, fileIn(found)) ? undefined : "conflict";
 }
 
 async function remove(scope: Scope, restoration: Restoration): Promise<Restored> {

@@ -22,9 +22,11 @@ interface Watcher {
   onNote(note: Note): void;
 }
 
-const dated = (metadata: ObjectHead["metadata"], note: Note | undefined): ObjectHead["metadata"] => ({
+/** The file says which change made it, since two notes may describe the same one. An undo makes none of its own. */
+const dated = (metadata: ObjectHead["metadata"], { isUndoing }: Tracking, note?: Note): ObjectHead["metadata"] => ({
   ...metadata,
   ...(note && { noted: String(note.time) }),
+  ...(note && !isUndoing && { replaced: note.before }),
 });
 
 /** A replacement that keeps `base` before it is sent. */
@@ -52,7 +54,7 @@ function keepingFirst(
         if (note === "stale") return null;
         watcher.check();
         isSent = true;
-        const stored = await next.send(mode, { ...attributes, metadata: dated(attributes.metadata, note) });
+        const stored = await next.send(mode, { ...attributes, metadata: dated(attributes.metadata, tracking, note) });
         mayLand = stored !== null;
         return stored;
       } catch (error) {
@@ -92,7 +94,7 @@ export function noting<Found extends ObjectHead, Result>(
         ...plan,
         next: async () => keepingFirst(scope, tracking, [change.path, file], await plan.next(), { check, onNote }),
         // The instance remembers this head, and its next write hands the date on from there.
-        result: (stored) => plan.result({ ...stored, metadata: dated(stored.metadata, own) }),
+        result: (stored) => plan.result({ ...stored, metadata: dated(stored.metadata, tracking, own) }),
       };
     },
     async undo(created) {

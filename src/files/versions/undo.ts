@@ -1,3 +1,4 @@
+import type { ObjectHead } from "../../bucket/bucket.ts";
 import { runSteps, type Step } from "../../bucket/budget.ts";
 import type { Scope } from "../../bucket/scope.ts";
 import type { UndoOptions, UndoResult } from "../../contract/versions.ts";
@@ -18,6 +19,13 @@ const BYTES_PER_STEP = 256 * 1024 * 1024;
 /** Whether only the run's own changes lead from its start to this state. One that never landed is passed over. */
 function leadsTo(run: Run, state: string): boolean {
   return run.reduce((at, note) => (at === note.after ? note.before : at), state) === oldestIn(run).before;
+}
+
+/** Whether another label made this file by the very change that the run has noted, and so perhaps never made. */
+function isAnothers(run: Run, state: string, file: ObjectHead | null): boolean {
+  const { noted, replaced } = file?.metadata ?? {};
+  const isOwn = run.some(({ time }) => time === Number(noted));
+  return !isOwn && run.some(({ before, after }) => before === replaced && after === state);
 }
 
 /** Whether the label has changed the file again since this undo of it. */
@@ -51,7 +59,8 @@ async function undoRun(scope: Scope, job: Job, listed: Run, outcomes: Map<string
     if (isDue && (await restoreMode(scope, path, note))) outcomes.set(path, "restored");
     return;
   }
-  const mayReplace = (state: string): boolean => (job.force && !isIdle) || leadsTo(run, state);
+  const mayReplace = (state: string, file: ObjectHead | null): boolean =>
+    (job.force && !isIdle) || (leadsTo(run, state) && (job.isRedo || !isAnothers(run, state, file)));
   const outcome = await restore(scope, { path, note, sources: startingAs(note, listed), mayReplace });
   if (!isIdle || outcome !== "conflict") outcomes.set(path, outcome);
 }

@@ -104,3 +104,31 @@ test.each([-1, 1])("another attempt's note, withdrawn and dated %i µs away, hin
   expect(await ahead(0).redo("t")).toEqual({ restored: ["a"], conflicts: [] });
   expect(await textAt(ahead(0), "a")).toBe("second");
 });
+
+test.each([
+  ["a write", "a", (files) => files.write("a", "other")],
+  ["an append", "a", (files) => files.edit("a", [{ append: " more" }])],
+  ["a batch", "a", (files) => files.writeMany([{ path: "a", content: "other" }])],
+  ["a copy", "new", (files) => files.copy("other", "new")],
+  ["a move", "new", (files) => files.move("other", "new")],
+])("the note of %s that failed gives an undo no right to another label's repeat of it", async (_, path, change) => {
+  const { memory, ahead } = await skewed();
+  await ahead(0).write("other", "other");
+  const before = await textAt(ahead(0), path);
+  const dying = intercept(memory, (call, send) => {
+    if (
+      call.method === "delete" ||
+      (/put|copy/.test(call.method) && call.keys.some((key) => key.endsWith(`/files/${path}`)))
+    )
+      throw new Error("Dead.");
+    return send();
+  });
+  await expect(change(ahead(0, dying).track("failed"))).rejects.toThrow();
+  await change(ahead(0).track("repeat"));
+  const after = await textAt(ahead(0), path);
+
+  expect(await ahead(0).undo("failed")).toEqual({ restored: [], conflicts: [path] });
+  expect(await textAt(ahead(0), path)).toBe(after);
+  expect((await ahead(0).undo("repeat")).restored).toContain(path);
+  expect(await textAt(ahead(0), path)).toBe(before);
+});

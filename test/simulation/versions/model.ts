@@ -40,6 +40,12 @@ export class Model {
   /** A tracked call took the path from `before` to `after`. `metFault` if anything went wrong on the way. */
   changed(label: string, path: string, before: Text, after: Text, metFault: boolean) {
     if (before === after && !metFault) return;
+    // Only a repeated move brings a text back. It is the later label's change, even if an earlier one noted the same.
+    for (const [other, trails] of this.labels) {
+      const theirs = trails.get(path);
+      const isRepeat = after !== undefined && after !== before && theirs?.last === after;
+      if (other !== label && isRepeat && theirs.befores.includes(before)) theirs.isBroken = true;
+    }
     const fresh = {
       befores: [],
       afters: [],
