@@ -40,6 +40,19 @@ async function site() {
 }
 
 describe("the due list", () => {
+  it.each([0, HOUR])("goes back over a visit that was paused a day ago, %i ms after a write", async (wait) => {
+    const { session, memory, step } = await site();
+    await session().attachments.add(toBytes("unnamed"));
+    await session().history().raw.append(['"entry"']);
+    await session().files.write("a", "text");
+    await step(wait, { maxCalls: 1 });
+    expect(await keysHolding(memory, "attachments/files0", "due/")).toHaveLength(1);
+    expect(await step(DAY + HOUR)).toMatchObject({ orphans: 1, backlog: 0 });
+    expect(await keysIn(memory, `${PREFIX}attachments/files/`)).toEqual([]);
+    expect(await step(HOUR)).toMatchObject({ orphans: 0, backlog: 0 });
+    expect(await step(HOUR)).toMatchObject({ visits: 0 });
+  });
+
   it("serves a deadline before 300 older marks, reports the backlog, and then costs three calls", async () => {
     const { session, memory, step, inTime } = await site();
     for (let index = 0; index < 300; index++) await session(`s${index}`, memory).update({ expiresAt: inTime(9 * DAY) });

@@ -47,6 +47,7 @@ export class DueWork {
   readonly #pace: Pace;
   readonly #sweeping: Sweeping;
   readonly #unsaved = new Map<string, Served>();
+  #outdated = new Set<Visit>();
   #hasBegun = false;
 
   constructor(root: Step<Folder>, pace: Pace, sweeping: Sweeping) {
@@ -57,6 +58,15 @@ export class DueWork {
 
   async run(): Promise<void> {
     const now = this.#root.runtime.clock.now();
+    await this.#serve(now);
+    // A visit that went on from long ago has passed over the folders that it did then. Its unit may be due again.
+    const outdated = [...this.#sweeping.visited.values()].filter(({ began }) => began + MARK_COVERS_MS <= now);
+    if (outdated.length === 0 || this.backlog.report(now).backlog > 0 || !this.#hasRoom()) return;
+    this.#outdated = new Set(outdated);
+    await this.#serve(now);
+  }
+
+  async #serve(now: number): Promise<void> {
     for (const list of [DEADLINES, CHANGED] as const) {
       let counted = 0;
       for await (const page of duePages(this.#root, list, now, this.#sweeping.shard)) {
@@ -81,7 +91,8 @@ export class DueWork {
   async #visit(step: Step<Folder>, waiting: Waiting): Promise<Visit | Paused> {
     const { unit } = waiting;
     const recent = this.#sweeping.visited.get(unit);
-    if (recent && step.runtime.clock.now() - recent.seenAt < MARK_COVERS_MS) return recent;
+    if (recent && !this.#outdated.has(recent) && step.runtime.clock.now() - recent.seenAt < MARK_COVERS_MS)
+      return recent;
     return visitUnit(step, unit, this.#sweeping, await savedProgress(step, waiting));
   }
 

@@ -38,8 +38,9 @@ const deadlineAt = (unit: string, deadline: string): Due =>
 
 function changeFor({ runtime: { clock } }: Folder, { visit, calls }: Served, entered: Entered): Change {
   const { bytes, objects, began, seenAt } = visit;
-  // What is overdue and could not be done now is tried again soon.
-  const next = visit.next === NEVER ? NEVER : dueTime(visit.next > seenAt ? visit.next : seenAt + MARK_COVERS_MS);
+  // What is overdue and could not be done is tried again soon: at once, if the visit began long ago and was paused.
+  const date = visit.next > seenAt ? visit.next : Math.max(visit.next, began + MARK_COVERS_MS);
+  const next = date === NEVER ? NEVER : dueTime(date);
   if (next !== NEVER) entered.proposed = `${next}.${clock.nonce().slice(0, 8)}`;
 
   function changed(old: Entry | undefined): Entry | undefined {
