@@ -38,7 +38,12 @@ function checkTidy(world: World, { notices }: Notes) {
   const { witness } = world;
   // The sweep learns of a claim from a notice that is sent beside it, and that goes with the session.
   const wasNoted = [...notices].every((key) => witness.objects.some((object) => object.key === key));
-  const isLate = (claim: Span) => wipesOf(world).some(({ from }) => from < claim.from) && world.counts["late write"];
+  // A claim that lands after its notice has gone is taken back by its writer, if that gets an answer.
+  const outlivesNotice = (claim: Span) =>
+    witness.objects.some(({ key, until }) => notices.has(key) && until <= claim.from);
+  const isLate = (claim: Span) =>
+    wipesOf(world).some(({ from }) => from < claim.from) &&
+    (world.counts["late write"] || (world.counts["lost answer"] && outlivesNotice(claim)));
   const isActive = witness.current.get(`${SESSION}session.json`)?.lines[0].includes('"active"');
   for (const object of isActive ? witness.current.values() : []) {
     assert(
