@@ -9,8 +9,8 @@ import { Backlog, type DueKey, type DueUnit, duePages } from "./due-list.ts";
 import type { Pace } from "./pace.ts";
 import { type Progress, parseProgress } from "./progress.ts";
 import { recordVisits, type Served } from "./record.ts";
-import type { Sweeping } from "./report.ts";
-import { type Paused, type Visit, visitUnit } from "./visit.ts";
+import type { Sweeping, Visit } from "./report.ts";
+import { type Paused, visitUnit } from "./visit.ts";
 
 /** The backlog is counted over at most this many more pages of each list. */
 const BACKLOG_PAGES = 20;

@@ -8,8 +8,7 @@ import type { Entry } from "../usage/page.ts";
 import type { Change } from "../usage/table.ts";
 import { NEVER } from "./dates.ts";
 import type { DueKey } from "./due-list.ts";
-import { noteProblem, type Sweeping } from "./report.ts";
-import type { Visit } from "./visit.ts";
+import { noteProblem, type Sweeping, type Visit } from "./report.ts";
 
 /** A deadline that a crash keeps from being removed is removed by one of the next visits. */
 const EARLIER_KEPT = 2;

@@ -1,7 +1,7 @@
 import { hasCode, messageOf } from "../../contract/errors.ts";
 import type { SweepShard } from "../../layout/due-keys.ts";
 import type { Leftovers } from "../../sessions/parts.ts";
-import type { Visit } from "./visit.ts";
+import type { Size } from "../usage/page.ts";
 
 /** What a sweep removed or repaired; in a dry run, what it would have. */
 export interface SweepCounts extends Leftovers {
@@ -44,6 +44,17 @@ export const emptyCounts = (): SweepCounts => ({
   expiredBranches: 0,
   expiredVersions: 0,
 });
+
+/** A visit to one session or shared workspace, that has ended. */
+export interface Visit extends Size {
+  unit: string;
+  /** It has seen all that landed before this time. */
+  began: number;
+  /** When its last part began. */
+  seenAt: number;
+  /** When the next one is due. */
+  next: number;
+}
 
 /** What each chore is told, and where it counts its work. */
 export interface Sweeping {

@@ -9,25 +9,13 @@ import { sessionAt } from "../../sessions/folder.ts";
 import { type Leftovers, PARTS, type SessionPart, sweepWorkspace } from "../../sessions/parts.ts";
 import { cachedRecord, inspectRecord, type SessionRecord } from "../../sessions/record/record.ts";
 import { addObjects, countsNothing, NOTHING } from "../usage/measure.ts";
-import type { Size } from "../usage/page.ts";
 import { type Sequel, sweepSession } from "./chores.ts";
 import { dateOfObject, dateOfRecord, NEVER } from "./dates.ts";
 import type { Progress } from "./progress.ts";
-import { noteProblem, type Sweeping } from "./report.ts";
+import { noteProblem, type Sweeping, type Visit } from "./report.ts";
 
 /** What could not be done is tried again after this long. */
 const PROBLEM_RETRY_MS = 3_600_000;
-
-/** A visit to one session or shared workspace, that has ended. */
-export interface Visit extends Size {
-  unit: string;
-  /** It has seen all that landed before this time. */
-  began: number;
-  /** When its last part began. */
-  seenAt: number;
-  /** When the next one is due. */
-  next: number;
-}
 
 /** A visit that ran out of calls. Without `progress`, the session's record holds its place. */
 export interface Paused {
