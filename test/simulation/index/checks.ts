@@ -42,7 +42,12 @@ const wasUnreserved = ({ witness, scenario }: World, shard: Stored) =>
   scenario.ifMatchCreates && !witness.objects.some(({ key, until }) => key === shard.key && until === shard.from);
 
 const movedDuring = ({ witness }: World, session: string, { from, until }) =>
-  witness.objects.some((key) => key.key.endsWith(`.${session}`) && from < key.from && key.from < until);
+  witness.objects.some(
+    (key) =>
+      [`.${session}`, `/${session}/session.json`].some((end) => key.key.endsWith(end)) &&
+      from < key.from &&
+      key.from < until,
+  );
 
 /** From the moment a removal is acknowledged, no answer and no shard holds the word. Until one begins, every answer does. */
 export function checkWords(world: World) {
