@@ -6,6 +6,7 @@ import { createClient, type Workspace } from "../../src/client/index.ts";
 import { createStore } from "../../src/store.ts";
 import { tokenFor } from "../support/service.ts";
 import { startWorker } from "../support/worker.ts";
+import { bindingOf } from "../support/workerd.ts";
 import { launchChromium } from "./chromium.ts";
 
 /** Gives a function that opens a tab. After each test the tabs are closed, and none may have had an uncaught error. */
@@ -50,7 +51,7 @@ export function useConsole() {
       tokenWith,
       user: createClient({ url, token: await tokenWith() }),
       /** The same user through a replica in this process, which shares only the bucket with the Worker. */
-      elsewhere: async () => createStore({ bucket: r2Bucket(await miniflare.getR2Bucket("BUCKET")) }).user(caller),
+      elsewhere: async () => createStore({ bucket: r2Bucket(await bindingOf(miniflare)) }).user(caller),
       async open(place: Record<string, string> = {}, claims?: Partial<TokenOptions>) {
         await page.goto(`${url}/console#${new URLSearchParams({ ...place, token: await tokenWith(claims) })}`);
       },

@@ -3,6 +3,7 @@ import { r2Bucket } from "../../src/bucket/r2/r2.ts";
 import { createStore } from "../../src/store.ts";
 import { keysIn } from "../support/sessions.ts";
 import { startWorker } from "../support/worker.ts";
+import { bindingOf } from "../support/workerd.ts";
 
 const SESSIONS = 10;
 
@@ -14,7 +15,7 @@ async function behind(isConsumed: boolean) {
     triggers: isConsumed ? [{ type: "queue", name: "sweep", maxBatchSize: 1, maxBatchTimeout: 0 }] : [],
   });
   onTestFinished(worker.stop);
-  const bucket = r2Bucket(await worker.miniflare.getR2Bucket("BUCKET"));
+  const bucket = r2Bucket(await bindingOf(worker.miniflare));
   const user = createStore({ bucket }).user({ tenant: "t", user: "u" });
   await user.session("kept").update({});
   const expire = (_, index) => user.session(`s${index}`).update({ expiresAt: "2020-01-01" });

@@ -13,6 +13,7 @@ import { systemClock } from "../../src/wire/clock.ts";
 import { BACKENDS, type Backend } from "./backends.ts";
 import { listen } from "./serve.ts";
 import { SECRET, startWorker } from "./worker.ts";
+import { bindingOf } from "./workerd.ts";
 
 export interface Site {
   /** As fresh an instance as this way allows, on the same bucket. Its links work with the global `fetch`. */
@@ -96,7 +97,7 @@ const inWorkerd: Way = {
     const { url, miniflare, stop } = await startWorker({
       variables: { HAVERSACK_LIMITS: JSON.stringify(limits ?? {}) },
     });
-    const bucket = r2Bucket(await miniflare.getR2Bucket("BUCKET"));
+    const bucket = r2Bucket(await bindingOf(miniflare));
     return { bucket, replica: () => remoteStore({ url, limits }), close: stop };
   },
 };

@@ -13,6 +13,33 @@ export async function startWorkerd({ script, env }: { script: string; env?: Work
   return miniflare;
 }
 
+/**
+ * Miniflare's binding, for use from Node. Disposing of Miniflare then waits for the calls under way: it reads an answer's
+ * fields by a blocking call, which would never return once workerd has gone.
+ */
+export async function bindingOf(miniflare: Miniflare) {
+  const binding = await miniflare.getR2Bucket("BUCKET");
+  const dispose = miniflare.dispose.bind(miniflare);
+  const underWay = new Set();
+  let isClosed = false;
+  miniflare.dispose = () => {
+    isClosed = true;
+    return Promise.allSettled(underWay).then(dispose);
+  };
+  const tracked =
+    (method) =>
+    (...args) => {
+      const call = isClosed ? Promise.reject(new Error("Miniflare has stopped.")) : binding[method](...args);
+      underWay.add(call);
+      return call.finally(() => underWay.delete(call));
+    };
+  const methods = ["get", "head", "put", "delete", "list", "createMultipartUpload"].map((name) => [
+    name,
+    tracked(name),
+  ]);
+  return { ...Object.fromEntries(methods), resumeMultipartUpload: (key, id) => binding.resumeMultipartUpload(key, id) };
+}
+
 /** One empty R2 bucket in Miniflare, as a `binding` and as `options` for `s3Bucket`. */
 export async function startR2() {
   const credentials = { accessKeyId: "haversack", secretAccessKey: crypto.randomUUID() };
@@ -22,7 +49,7 @@ export async function startR2() {
   });
   const endpoint = new URL("/cdn-cgi/local/r2/s3", await miniflare.ready).href;
   return {
-    binding: await miniflare.getR2Bucket("BUCKET"),
+    binding: await bindingOf(miniflare),
     options: { bucket: "haversack", endpoint, region: "auto", credentials },
     stop: () => miniflare.dispose(),
   };

@@ -6,7 +6,7 @@ import { r2Bucket } from "../../../src/bucket/r2/r2.ts";
 import { localStore } from "../../agents/stores.ts";
 import { examplesIn, onSource } from "../../support/examples.ts";
 import { listen } from "../../support/serve.ts";
-import { startWorkerd } from "../../support/workerd.ts";
+import { bindingOf, startWorkerd } from "../../support/workerd.ts";
 import { eventually, openTab, said } from "./world.ts";
 import { answerTo } from "./yours.ts";
 
@@ -112,7 +112,7 @@ it("the Worker in docs/runs.md finishes a run on R2 after the browser has left",
   expect(String(Buffer.from((await response.body.getReader().read()).value))).not.toContain("finish");
   browser.abort();
 
-  const store = localStore(r2Bucket(await worker.getR2Bucket("BUCKET")));
+  const store = localStore(r2Bucket(await bindingOf(worker)));
   const session = store.user({ tenant: "acme", user: "ann" }).session("t1");
   await eventually(async () => expect((await session.history().read()).count).toBe(2));
   expect(said((await session.history().read()).entries)).toEqual(["300", `Answer 1 to 300.${".".repeat(300)}`]);
