@@ -2,6 +2,7 @@ import { cpus, totalmem } from "node:os";
 import { resolve } from "node:path";
 import { useEntriesIn } from "./inputs.ts";
 import { type Grid, gridOf, timeCell, trafficCell } from "./markdown.ts";
+import { UNSHAPED } from "./rig/profiles.ts";
 import { type Rig, startRig } from "./rig/rig.ts";
 import { canRun, measure } from "./runner.ts";
 import { TABLES, type Table, WARM_UP } from "./tables.ts";
@@ -60,7 +61,12 @@ async function runTable(rig: Rig, table: Table, options: Options): Promise<Outco
   return { scores: grid, text: views.join("\n\n") };
 }
 
-/** Runs the parts in order, and prints each as it ends. A wrong result ends the run. */
+async function runPart(rig: Rig, part: string, options: Options): Promise<string | Outcome | undefined> {
+  const table = (TABLES as Record<string, Table>)[part];
+  return table ? runTable(rig, table, options) : (await STUDIES[part]?.())?.study(rig, options);
+}
+
+/** Runs the parts in order, and prints each as it ends. A wrong result fails its part, and the run's exit code. */
 export async function report(parts: readonly string[], options: Options): Promise<void> {
   // npm runs a script in the package's folder.
   if (options.data) useEntriesIn(resolve(process.env.INIT_CWD ?? "", options.data));
@@ -70,8 +76,12 @@ export async function report(parts: readonly string[], options: Options): Promis
   const scoresByPart: Record<string, Scores> = {};
   try {
     for (const part of parts) {
-      const table = (TABLES as Record<string, Table>)[part];
-      const made = await (table ? runTable(rig, table, options) : (await STUDIES[part]?.())?.study(rig, options));
+      const made = await runPart(rig, part, options).catch(async (error: unknown) => {
+        console.error(error);
+        process.exitCode = 1;
+        await rig.proxy.shape(UNSHAPED);
+        return "**Failed.**";
+      });
       const { scores = {}, text } = typeof made === "object" ? made : { text: made };
       scoresByPart[part] = scores;
       console.log(`\n### ${part}\n\n${text}`);
