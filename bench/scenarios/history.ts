@@ -13,10 +13,16 @@ interface Step {
   append?: number;
 }
 
+/** The harness's window opens on a user's message, so it may leave out a reply at its start. */
+function assertLast(loaded: unknown[], log: Seeded, count: number): void {
+  const end = log.entries.slice(-count);
+  assert.deepEqual(loaded, loaded.length < end.length ? end.slice(end.findIndex(({ role }) => role === "user")) : end);
+}
+
 /** Reads the end of the log on an instance that did not write it. */
 async function checkEnd(contender: Able, log: Seeded): Promise<void> {
   const { last, load } = contender.open(log.id);
-  assert.deepEqual(await (last?.(5) ?? load().then((all) => all.slice(-5))), log.entries.slice(-5));
+  assertLast(await (last?.(5) ?? load().then((all) => all.slice(-5))), log, 5);
 }
 
 /** A load, an append, or both, on a log of this length. */
@@ -30,7 +36,8 @@ export const turn = (length: number, start: Start, { load, append = 0 }: Step): 
         if (append) await calls.append(added);
         return loaded;
       });
-      if (load) assert.deepEqual(loaded, log.entries.slice(load === "all" ? 0 : -load));
+      if (load === "all") assert.deepEqual(loaded, log.entries);
+      else if (load) assertLast(loaded as unknown[], log, load);
       log.entries.push(...added);
       if (append) await checkEnd(contender, log);
     }
