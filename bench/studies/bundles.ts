@@ -31,7 +31,6 @@ export async function study(): Promise<string> {
   // As wrangler builds it, but for the console's page.
   const worker = {
     conditions: ["workerd", "worker", "browser"],
-    keepNames: true,
     external: ["node:*", "cloudflare:*", "*/console.generated.ts"],
   };
   return markdown(

@@ -56,13 +56,15 @@ test.each([
   await expect(starting).rejects.toMatchObject({ code: 1, stderr: expect.stringContaining(reason) });
 });
 
-test("wrangler deploy --dry-run makes a Worker of at most 480 KiB gzipped, besides the console's page", async () => {
+test("wrangler deploy --dry-run makes a Worker of at most 460 KiB gzipped, besides the console's page", async () => {
   const folder = await newFolder();
   const wrangler = ["node_modules/wrangler/bin/wrangler.js", "deploy", "--dry-run", "--outdir", folder];
   const { stdout } = await run(process.execPath, wrangler, { env: { ...env, WRANGLER_LOG_PATH: folder } });
   expect(stdout).toContain("env.BUCKET");
+  // One wider character, as in a regular expression, makes V8 hold and parse the whole script at two bytes each.
+  expect((await readFile(join(folder, "worker.js"), "utf8")).match(/\P{ASCII}/gu)).toBeNull();
   const gzipped = async (file: string) => gzipSync(await readFile(file)).length;
   expect(
     (await gzipped(join(folder, "worker.js"))) - (await gzipped("functions/console.generated.ts")),
-  ).toBeLessThanOrEqual(480 * 1024);
+  ).toBeLessThanOrEqual(460 * 1024);
 });

@@ -19,9 +19,9 @@ interface Found {
 export const folded = (path: string): string =>
   path
     .replace(/\p{Default_Ignorable_Code_Point}/gu, "")
-    .replace(/[‘’ʼ]/g, "'")
-    .replace(/[“”]/g, '"')
-    .replace(/[\p{Pd}−]/gu, "-")
+    .replace(/[\u2018\u2019\u02bc]/g, "'")
+    .replace(/[\u201c\u201d]/g, '"')
+    .replace(/[\p{Pd}\u2212]/gu, "-")
     .replaceAll("…", "...")
     .replace(/\s+/g, " ")
     .replace(/(?<=^|\/) | (?=$|\/)/g, "");

@@ -13,7 +13,7 @@ const PREVIEW_LENGTH = 200;
 const MAX_TERMS = 32;
 
 /** A phrase, whose quotes stand at the edges of words or which is not closed yet; or else a word. */
-const TERM = /["“”„]([^"“”„]+)(?:["“”](?=\s|$)|$)|\S+/g;
+const TERM = /["\u201c-\u201e]([^"\u201c-\u201e]+)(?:["\u201c\u201d](?=\s|$)|$)|\S+/g;
 
 /** A match, less its place. */
 export type Hit = Omit<HistoryMatch, "position">;
