@@ -76,7 +76,7 @@ export function createChat({
       const shown = titled
         ? updates.pipeThrough(new TransformStream({ flush: async () => void (await titled) }))
         : updates;
-      return keptAlive(present(shown, context.attachments, last), run.clock, () => noteLeaving(context));
+      return keptAlive(present(shown, context.attachments, last), run.clock, () => context.defer(noteLeaving(context)));
     });
   }
 
@@ -84,7 +84,7 @@ export function createChat({
     const context = new RunContext(adapter, harness.open(ids));
     const updates = await resumeThread(context);
     if (!updates) return new Response(null, { status: 204 });
-    return keptAlive(present(updates, context.attachments), context.clock, () => noteLeaving(context));
+    return keptAlive(present(updates, context.attachments), context.clock, () => context.defer(noteLeaving(context)));
   }
 
   return {

@@ -17,6 +17,9 @@ const RECENT_MS = 120_000;
 /** A host may also load a thread for itself, any number of times. */
 const MOST_LOADS = 3;
 
+/** Whether a load needs no note. One that comes after a browser has left would have to win it against the holder. */
+const isCovered = ({ left, loads = 0 }: Audience = {}): boolean => left === true || loads >= MOST_LOADS;
+
 const served = (audience: Audience): Audience => ({
   ...audience,
   loads: Math.max((audience.loads ?? 0) - 1, 0),
@@ -32,14 +35,16 @@ export async function loadThread(
   const { thread } = loaded;
   const { lease, audience } = thread;
   // A page that scrolls back has its stream already.
-  if (!lease || page?.before || (audience?.value.loads ?? 0) >= MOST_LOADS) return loaded;
+  if (!lease || page?.before || isCovered(audience?.value)) return loaded;
   const noted = await noteViewer(
     context,
     (now, values) =>
-      values.lease?.value.run === lease.value.run ? withFollower({ ...now, loads: (now.loads ?? 0) + 1 }) : undefined,
+      values.lease?.value.run === lease.value.run && !isCovered(now)
+        ? withFollower({ ...now, loads: (now.loads ?? 0) + 1 })
+        : undefined,
     thread,
   );
-  // The run has ended meanwhile.
+  // The run may have ended meanwhile.
   return noted === false ? readPage(context, page, query) : loaded;
 }
 
@@ -55,6 +60,8 @@ export async function resumeThread(context: ChatContext): Promise<Updates<UIMess
   return atRest<UIMessage, UIMessageChunk, never>(thread);
 }
 
-export function noteLeaving(context: ChatContext): void {
-  context.defer(noteViewer(context, (audience) => (audience.left ? undefined : { ...audience, left: true })));
+/** A holder says so in a commit that it makes anyway, since one more would hold up the page that reloads. */
+export async function noteLeaving(context: ChatContext): Promise<void> {
+  if (await context.recordLeaving?.()) return;
+  await noteViewer(context, (audience) => (audience.left ? undefined : { ...audience, left: true }));
 }

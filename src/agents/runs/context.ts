@@ -71,6 +71,8 @@ export class RunContext<M extends Message, E, X> {
   readonly attachments: ThreadAttachments<M, E>;
   readonly files: ThreadFiles;
   readonly span = new TurnSpan();
+  /** If this request holds the run: has its next commit say that the browser has left. False if none will. */
+  recordLeaving?: () => Promise<boolean>;
 
   constructor(adapter: Adapter<M, E, X>, run: Run) {
     checkInteger("leaseMs", adapter.options.leaseMs, MIN_LEASE_MS);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { createUIMessageStream, readUIMessageStream, ToolLoopAgent } from "ai";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
@@ -137,6 +138,21 @@ describe("a chat", () => {
     expect(await (await chat.resume(ids)).text()).toContain("Answer 2 to slow.");
     expect(await statuses()).toEqual([204, 204]);
   });
+
+  it.each(["at once", "a while later"])(
+    "sends the saved reply once to a page that left and loaded again, if the run ends %s",
+    async (when) => {
+      const { chat, script } = setUp();
+      const response = await chat.respond(post({ id: "t1", messages: [message("u1", "slow")] }), ids);
+      await response.body.cancel();
+      if (when === "a while later") await sleep(800);
+      expect(await chat.load(ids)).toHaveLength(1);
+      script.open();
+      await chat.drain();
+      expect(await (await chat.resume(ids)).text()).toContain("Answer 1 to slow.");
+      expect((await chat.resume(ids)).status).toBe(204);
+    },
+  );
 
   it("does not send a reply again to a page that reloaded in the middle of it and saw its end", async (context) => {
     const { a, b, script, state } = await createWorld(context, "AI SDK");

@@ -74,7 +74,7 @@ const FRAMEWORKS = {
 };
 
 /** Replicas on a link like R2's, in virtual time, and a thread that is too long for its head. */
-function setUp(framework, { length = 30, options = {}, seed = 1 } = {}) {
+function setUp(framework, { length = 30, options = {}, seed = 1, jitter = 0 } = {}) {
   const time = new Time();
   const { fraction: random, nonce } = seeded(seed);
   const clockAt = (skew) => ({
@@ -106,11 +106,13 @@ function setUp(framework, { length = 30, options = {}, seed = 1 } = {}) {
     answer.endedAt = time.now;
   }
 
+  const latency = (call) => (call.writes ? WRITE_MS : READ_MS) * (1 + jitter * random());
+
   function replica(skew = 0) {
     const clock = clockAt(skew);
     const { bucket, tally, reset } = counted(shared);
     const store = createStore({
-      bucket: slow(bucket, { latency: (call) => (call.writes ? WRITE_MS : READ_MS), clock }),
+      bucket: slow(bucket, { latency, clock }),
       clock,
     });
     const harness = createHarness({ store, clock });
@@ -188,11 +190,13 @@ describe.each(Object.keys(FRAMEWORKS))("a turn of %s", (framework) => {
   );
 
   it.each(joins)("has $page at $after ms caught up within 2 s, and keeps it so", ({ after, leaves, seed }) => {
-    const { time, answer, replica, read, ask, run } = setUp(framework, { seed });
+    const { time, answer, replica, read, ask, run } = setUp(framework, { seed, jitter: 0.25 });
     return run(async () => {
-      const opensAt = time.now + after;
-      const asking = ask(replica(), () => leaves && time.now >= opensAt);
-      await time.wait(after);
+      const leavesAt = time.now + after;
+      // The browser fetches the page's script in between.
+      const opensAt = leavesAt + 100 * (seed % 5);
+      const asking = ask(replica(), () => leaves && time.now >= leavesAt);
+      await time.wait(opensAt - time.now);
       const got = wordsIn(await read(replica().reload()));
       await asking;
       expect(got.map(({ word }) => word)).toEqual(answer.saidAt.map((_, word) => word));

@@ -71,6 +71,7 @@ export class Holder<M extends Message, E, X> {
     };
     const recorder = new Recorder(this.#context, listener, lease, sentAt);
     this.#recorder = recorder;
+    this.#context.recordLeaving = () => recorder.recordLeaving();
     this.#context.span.stored();
     // safeguard: files-before-tools
     this.#awaitsFiles = thread.moves !== undefined;

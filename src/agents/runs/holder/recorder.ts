@@ -39,6 +39,8 @@ export class Recorder<M extends Message, E, X> {
   #latency: number;
   #wantedAt = Number.POSITIVE_INFINITY;
   #followedUntil = Number.NEGATIVE_INFINITY;
+  /** Set while the browser's leaving is still to be recorded. */
+  #leaving: ((isSettled: boolean) => void) | undefined;
 
   /** `lease` is as the opening commit, which was sent at `sentAt`, left it. */
   constructor(context: RunContext<M, E, X>, listener: Listener, lease: StoredValue<Lease>, sentAt: number) {
@@ -91,7 +93,8 @@ export class Recorder<M extends Message, E, X> {
 
   /** Records what is waiting as soon as the pace allows. */
   flush(): void {
-    if (this.#recorded === this.#events.length || Number.isFinite(this.#wantedAt)) return;
+    const isWaiting = this.#leaving || this.#recorded < this.#events.length;
+    if (!isWaiting || Number.isFinite(this.#wantedAt)) return;
     this.#wantedAt = this.#context.clock.now() + GATHER_MS;
     this.#wake.abort();
   }
@@ -102,7 +105,22 @@ export class Recorder<M extends Message, E, X> {
     this.flush();
   }
 
+  /** Has the next commit say that the browser has left, unless a viewer comes first. False if the run ends before then. */
+  recordLeaving(): Promise<boolean> {
+    if (this.#closing.signal.aborted) return Promise.resolve(false);
+    return new Promise((settle) => {
+      this.#leaving = settle;
+      this.flush();
+    });
+  }
+
+  #settleLeaving(isSettled: boolean): void {
+    this.#leaving?.(isSettled);
+    this.#leaving = undefined;
+  }
+
   close(): void {
+    this.#settleLeaving(false);
     this.#closing.abort();
     this.#wake.abort();
   }
@@ -141,9 +159,10 @@ export class Recorder<M extends Message, E, X> {
     this.#wantedAt = Number.POSITIVE_INFINITY;
     // safeguard: renew-on-lease
     const ifValues = { lease: this.#lease.version, audience: this.#audience.version };
+    const audience = this.#leaving && { ...this.#audience.value, left: true };
     const change = {
       ifValues,
-      values: { lease: { value, leaseMs } },
+      values: { lease: { value, leaseMs }, ...(audience && { audience: { value: audience, transient: true } }) },
       journal: { append: this.#batch(end) },
     };
     const { valueVersion } = await log.commit(change, leaseMs).catch(async (error: unknown) => {
@@ -151,6 +170,10 @@ export class Recorder<M extends Message, E, X> {
       throw error;
     });
     this.#lease = { value, version: valueVersion };
+    if (audience) {
+      this.#audience = { value: audience, version: valueVersion };
+      this.#settleLeaving(true);
+    }
     this.#recorded = end;
     this.#heldUntil = sentAt + leaseMs;
     this.#latency = clock.now() - sentAt;
@@ -184,6 +207,8 @@ export class Recorder<M extends Message, E, X> {
     this.#audience = audience;
     if (audience.value.stop) return this.#listener.stopped();
     if (!isNew) return;
+    // The page is back.
+    this.#settleLeaving(true);
     this.#followedUntil = clock.now() + FOLLOWED_MS;
     this.flush();
   }
