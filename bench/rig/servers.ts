@@ -28,13 +28,13 @@ export const variablesFor = (s3: S3Options): Record<string, string> => ({
   HAVERSACK_SECRET: SECRET,
 });
 
-/** The real Worker in workerd: on `s3`, or else on a local R2 binding. */
+/** The real Worker in workerd, with the paid plan's subrequests: on `s3`, or else on a local R2 binding. */
 export async function startWorker(
   s3?: S3Options,
   more: Partial<LocalWorker> = {},
 ): Promise<Server & { inspector(): Promise<URL> }> {
   const script = more.script ?? (await bundleWorker());
-  const variables = s3 ? variablesFor(s3) : { HAVERSACK_SECRET: SECRET };
+  const variables = { ...(s3 ? variablesFor(s3) : { HAVERSACK_SECRET: SECRET }), HAVERSACK_SUBREQUESTS: "10000" };
   // Miniflare does not tell which process it has started.
   const started: ChildProcess[] = [];
   const note = (event: unknown): void => void started.push((event as { process: ChildProcess }).process);
