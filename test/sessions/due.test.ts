@@ -83,6 +83,14 @@ describe("the due list", () => {
     expect(await keysIn(memory, "due/")).toEqual([]);
   });
 
+  it("acknowledges no write while its mark cannot be stored", async () => {
+    const { session, memory } = await site();
+    const bucket = intercept(memory, (call, send) =>
+      call.keys[0]?.startsWith("due/") ? Promise.reject(new BucketFault("unsure", "Down.")) : send(),
+    );
+    await expect(session("s", bucket).history().append(["entry"])).rejects.toMatchObject({ code: "outcome_unknown" });
+  });
+
   it("takes a changed idle time, and a session that has no mark, from the audit", async () => {
     const { session, step, memory, sweepAll } = await site();
     await session().history().append(["private"]);

@@ -19,6 +19,9 @@ const FILED_MS = 5 * 60_000;
 
 const known = (unit: Folder): CacheSection<Mark> => unit.runtime.cache.section("mark");
 
+/** The units whose last mark this instance failed to store. */
+const failed = (unit: Folder): CacheSection<true> => unit.runtime.cache.section("failed mark");
+
 const covers = ({ runtime }: Folder, mark: Mark | undefined): mark is Mark =>
   // safeguard: mark-ages
   mark !== undefined && Math.abs(runtime.clock.now() - mark.writtenAt) < MARK_COVERS_MS;
@@ -37,8 +40,13 @@ export async function putDue({ root }: Folder, due: Due, body: Uint8Array = new 
 }
 
 async function putMark(unit: Folder, mark: Mark, expiry?: number): Promise<void> {
-  await unit.root.put(keyOf(unit, mark, expiry), new Uint8Array(), OVERWRITE);
-  known(unit).set(unit.bucket.identity, mark);
+  const { identity } = unit.bucket;
+  await unit.root.put(keyOf(unit, mark, expiry), new Uint8Array(), OVERWRITE).catch((error: unknown) => {
+    failed(unit).set(identity, true);
+    throw error;
+  });
+  failed(unit).delete(identity);
+  known(unit).set(identity, mark);
 }
 
 /** The mark for a write that is about to be sent, and what makes sure that it is stored. */
@@ -61,7 +69,7 @@ export const markAfresh = (unit: Folder): Promise<void> => putMark(unit, newMark
  */
 export async function ensureMark(session: Folder, named: Mark | undefined, after: Promise<unknown>): Promise<void> {
   if (covers(session, known(session).get(session.bucket.identity))) return;
-  if (!covers(session, named)) return markAfresh(session);
+  if (!covers(session, named) || failed(session).get(session.bucket.identity)) return markAfresh(session);
   async function look(mark: Mark): Promise<void> {
     // safeguard: mark-ensured
     if (await session.root.head(keyOf(session, mark))) known(session).set(session.bucket.identity, mark);
