@@ -27,7 +27,7 @@ export function chatOn(world: World, replica: Replica) {
       const files = await run.files();
       const before = await textAt(files, path);
       const after = before && random.chance(0.2) ? undefined : `${before ?? 1}0`;
-      const write = { path, before, after, isAcknowledged: false };
+      const write = { reply: turn.reply, path, before, after, isAcknowledged: false };
       await mayAct();
       turn.writes.push(write);
       await (after ? files.write(path, after) : files.delete(path));

@@ -1,5 +1,6 @@
 /** What one run did to one file. `undone` is set once an undo has put `before` back. */
 interface Write {
+  reply: string;
   path: string;
   before?: string;
   after?: string;
@@ -10,15 +11,23 @@ interface Write {
 export interface Model {
   files: Record<string, string | undefined>;
   runs: Record<string, Write[][]>;
+  /** For each file that a run was the last to change, that write. */
+  makers: Record<string, Write | undefined>;
   /** Of the last request. */
   conflicts: string[];
 }
 
 function shift(model: Model, path: string, from?: string, to?: string) {
   const fits = model.files[path] === from;
-  if (fits) model.files[path] = to;
+  if (fits) [model.files[path], model.makers[path]] = [to, undefined];
   else if (model.files[path] !== to) model.conflicts.push(path);
   return fits;
+}
+
+/** A file that another run made by the very same change is that run's, so an undo leaves it. */
+function isAnothers({ makers }: Model, { reply, path, before, after }: Write) {
+  const maker = makers[path];
+  return maker && maker.reply !== reply && maker.before === before && maker.after === after && after !== undefined;
 }
 
 const writesOf = (model: Model, ids: string[]) => ids.flatMap((id) => model.runs[id] ?? []).flat();
@@ -27,7 +36,8 @@ const writesOf = (model: Model, ids: string[]) => ids.flatMap((id) => model.runs
 export function travel(model: Model, from: string[], to: string[]) {
   const shared = [...from, undefined].findIndex((id, at) => id === undefined || id !== to[at]);
   for (const write of writesOf(model, from.slice(shared)).reverse())
-    if (shift(model, write.path, write.after, write.before)) write.undone = true;
+    if (isAnothers(model, write)) model.conflicts.push(write.path);
+    else if (shift(model, write.path, write.after, write.before)) write.undone = true;
   for (const { path, before, after, undone } of writesOf(model, to.slice(shared)))
     if (undone) shift(model, path, before, after);
   return model;
@@ -43,7 +53,7 @@ function written(model: Model, { writes }, carrier: string): Model[] {
     ways.push({ noted: writes, landed: answered }, { noted: answered, landed: answered });
   return ways.map(({ noted, landed }) => {
     const next = structuredClone(model);
-    for (const { path, after } of landed) next.files[path] = after;
+    for (const write of landed) [next.files[write.path], next.makers[write.path]] = [write.after, write];
     next.runs[carrier] = [...(next.runs[carrier] ?? []), structuredClone(noted)];
     return next;
   });
@@ -72,6 +82,12 @@ export function afterTurn(model: Model, turn, before: string[], after: string[])
   const landedLate = overtaken.map((each) => ({
     ...structuredClone(each),
     files: { ...each.files, [late.path]: late.after },
+    makers: { ...each.makers, [late.path]: late },
   }));
-  return [...unopened, ...putBack, ...landedLate];
+  // A write that is under way when its run fails may land first, and give its file the old answer's content.
+  const last = writes.at(-1);
+  const landedBetween = putBack
+    .filter(({ files }) => last && files[last.path] === last.after)
+    .map((each) => ({ ...structuredClone(each), makers: { ...each.makers, [last.path]: last } }));
+  return [...unopened, ...putBack, ...landedLate, ...landedBetween];
 }

@@ -37,7 +37,7 @@ async function play(world: World) {
   const call = (kind: string, work) =>
     send(world, begin(world, { kind }), world.replica(), (replica) => work(chatOn(world, replica)));
   await world.replica().user.session("probed").files.write("a.md", "a");
-  let models: Model[] = [{ files: {}, runs: {}, conflicts: [] }];
+  let models: Model[] = [{ files: {}, runs: {}, makers: {}, conflicts: [] }];
   let thread = [];
 
   async function request(kind: string, number: number) {
@@ -57,7 +57,7 @@ async function play(world: World) {
     if (kind === "outside") {
       const path = random.pick(PATHS);
       await session.files.write(path, `outside ${number}:`);
-      for (const model of models) model.files[path] = `outside ${number}:`;
+      for (const model of models) [model.files[path], model.makers[path]] = [`outside ${number}:`, undefined];
       continue;
     }
     world.stormy = true;
