@@ -49,12 +49,13 @@ function explain(world: World, states: ThreadState[], calls: Operation[]): Step[
   });
 }
 
-function checkWrite(write: Operation, steps: Step[], seenBy: (attempt: Attempt) => ThreadState[], racesDelete) {
+function checkWrite(write: Operation, steps: Step[], { seenBy, racesDelete, isBehindDelete }) {
   const own = steps.filter(({ writes }) => writes.length === 1 && writes[0] === write).map(({ after }) => after);
   const raced = write.attempts.some(racesDelete);
   assert(own.length <= 1 || raced, `${describe(write)} was stored ${own.length} times.`);
   const mayStore = (attempt: Attempt) => /^(ok|session_delet)/.test(attempt.outcome) || isUnknown(attempt);
-  assert(!own.length || raced || write.attempts.some(mayStore), `${describe(write)} was refused, and is stored.`);
+  const isSwallowed = own.every((state) => isBehindDelete(state, write));
+  assert(isSwallowed || raced || write.attempts.some(mayStore), `${describe(write)} was refused, and is stored.`);
   for (const attempt of write.attempts.filter((each) => !racesDelete(each))) {
     const { outcome, value } = attempt;
     if (outcome === "ok" && write.kind === "commit") {
@@ -115,9 +116,13 @@ export function checkThread(world: World, prefix: string, isSwept: boolean) {
   const deletes = states.slice(1).flatMap(({ incarnation, from }) => (incarnation ? [] : [from]));
   const racesDelete = (attempt: Attempt) => world.scenario.ring > 1 && deletes.some((tick) => covers(attempt, tick));
   const seenBy = (attempt: Attempt) => states.filter((state) => overlaps(state, attempt));
+  // A commit that lands once the session's delete has begun, and has gone by its answer, was never part of the session.
+  const isBehindDelete = ({ from }: ThreadState, { session, attempts }: Operation) =>
+    wipesOf(world, session).some((wipe) => covers(wipe, from)) &&
+    attempts.some((attempt) => covers(attempt, from) && deletes.some((tick) => tick > from && covers(attempt, tick)));
   const steps = explain(world, states, calls);
   for (const call of calls) {
-    if (call.rule) checkWrite(call, steps, seenBy, racesDelete);
+    if (call.rule) checkWrite(call, steps, { seenBy, racesDelete, isBehindDelete });
     for (const attempt of call.kind === "snapshot" ? acknowledged(call) : [])
       if (!racesDelete(attempt)) checkSnapshot(world, call, attempt, seenBy(attempt));
   }
