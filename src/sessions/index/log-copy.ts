@@ -10,7 +10,7 @@ import { pieceSize, spansOf } from "../../log/format/sequence.ts";
 import { versionOf } from "../../log/format/version.ts";
 import type { SessionFolder } from "../folder.ts";
 import { activateSession, isOvertaken } from "../record/activate.ts";
-import { readRecord } from "../record/record.ts";
+import { type RecordState, readRecord } from "../record/record.ts";
 import { dropFromIndex } from "./drop.ts";
 import { type IndexEntry, SHARD_LENGTH } from "./shards.ts";
 
@@ -40,16 +40,20 @@ export function copyMainLog(session: SessionFolder): Promise<IndexEntry["log"]> 
   });
 }
 
+/** A delete that has begun may have failed before it took the session's keys. */
+async function unlistDeleting({ catalog }: SessionFolder, { record }: RecordState): Promise<void> {
+  if (record?.status === "deleting" && record.catalog.length) await catalog.delete(record.catalog);
+}
+
 /** Ends the validity of a session's copies without counting as activity: it gets a new key in the place of its old one. */
 export async function renewKey(session: SessionFolder): Promise<void> {
   const entered = await readRecord(session);
-  if (entered.record?.status !== "active") return;
+  if (entered.record?.status !== "active") return unlistDeleting(session, entered);
   await activateSession(session, { ids: { id: entered.record.id }, entered, touch: false }).catch(
     async (error: unknown) => {
-      // A delete of the session has taken its keys.
-      const isDeleted =
-        hasCode(error, "session_deleting", "outcome_unknown") && isOvertaken(entered, await readRecord(session));
-      if (!isDeleted) throw error;
+      const now = hasCode(error, "session_deleting", "outcome_unknown") ? await readRecord(session) : undefined;
+      if (!now || !isOvertaken(entered, now)) throw error;
+      await unlistDeleting(session, now);
     },
   );
 }

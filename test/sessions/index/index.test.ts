@@ -83,6 +83,31 @@ describe.each(REMOVALS)("%s", (_, text, remove) => {
   });
 });
 
+it("a log's delete takes its text out of the index, though its session's delete has stalled before the catalog", async () => {
+  for (let at = 1; ; at++) {
+    const site = await indexed(5);
+    // So that the search saves the shard anew.
+    for (const id of ["s0", "s1"]) await site.session(id).history().append(["more"]);
+    site.clock.advance(LATER);
+    const stuck = intercept(site.memory, (call, send) =>
+      call.keys[0]?.startsWith(`${USER}recent/`) ? Promise.reject(new Error("Down.")) : send(),
+    );
+    await expect(site.session("s3", stuck).delete()).rejects.toThrow("Down.");
+    await site.settle();
+    let removing: Promise<unknown> | undefined;
+    let calls = 0;
+    const racing = intercept(site.memory, async (_, send) => {
+      if (++calls === at) removing = site.session("s3").history().delete();
+      await removing;
+      return send();
+    });
+    await site.user(racing).search({ text: "nowhere" });
+    await site.settle();
+    if (!removing) return expect(at).toBeGreaterThan(5);
+    expect(await site.holding("secret-3-", INDEX), `call ${at}`).toEqual([]);
+  }
+});
+
 it("an expiry, and the erasing of a branch, take their text out of the index", async () => {
   const { session, clock, build, sweepAll, holding } = await indexed();
   await session("s3").update({ expiresAt: new Date(clock.now() + 2 * LATER).toISOString() });
