@@ -10,5 +10,7 @@ export function launchChromium() {
   const executablePath = process.env.CHROMIUM_BIN ?? onPath.find(existsSync);
   if (!executablePath) throw new Error("Install Chromium, or set CHROMIUM_BIN to its path.");
   const off = ["gpu", "quic", "background-networking", "component-update", "sync"];
-  return chromium.launch({ executablePath, args: off.map((feature) => `--disable-${feature}`) });
+  // Without a UTF-8 locale, Chromium gives up the name of a download that is not ASCII.
+  const env = { ...process.env, LC_ALL: "C.UTF-8" };
+  return chromium.launch({ executablePath, env, args: off.map((feature) => `--disable-${feature}`) });
 }
