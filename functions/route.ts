@@ -6,7 +6,7 @@ import type { Workspace } from "../src/contract/files.ts";
 import type { Limits } from "../src/contract/limits.ts";
 import type { WorkspaceId } from "../src/contract/links.ts";
 import type { HandleOptions, Pin, Store, User } from "../src/contract/store.ts";
-import { HEADER } from "../src/wire/headers.ts";
+import { HEADER, UNKNOWN_LIFE } from "../src/wire/headers.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Answers, ReplyFor } from "./http/answers.ts";
 import { decodeBody, parseJson, readBytes } from "./http/body.ts";
@@ -55,7 +55,7 @@ type DeclareRoute<Given> = <Q extends z.ZodObject, const A extends Answers, B = 
 function pinOf({ headers }: Request): Pin | undefined {
   const life = headers.get(HEADER.life);
   if (life === null) return undefined;
-  return life === "?" ? {} : { life };
+  return life === UNKNOWN_LIFE ? {} : { life };
 }
 
 /** On a read, the other conditions only save bytes: browsers add them unasked, and the whole answer is never wrong. */
@@ -91,7 +91,8 @@ export function routeGroup<Given>(
         const bytes = route.body && (await readBytes(request, limits, route.bodyLimit ?? "metadataBytes"));
         const body = route.body && bytes && parseJson(decodeBody(bytes), route.body, limits);
         const response = await handle({ ...exchange, ...given, query, body } as Parameters<typeof handle>[0]);
-        if (pin?.life !== undefined) response.headers.set(HEADER.life, pin.life);
+        // Always stated: a browser fills in what a 304 leaves out from its cache, which may be of an earlier life.
+        if (pin) response.headers.set(HEADER.life, pin.life ?? UNKNOWN_LIFE);
         return response;
       },
     }));

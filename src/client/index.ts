@@ -2,7 +2,7 @@ import { HaversackError } from "../contract/errors.ts";
 import { parseId } from "../contract/ids.ts";
 import { checkInteger } from "../contract/limits.ts";
 import type { Caller, HandleOptions, Pin, Store, Tenant, User } from "../contract/store.ts";
-import { HEADER } from "../wire/headers.ts";
+import { HEADER, UNKNOWN_LIFE } from "../wire/headers.ts";
 import { remoteSession } from "./session.ts";
 import { type Call, type ClientOptions, createTransport, segment, type Transport } from "./transport.ts";
 import { remoteWorkspace } from "./workspace.ts";
@@ -18,9 +18,10 @@ function pinnedApi(options: ClientOptions, pin: Pin): Transport {
   const { fetch: send = (url, init) => fetch(url, init) } = options;
   async function request(url: string, init: RequestInit): Promise<Response> {
     const headers = new Headers(init.headers);
-    headers.set(HEADER.life, pin.life ?? "?");
+    headers.set(HEADER.life, pin.life ?? UNKNOWN_LIFE);
     const response = await send(url, { ...init, headers });
-    pin.life ??= response.headers.get(HEADER.life) ?? undefined;
+    const life = response.headers.get(HEADER.life) ?? UNKNOWN_LIFE;
+    if (life !== UNKNOWN_LIFE) pin.life ??= life;
     return response;
   }
   return createTransport({ ...options, fetch: request }).withPath("/v1");

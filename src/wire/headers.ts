@@ -82,3 +82,6 @@ export function rangeHeader(range: ByteRange): string {
   if ("suffix" in range) return `bytes=-${range.suffix}`;
   return `bytes=${range.offset}-${range.length ? range.offset + range.length - 1 : ""}`;
 }
+
+/** As a request's life it asks for one. As an answer's, it says that the call has not learnt one. */
+export const UNKNOWN_LIFE = "?";

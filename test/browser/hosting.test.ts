@@ -51,8 +51,8 @@ test("/ leads to the console and keeps a link's token, but a host that mounts th
 });
 
 describe("a page of another origin", () => {
-  /** A session's handle inside such a page, on a Worker that allows its origin if `allowed`. */
-  async function apart(allowed: boolean) {
+  /** A client inside such a page, on a Worker that allows its origin if `allowed`. */
+  async function clientApart(allowed: boolean) {
     const bundle = {
       entryPoints: ["src/client/index.ts"],
       bundle: true,
@@ -67,8 +67,24 @@ describe("a page of another origin", () => {
     await page.goto(origin);
     await page.addScriptTag({ content: script.text });
     const options = { url: worker.url, token: await tokenFor() };
-    return page.evaluateHandle((options) => haversack.createClient(options).session("s"), options);
+    return page.evaluateHandle((options) => haversack.createClient(options), options);
   }
+
+  const apart = async (allowed: boolean) => (await clientApart(allowed)).evaluateHandle((user) => user.session("s"));
+
+  test("takes no life for a new pin from what the browser cached of a deleted session", async () => {
+    const written = await (await clientApart(true)).evaluate(async (user) => {
+      const first = user.session("s", { pin: {} });
+      await first.history().append(["first"]);
+      await first.files.list();
+      await first.delete();
+      await user.session("s").history().append(["second"]);
+      const { files } = user.session("s", { pin: {} });
+      await files.list();
+      return files.write("a.txt", "new").catch((error) => error.code);
+    });
+    expect(written).toMatchObject({ path: "a.txt" });
+  });
 
   test("writes, reads and follows through the client, and gets the service's errors", async () => {
     const outcome = await (await apart(true)).evaluate(async ({ files, history }) => {

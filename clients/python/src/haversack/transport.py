@@ -107,7 +107,7 @@ class Transport:
         response = await self.http.request(
             call.method, self.url + call.path, params=query, headers=headers, json=call.json, content=call.body
         )
-        if self.pin and self.pin.life is None:
+        if self.pin and self.pin.life is None and response.headers.get(_LIFE) != "?":
             self.pin.life = response.headers.get(_LIFE)
         return response
 
