@@ -40,7 +40,10 @@ export function copyMainLog(session: SessionFolder): Promise<IndexEntry["log"]> 
   });
 }
 
-/** A delete that has begun may have failed before it took the session's keys. */
+/**
+ * A delete that has begun may have failed before it took the session's keys. Only those that its record names go here:
+ * without the delete's lease, the search in `removeCatalogKeys` could take a key of the id's next session.
+ */
 async function unlistDeleting({ catalog }: SessionFolder, { record }: RecordState): Promise<void> {
   if (record?.status === "deleting" && record.catalog.length) await catalog.delete(record.catalog);
 }
